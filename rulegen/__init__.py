@@ -1,0 +1,1 @@
+"""Turn labelled network traffic into small detection rules, proved equal to a decision tree."""

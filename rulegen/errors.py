@@ -1,0 +1,45 @@
+"""The errors that a user can cause, and can put right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+
+
+class RulegenError(Exception):
+    """Shown as a message, never as a traceback."""
+
+    exit_status = 2
+
+
+class InputError(RulegenError, ValueError):
+    """Bad data, a bad file or a bad option: where it is, what is wrong and how to fix it."""
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        path: str | PathLike[str] | None = None,
+        line: int | None = None,
+        column: str | None = None,
+    ) -> None:
+        self.problem, self.path, self.line, self.column = problem, path, line, column
+        place = [
+            str(path) if path is not None else "",
+            f"line {line}" if line is not None else "",
+            f"column {column!r}" if column is not None else "",
+        ]
+        where = ", ".join(filter(None, place))
+        super().__init__(f"{where}: {problem}" if where else problem)
+
+
+class CheckFailedError(RulegenError):
+    """The input was sound, but a check on it failed: a mismatch, a budget or drift."""
+
+    exit_status = 1
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, offering the nearest known name; empty if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,166 @@
+"""Typed rows, held by column."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.model.condition import Condition, Mask, Range
+from rulegen.model.schema import Feature, Schema
+from rulegen.model.values import Record, Value
+
+Selection = NDArray[np.integer[Any]] | Mask | slice
+ALL = slice(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Numbers as they came, with NaN for missing: the cheap form for rows that are only matched."""
+
+    values: NDArray[np.float64]
+
+    def where(self, condition: Condition, among: Selection = ALL) -> Mask:
+        assert isinstance(condition, Range)
+        return condition.holds_each(self.values[among])
+
+    def is_missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    def take(self, selection: Selection) -> Numbers:
+        return Numbers(self.values[selection])
+
+    def value(self, row: int) -> Value:
+        number = float(self.values[row])
+        return None if math.isnan(number) else number
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Each cell as its rank among the distinct values; the rank `len(levels)` means missing.
+
+    Levels are ascending: float64 for numbers, an object array of `str` for categories. After
+    `take`, some levels may have no row.
+    """
+
+    levels: NDArray[Any]
+    ranks: NDArray[np.unsignedinteger[Any]]
+    _rank_of: dict[str, int] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of_numbers(cls, values: NDArray[np.float64]) -> Ranked:
+        levels, ranks = np.unique(values + 0.0, return_inverse=True)
+        levels = levels[~np.isnan(levels)]
+        return cls(levels, ranks.astype(rank_type(len(levels))))
+
+    @classmethod
+    def of_categories(cls, values: Sequence[str | None]) -> Ranked:
+        levels = sorted({value for value in values if value is not None})
+        rank_of = {level: rank for rank, level in enumerate([*levels, None])}
+        ranks = np.array([rank_of[value] for value in values], dtype=rank_type(len(levels)))
+        return cls(np.array(levels, dtype=object), ranks)
+
+    def accepted(self, condition: Condition) -> Mask:
+        """The condition's answer for each rank, the missing one included."""
+        if isinstance(condition, Range):
+            return np.append(condition.holds_each(self.levels), condition.missing)
+        if not self._rank_of:
+            self._rank_of.update(zip(self.levels, range(len(self.levels)), strict=True))
+        answers = np.full(len(self.levels) + 1, condition.negated)
+        listed = [self._rank_of[value] for value in condition.values if value in self._rank_of]
+        answers[listed] = not condition.negated
+        answers[-1] = condition.missing
+        return answers
+
+    def where(self, condition: Condition, among: Selection = ALL) -> Mask:
+        ranks = self.ranks[among]
+        if not isinstance(condition, Range):
+            return self.accepted(condition).take(ranks)
+        # A range of values is a range of ranks, and comparing is much faster than looking up.
+        first, stop = self.levels.searchsorted((condition.gt, condition.le), side="right").tolist()
+        inside: Mask = ranks < stop
+        if condition.gt != -math.inf:
+            inside &= ranks >= first
+        if condition.missing:
+            inside |= ranks == len(self.levels)
+        return inside
+
+    def is_missing(self) -> Mask:
+        missing: Mask = self.ranks == len(self.levels)
+        return missing
+
+    def take(self, selection: Selection) -> Ranked:
+        return replace(self, ranks=self.ranks[selection])
+
+    def value(self, row: int) -> Value:
+        rank = self.ranks[row]
+        level: Value = None if rank == len(self.levels) else self.levels.item(rank)
+        return level
+
+
+Column = Numbers | Ranked
+
+
+def rank_type(level_count: int) -> np.dtype[Any]:
+    """The narrowest unsigned type that holds every rank, the missing one included."""
+    return np.min_scalar_type(level_count)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows to match against a model. They need only the features that it uses."""
+
+    size: int
+    columns: Mapping[str, Column]
+
+    @classmethod
+    def of_records(cls, features: Iterable[Feature], records: Sequence[Record]) -> Rows:
+        columns: dict[str, Column] = {}
+        for feature in features:
+            values: list[Any] = [record.get(feature.name) for record in records]
+            columns[feature.name] = (
+                Ranked.of_numbers(np.array(values, dtype=np.float64))
+                if feature.type == "number"
+                else Ranked.of_categories(values)
+            )
+        return cls(len(records), columns)
+
+    def where(self, condition: Condition, among: Selection = ALL) -> Mask:
+        return self.columns[condition.feature].where(condition, among)
+
+    def take(self, selection: Selection) -> Rows:
+        chosen = np.arange(self.size)[selection]
+        return Rows(len(chosen), {name: col.take(chosen) for name, col in self.columns.items()})
+
+    def record(self, row: int) -> dict[str, Value]:
+        return {name: column.value(row) for name, column in self.columns.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labelled rows.
+
+    To learn from them, each feature's column must be `Ranked` and the labels' levels must be
+    `schema.classes`. Rows that are only scored may hold classes that training never saw.
+    """
+
+    schema: Schema
+    rows: Rows
+    labels: Ranked
+    weights: NDArray[np.float64] | None = None
+
+    def __len__(self) -> int:
+        return self.rows.size
+
+    def ranked(self, feature: str) -> Ranked:
+        column = self.rows.columns[feature]
+        assert isinstance(column, Ranked)
+        return column
+
+    def take(self, selection: Selection) -> Dataset:
+        weights = None if self.weights is None else self.weights[selection]
+        return Dataset(self.schema, self.rows.take(selection), self.labels.take(selection), weights)

@@ -1,0 +1,50 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rulegen.model import Numbers, Rows, conjoin
+from tests.support.models import SCHEMA, every_record, random_condition, random_rules, random_tree
+
+RECORDS = every_record()
+RANKED = Rows.of_records(SCHEMA.features, RECORDS)
+PLAIN = Rows(
+    RANKED.size,
+    {
+        **RANKED.columns,
+        **{name: Numbers(np.array([r[name] for r in RECORDS], dtype=float)) for name in "xy"},
+    },
+)
+
+
+def holds(conditions, record):
+    return all(condition.holds(record[condition.feature]) for condition in conditions)
+
+
+@pytest.mark.parametrize("rows", [RANKED, PLAIN])
+@pytest.mark.parametrize("make", [random_tree, random_rules])
+@given(seed=st.integers())
+def test_matching_columns_agrees_with_matching_one_record(rows, make, seed):
+    model = make(seed)
+    assert list(model.verdicts(rows)) == [model.verdict(record) for record in RECORDS]
+
+
+@given(st.integers())
+def test_a_condition_and_its_complement_part_every_value(seed):
+    condition = random_condition(random.Random(seed))
+    sides = (condition, *condition.complement())
+    assert {sum(holds([side], record) for side in sides) for record in RECORDS} == {1}
+
+
+@given(st.integers())
+def test_conjoining_keeps_the_meaning_and_sees_the_impossible(seed):
+    rng = random.Random(seed)
+    conditions = [random_condition(rng) for _ in range(4)]
+    expected = [holds(conditions, record) for record in RECORDS]
+    merged = conjoin(conditions)
+    assert (merged is not None) == any(expected)
+    if merged is not None:
+        assert [holds(merged, record) for record in RECORDS] == expected
+        assert len({condition.feature for condition in merged}) == len(merged)

@@ -1,0 +1,16 @@
+"""The public data sets, which are read in place and are never part of the project."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PUBLIC_DATA = Path(os.environ.get("RULEGEN_DATA", ROOT.parent / "shared" / "data"))
+
+
+def public_file(relative_path):
+    path = PUBLIC_DATA / relative_path
+    if not path.exists():
+        pytest.skip(f"{relative_path} is absent: set RULEGEN_DATA to the public data folder")
+    return path
