@@ -1,0 +1,41 @@
+"""Models as text. Each format is one entry in `TARGETS`, imported only when it is asked for."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from rulegen.model import Model, Tree
+from rulegen.render.options import ExportOptions
+
+Rendered = str | dict[str, str]
+"""One file's text or, where a format takes a file for each rule, the texts by file name."""
+
+
+@dataclass(frozen=True)
+class Target:
+    from_rules: str | None = None
+    """The function, as `module:name` in this package, that takes a RuleSet and the options."""
+    from_tree: str | None = None
+    """The same for a Tree. Without one, the format shows a tree as the rules of its paths."""
+    options: tuple[str, ...] = ()
+    """The fields of ExportOptions that it heeds. Every format heeds `field_map`."""
+
+
+TARGETS = {
+    "text": Target("text:render_text", from_tree="text:render_text_tree"),
+    "yaml": Target("renamed:render_renamed_yaml"),
+    "python": Target("python:render_python", options=("predicates",)),
+    "sql": Target(
+        "sql:render_sql", options=("dialect", "table", "view", "predicates", "raw_names")
+    ),
+    "sigma": Target("sigma:render_sigma", options=("raw_names",)),
+    "tree": Target(from_tree="text:render_text_tree"),
+    "dot": Target(from_tree="picture:render_dot"),
+    "svg": Target(from_tree="picture:render_svg"),
+}
+
+
+def render(model: Model, format: str, options: ExportOptions | None = None) -> Rendered:
+    target = TARGETS[format]
+    function = target.from_tree if isinstance(model, Tree) else target.from_rules
+    rendered: Rendered = resolve_name(f"{__name__}.{function}")(model, options or ExportOptions())
+    return rendered

@@ -1,0 +1,24 @@
+"""What an export may be asked for, beyond its format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rulegen.model import Feature
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    dialect: str | None = None
+    """None is the portable SQL that SQLite, DuckDB and PostgreSQL all run."""
+    table: str = "flows"
+    view: str | None = None
+    predicates: bool = False
+    """Each rule as an expression of its own, in place of the whole policy."""
+    raw_names: bool = False
+    field_map: Mapping[str, str] = field(default_factory=dict)
+    """The name to use where the export runs, by feature name."""
+
+    def field_name(self, feature: Feature) -> str:
+        """What the export calls a feature."""
+        own_name = (self.raw_names and feature.source) or feature.name
+        return self.field_map.get(feature.name, own_name)

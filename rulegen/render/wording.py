@@ -1,0 +1,130 @@
+"""Conditions, rules and claims as a person writes them, each on one safe line."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from rulegen.model import Categories, Condition, Range, Rule, RuleSet, Schema, Value
+from rulegen.model.values import number_text
+
+_PLAIN = re.compile(r"\w[\w./:+-]*|-[0-9.]+")
+_OUR_WORDS = frozenset({"IF", "AND", "THEN", "is", "not", "one", "missing", "present", "anything"})
+
+
+def printable(text: str) -> str:
+    """The text on one line: line breaks, control and bidi characters become backslash escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(text: str) -> str:
+    """The text in double quotes, as both Python and YAML read it back exactly."""
+    return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def shown(value: Value) -> str:
+    """A user's name, label or value inside a sentence: quoted unless it is one plain word."""
+    if value is None:
+        return "missing"
+    if not isinstance(value, str):
+        return number_text(value)
+    return value if _PLAIN.fullmatch(value) and value not in _OUR_WORDS else quoted(value)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float, digits: int = 2) -> str:
+    """Only all is 100% and only none is 0%: rounding must not hide a rare miss."""
+    least = 10.0 ** -(digits + 2)
+    if 0 < share < 1:
+        share = min(max(share, least), 1 - least)
+    return f"{share:.{digits}%}"
+
+
+def claim(ruleset: RuleSet) -> str:
+    """What the policy may say of itself. Every export prints it, with the fingerprint."""
+    overrides = sum(rule.override for rule in ruleset.rules)
+    rules = "The learned rules" if overrides else "These rules"
+    measured = ""
+    if ruleset.agreement is not None:
+        measured = f"; they agreed with it on {percent(ruleset.agreement)} of held-out rows"
+    sentence = {
+        "proved": f"{rules} are proved to give the tree's verdict on every possible record.",
+        "approximate": f"{rules} are an approximation, and may differ from the tree{measured}.",
+        "edited": "These rules were edited after training: no proof or count applies to them.",
+        "unproved": "These rules have not been checked against a tree.",
+    }[ruleset.standing]
+    if overrides and ruleset.standing in ("proved", "approximate"):
+        outside = "the proof" if ruleset.standing == "proved" else "that comparison"
+        sentence += f" Ahead of them, and outside {outside}: {counted(overrides, 'override')}."
+    return sentence
+
+
+@dataclass(frozen=True)
+class Wording:
+    schema: Schema
+    field_map: Mapping[str, str] = field(default_factory=dict)
+    stand_ins: bool = True
+    """The page lists the stand-ins for missing values, so conditions need not repeat them."""
+
+    def name(self, feature: str) -> str:
+        return shown(self.field_map.get(feature, feature))
+
+    def rule(self, rule: Rule) -> str:
+        return f"IF {self.conditions(rule.conditions)} THEN {shown(rule.verdict)}"
+
+    def conditions(self, conditions: Iterable[Condition]) -> str:
+        return " AND ".join(map(self.condition, conditions)) or "anything"
+
+    def condition(self, condition: Condition) -> str:
+        name = self.name(condition.feature)
+        if condition.no_values:
+            return f"{name} is missing" if condition.missing else f"{name} is nothing"
+        if condition.all_values:
+            return f"{name} is anything" if condition.missing else f"{name} is present"
+        if isinstance(condition, Categories):
+            test = _membership(name, condition)
+        elif (whole := self.single_whole(condition)) is not None:
+            test = f"{name} = {whole}"
+        else:
+            test = bounds(name, condition)
+        return test + self._missing_note(condition)
+
+    def single_whole(self, condition: Condition) -> int | None:
+        """The one value that a range holds in a column of whole numbers, if it holds just one."""
+        if not isinstance(condition, Range) or len(condition.tests) < 2:
+            return None
+        highest = math.floor(condition.le)
+        whole = self.schema.by_name[condition.feature].whole
+        return highest if whole and highest - math.floor(condition.gt) == 1 else None
+
+    def _missing_note(self, condition: Condition) -> str:
+        stand_in = self.schema.by_name[condition.feature].stand_in
+        if self.stand_ins and stand_in is not None:
+            expected = condition.holds(stand_in)
+            if condition.missing == expected:
+                return ""
+        elif not condition.missing and not (
+            isinstance(condition, Categories) and condition.negated
+        ):
+            return ""  # nobody expects a missing value to be above 5, or to be http
+        return " (or missing)" if condition.missing else " (and not missing)"
+
+
+def bounds(name: str, condition: Range) -> str:
+    """A range exactly as it runs."""
+    above, at_most = number_text(condition.gt), number_text(condition.le)
+    if condition.le == math.inf:
+        return f"{name} > {above}"
+    return f"{name} <= {at_most}" if condition.gt == -math.inf else f"{above} < {name} <= {at_most}"
+
+
+def _membership(name: str, condition: Categories) -> str:
+    values = ", ".join(map(shown, sorted(condition.values)))
+    if len(condition.values) == 1:
+        return f"{name} is not {values}" if condition.negated else f"{name} is {values}"
+    return f"{name} is {'none' if condition.negated else 'one'} of {values}"
