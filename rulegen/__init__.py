@@ -1,1 +1,25 @@
 """Turn labelled network traffic into small detection rules, proved equal to a decision tree."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rulegen.errors import CheckFailedError, InputError, RulegenError
+from rulegen.version import __version__
+
+if TYPE_CHECKING:
+    from rulegen.pipeline.policy import load
+    from rulegen.pipeline.train import train
+
+# Each is imported on first use, so that nobody waits for numba or scikit-learn without need.
+_MODULE_OF = {
+    "load": "pipeline.policy",
+    "train": "pipeline.train",
+}
+
+__all__ = ["CheckFailedError", "InputError", "RulegenError", "__version__", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,36 @@
+"""Models on disk: reading `rules.yaml` and `tree.json` strictly, and writing without loss."""
+
+from pathlib import Path
+
+from rulegen.model import Model
+from rulegen.store.atomic import replacing, write_file
+from rulegen.store.folder import (
+    SUMMARY,
+    check_overwrite,
+    content_hash,
+    file_hash,
+    recorded_hashes,
+    write_folder,
+)
+from rulegen.store.rules_file import Overrides, load_rules
+from rulegen.store.tree_file import load_tree
+
+__all__ = [
+    "SUMMARY",
+    "Overrides",
+    "check_overwrite",
+    "content_hash",
+    "file_hash",
+    "load_model",
+    "load_rules",
+    "load_tree",
+    "recorded_hashes",
+    "replacing",
+    "write_file",
+    "write_folder",
+]
+
+
+def load_model(path: str | Path) -> Model:
+    """A `.json` file is a tree; any other file, or a folder's `rules.yaml`, is a policy."""
+    return load_tree(path) if Path(path).suffix.lower() == ".json" else load_rules(path)

@@ -1,0 +1,135 @@
+"""One value of a YAML or JSON document, which checks its own type and knows its line."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar, cast
+
+import yaml
+
+from rulegen.errors import InputError, suggestion
+from rulegen.model.values import parse_number
+
+Choice = TypeVar("Choice", bound=str)
+
+
+class Entry:
+    """YAML scalars are typed by the place where they stand, not by how they look.
+
+    So `no` and `080` are text in a list of categories, and `1e-06` is a number as a bound.
+    """
+
+    def __init__(self, raw: Any, name: str, path: Path) -> None:
+        self._raw, self.name, self._path = raw, name, path
+
+    @classmethod
+    def of_yaml(cls, path: Path) -> Entry:
+        try:
+            root = yaml.compose(_read(path), Loader=yaml.CSafeLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else None
+            problem = f"this is not valid YAML: {error.problem}. Check indentation and quotes."
+            raise InputError(problem, path=path, line=line) from error
+        except yaml.reader.ReaderError as error:
+            raise InputError(f"this is not valid YAML: {error.reason}.", path=path) from error
+        return cls(root, "the file", path)
+
+    @classmethod
+    def of_json(cls, path: Path) -> Entry:
+        try:
+            return cls(json.loads(_read(path)), "the file", path)
+        except json.JSONDecodeError as error:
+            problem = f"this is not valid JSON: {error.msg}."
+            raise InputError(problem, path=path, line=error.lineno) from error
+
+    def fail(self, problem: str) -> NoReturn:
+        line = self._raw.start_mark.line + 1 if isinstance(self._raw, yaml.Node) else None
+        raise InputError(problem, path=self._path, line=line)
+
+    def text(self) -> str:
+        value = self._raw.value if isinstance(self._raw, yaml.ScalarNode) else self._raw
+        if not isinstance(value, str) or self._unquoted() == "":
+            self._fail_as("text")
+        return value
+
+    def choice(self, allowed: Collection[Choice]) -> Choice:
+        if self.text() not in allowed:
+            self._fail_as(f"one of {', '.join(allowed)}")
+        return cast(Choice, self.text())
+
+    def number(self) -> float:
+        spelt = self._unquoted() or (repr(self._raw) if type(self._raw) in (int, float) else "")
+        try:
+            number = parse_number(spelt)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            self._fail_as("a finite number, without quotes")
+        return number
+
+    def count(self) -> int:
+        number = self._raw if type(self._raw) is int else self.number()
+        if number < 0 or number != int(number):
+            self._fail_as("a whole number, 0 or more")
+        return int(number)
+
+    def flag(self) -> bool:
+        if isinstance(self._raw, bool):
+            return self._raw
+        meaning = yaml.SafeLoader.bool_values.get((self._unquoted() or "").lower())
+        if meaning is None:
+            self._fail_as("true or false")
+        return meaning
+
+    def items(self) -> list[Entry]:
+        values = self._raw.value if isinstance(self._raw, yaml.SequenceNode) else self._raw
+        if not isinstance(values, list):
+            self._fail_as("a list, such as [a, b]")
+        return [Entry(value, f"each item of {self.name}", self._path) for value in values]
+
+    def texts(self) -> tuple[str, ...]:
+        return tuple(item.text() for item in self.items())
+
+    def mapping(self, allowed: Collection[str] | None = None) -> dict[str, Entry]:
+        if not isinstance(self._raw, yaml.MappingNode | dict):
+            self._fail_as("a mapping of keys to values")
+        entries = {}
+        for raw_key, value in self._raw.items() if isinstance(self._raw, dict) else self._raw.value:
+            key_entry = Entry(raw_key, "a key", self._path)
+            key = key_entry.text()
+            if key in entries:
+                key_entry.fail(f"the key {key!r} stands twice. Remove one.")
+            if allowed is not None and key not in allowed:
+                hint = suggestion(key, allowed) or f" The keys here are {', '.join(allowed)}."
+                key_entry.fail(f"unknown key {key!r}.{hint}")
+            entries[key] = Entry(value, repr(key), self._path)
+        return entries
+
+    def fields(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Entry]:
+        entries = self.mapping([*required, *optional])
+        for key in required:
+            if key not in entries:
+                self.fail(f"{self.name} needs the key {key!r}.")
+        return entries
+
+    def _unquoted(self) -> str | None:
+        is_plain = isinstance(self._raw, yaml.ScalarNode) and not self._raw.style
+        return str(self._raw.value) if is_plain else None
+
+    def _fail_as(self, expected: str) -> NoReturn:
+        value = self._raw.value if isinstance(self._raw, yaml.ScalarNode) else self._raw
+        found = f", not {value!r:.60}" if isinstance(value, str | int | float) else ""
+        self.fail(f"{self.name} must be {expected}{found}.")
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError as error:
+        problem = "no such file. Give a folder that `rulegen train` wrote, or a file from it."
+        raise InputError(problem, path=path) from error
+    except UnicodeDecodeError as error:
+        raise InputError("this is not UTF-8 text. Save it as UTF-8.", path=path) from error
