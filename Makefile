@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-rulegen
+	$(BIN)/rulegen train examples/flows.csv -o out/demo --force
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto --dist loadgroup
+
+lint: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(SUITES)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-rulegen: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/has-test .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@ .venv/has-rulegen
