@@ -1,0 +1,1 @@
+"""Other learners, a module each."""

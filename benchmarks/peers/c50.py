@@ -1,0 +1,36 @@
+"""C5.0's rules, through R's C50 package."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from benchmarks import CACHE
+from benchmarks.score import Score
+from benchmarks.tables import Pair
+
+
+def command(pair: Pair) -> list[str | Path]:
+    """The whole process: read both files, learn the rules and print the test rows' verdicts."""
+    rscript = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
+    if rscript is None:
+        raise click.ClickException(
+            "C5.0 needs R with the C50 and data.table packages (conda-forge has both). "
+            "Put its Rscript on PATH, or name it in RSCRIPT."
+        )
+    return [rscript, Path(__file__).with_suffix(".R"), pair.train, pair.test]
+
+
+def score(pair: Pair) -> Score:
+    """C5.0 is deterministic, so it runs once for each table."""
+    saved = CACHE / f"{pair.name}.c50.json"
+    if not saved.exists():
+        printed = subprocess.check_output(command(pair), text=True)
+        rules, conditions, *verdicts = printed.splitlines()
+        measured = Score.of(int(rules), int(conditions), pair.test_labels(), verdicts)
+        saved.write_text(json.dumps(asdict(measured)))
+    return Score(**json.loads(saved.read_text()))

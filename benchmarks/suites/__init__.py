@@ -1,0 +1,1 @@
+"""Each suite is a click command in a module of its name."""

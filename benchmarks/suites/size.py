@@ -1,0 +1,80 @@
+"""Conditions and accuracy beside C5.0's rules, with no setting chosen for a table."""
+
+from collections.abc import Iterator, Sequence
+from statistics import geometric_mean, mean
+from typing import Any, NamedTuple
+
+import click
+
+import rulegen
+from benchmarks.markdown import print_table
+from benchmarks.peers import c50
+from benchmarks.score import Score
+from benchmarks.tables import TABLES, Pair, pair
+
+MODES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "ordered": {"form": "ordered"},
+    "compact": {"compact": True},
+}
+
+
+class Gap(NamedTuple):
+    """rulegen against C5.0: a ratio of conditions, points of accuracy, and macro F1."""
+
+    conditions: float
+    accuracy: float
+    macro_f1: float
+
+    @classmethod
+    def between(cls, ours: Score, theirs: Score) -> "Gap":
+        return cls(
+            ours.conditions / theirs.conditions,
+            100 * (ours.accuracy - theirs.accuracy),
+            ours.macro_f1 - theirs.macro_f1,
+        )
+
+
+@click.command()
+@click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, default=TABLES)
+@click.option("--mode", "modes", type=click.Choice(tuple(MODES)), multiple=True, default=(*MODES,))
+def size(tables: Sequence[str], modes: Sequence[str]) -> None:
+    """Conditions, accuracy and macro F1, beside C5.0's rules."""
+    gaps: dict[str, list[Gap]] = {mode: [] for mode in modes}
+
+    def rows() -> Iterator[list[object]]:
+        for table in tables:
+            theirs = c50.score(pair(table))
+            yield [table, "C5.0", *_score_cells(theirs), "", "", ""]
+            for mode in modes:
+                ours = _score(pair(table), mode)
+                gaps[mode].append(gap := Gap.between(ours, theirs))
+                yield [table, mode, *_score_cells(ours), *_gap_cells(gap)]
+
+    scores = ["rules", "conditions", "accuracy", "macro F1"]
+    against = ["conditions ratio", "accuracy gap", "macro F1 gap"]
+    print_table(["table", "learner", *scores, *against], rows())
+    print_table(
+        [f"mean of {len(tables)} tables", *against, "worst accuracy gap"],
+        ([mode, *_overall_cells(gaps[mode])] for mode in modes),
+    )
+
+
+def _score(files: Pair, mode: str) -> Score:
+    rules = rulegen.train(files.train, test=files.test, **MODES[mode]).rules
+    verdicts = rules.predict(files.test).tolist()
+    return Score.of(len(rules), rules.size, files.test_labels(), verdicts)
+
+
+def _score_cells(score: Score) -> list[object]:
+    return [score.rules, score.conditions, f"{score.accuracy:.2%}", f"{score.macro_f1:.3f}"]
+
+
+def _gap_cells(gap: Gap) -> list[str]:
+    return [f"{gap.conditions:.2f}x", f"{gap.accuracy:+.2f}", f"{gap.macro_f1:+.3f}"]
+
+
+def _overall_cells(gaps: Sequence[Gap]) -> list[str]:
+    ratios, accuracies, macro_f1s = zip(*gaps, strict=True)
+    overall = Gap(geometric_mean(ratios), mean(accuracies), mean(macro_f1s))
+    return [*_gap_cells(overall), f"{min(accuracies):+.2f}"]
