@@ -1,0 +1,73 @@
+"""Whether two models give the same verdict on every possible record."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rulegen.model import Model, Record, Rule, RuleSet, Tree
+from rulegen.verify.columns import members
+from rulegen.verify.search import uncovered
+from rulegen.verify.space import Box, Space, before, common
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    record: Record
+    """A value for each column that either model uses; text where they read a cell differently."""
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Two rules with different verdicts, and a record that matches both."""
+
+    earlier: Rule
+    later: Rule
+    record: Record
+
+
+def counterexample(first: Model, second: Model) -> Counterexample | None:
+    """A record on which the two give different verdicts; None proves that there is none."""
+    if isinstance(first, Tree) and not isinstance(second, Tree):
+        # Sets of boxes are shortest, and so quickest, with the rules in the low bits.
+        found = counterexample(second, first)
+        return found and Counterexample(found.record, found.second, found.first)
+    space = Space(first, second)
+    for one, other in rivals(space):
+        if (region := decided_by(space, one, other)) is not None:
+            return Counterexample(space.record(region), space.verdicts[one], space.verdicts[other])
+    return None
+
+
+def rivals(space: Space) -> Iterator[tuple[int, int]]:
+    """Each box of the first model and box of the second that overlap and differ in verdict."""
+    first, second = space.layers
+    for other in members(second):
+        differing = first & ~space.giving[space.verdicts[other]]
+        for one in members(space.meeting(space.boxes[other], differing)):
+            yield one, other
+
+
+def decided_by(space: Space, *positions: int) -> Box | None:
+    """Some records that these boxes, one from each model, are the first to hold."""
+    earlier = 0
+    for position, layer in zip(positions, space.layers, strict=True):
+        earlier |= layer & before(position)
+    return uncovered(space, common(*(space.boxes[position] for position in positions)), earlier)
+
+
+def dead_rules(ruleset: RuleSet) -> list[Rule]:
+    """The rules that can never fire: impossible, or shadowed by the earlier ones together."""
+    space = Space(ruleset)
+    return [rule for at, rule in enumerate(ruleset.rules) if decided_by(space, at) is None]
+
+
+def conflict(ruleset: RuleSet) -> Conflict | None:
+    """Two rules whose order matters; None proves that each rule is true alone."""
+    space = Space(ruleset)
+    for position, rule in enumerate(ruleset.rules):
+        box = space.boxes[position]
+        for rival in members(space.meeting(box, before(position) & ~space.giving[rule.verdict])):
+            record = space.record(common(box, space.boxes[rival]))
+            return Conflict(ruleset.rules[rival], rule, record)
+    return None

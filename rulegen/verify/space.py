@@ -1,0 +1,130 @@
+"""Models laid out as boxes in the space of all records.
+
+A rule or a leaf is a box: some cells of each column. A model is a list of boxes, of which the first
+that holds a record gives its verdict. A set of boxes, like a set of cells, is the bits of an `int`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from operator import xor
+
+from rulegen.model import Condition, Model, Tree, Value
+from rulegen.verify.columns import Reader, columns_of, members
+
+Box = dict[int, int]
+"""Cells by column; a column that is absent is free."""
+
+REFUSED = "(an error: not a number)"
+"""Stands for the verdict on a record with text where the model reads a number."""
+
+
+class Index:
+    """Which boxes meet some cells of one column, found for all boxes at once."""
+
+    def __init__(self, boxes_by_cells: Mapping[int, int], everything: int, all_boxes: int) -> None:
+        # A box is switched on where a run of its cells starts, and off where it ends.
+        switches = [0] * (everything.bit_length() + 1)
+        for cells, boxes in boxes_by_cells.items():
+            for edge in members((cells ^ everything) ^ (cells ^ everything) << 1):
+                switches[edge] ^= boxes
+        self._known = {
+            1 << cell: (all_boxes ^ failing, failing)
+            for cell, failing in enumerate(accumulate(switches[:-1], xor))
+        }
+
+    def __call__(self, cells: int) -> tuple[int, int]:
+        """The boxes that hold some of the cells, and the boxes that lack some."""
+        if (known := self._known.get(cells)) is None:
+            # Halving at a power of two makes most halves ones that were asked for before.
+            first, last = (cells & -cells).bit_length() - 1, cells.bit_length() - 1
+            width = (first ^ last).bit_length() - 1
+            lower = cells & (1 << (last >> width << width)) - 1
+            below, above = self(lower), self(cells ^ lower)
+            known = self._known[cells] = (below[0] | above[0], below[1] | above[1])
+        return known
+
+
+class Space:
+    def __init__(self, *models: Model) -> None:
+        self.columns, readers = columns_of(models)
+        self.whole: Box = {position: c.everything for position, c in enumerate(self.columns)}
+        self.boxes: list[Box] = []
+        self.verdicts: list[str] = []
+        self.layers = [self._lay_out(*pair) for pair in zip(models, readers, strict=True)]
+        """The boxes of each model."""
+        self.giving: dict[str, int] = defaultdict(int)
+        """The boxes with each verdict."""
+        by_cells: list[dict[int, int]] = [defaultdict(int) for _ in self.columns]
+        self._possible = 0
+        for position, (box, verdict) in enumerate(zip(self.boxes, self.verdicts, strict=True)):
+            bit = 1 << position
+            self.giving[verdict] |= bit
+            if all(box.values()):
+                self._possible |= bit
+                for column, cells in box.items():
+                    by_cells[column][cells] |= bit
+        self.index = [
+            Index(boxes, column.everything, self._possible)
+            for boxes, column in zip(by_cells, self.columns, strict=True)
+        ]
+
+    def _lay_out(self, model: Model, readers: Mapping[int, Reader]) -> int:
+        start = len(self.boxes)
+        tests: dict[Condition, Box] = {}
+        for position, reader in readers.items():
+            column = self.columns[position]
+            tests |= {test: {position: cells} for test, cells in column.answers(reader).items()}
+            if refused := column.refused(reader):
+                self.boxes.append({position: refused})
+                self.verdicts.append(REFUSED)
+        for box, verdict in _boxes(model, tests):
+            self.boxes.append(box)
+            self.verdicts.append(verdict)
+        return (1 << len(self.boxes)) - (1 << start)
+
+    def meeting(self, region: Box, boxes: int) -> int:
+        """Those of the boxes that share a record with the region."""
+        if not all(region.values()):
+            return 0
+        boxes &= self._possible
+        for column, cells in region.items():
+            boxes &= self.index[column](cells)[0]
+        return boxes
+
+    def record(self, region: Box) -> dict[str, Value]:
+        """One record in the region, with a value for every column."""
+        return {
+            column.name: column.values[column.example(region.get(position, column.everything))]
+            for position, column in enumerate(self.columns)
+        }
+
+
+def _boxes(model: Model, tests: Mapping[Condition, Box]) -> Iterator[tuple[Box, str]]:
+    if not isinstance(model, Tree):
+        for rule in model.rules:
+            yield common(*(tests[condition] for condition in rule.conditions)), rule.verdict
+        yield {}, model.default
+        return
+    reaching: dict[int, Box] = {0: {}}
+    for position, node in enumerate(model.nodes):
+        box = reaching.pop(position)
+        reaching |= {branch.child: common(box, tests[branch.condition]) for branch in node.branches}
+        if not node.branches:
+            yield box, node.verdict
+
+
+def common(*boxes: Box) -> Box:
+    """The records that are in all of the boxes."""
+    shared: Box = {}
+    for box in boxes:
+        for column, cells in box.items():
+            shared[column] = shared.get(column, cells) & cells
+    return shared
+
+
+def before(position: int) -> int:
+    """All boxes ahead of this one."""
+    return (1 << position) - 1
