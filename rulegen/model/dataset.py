@@ -136,6 +136,9 @@ class Rows:
         chosen = np.arange(self.size)[selection]
         return Rows(len(chosen), {name: col.take(chosen) for name, col in self.columns.items()})
 
+    def only(self, features: Iterable[Feature]) -> Rows:
+        return Rows(self.size, {feature.name: self.columns[feature.name] for feature in features})
+
     def record(self, row: int) -> dict[str, Value]:
         return {name: column.value(row) for name, column in self.columns.items()}
 
