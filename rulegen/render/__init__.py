@@ -23,7 +23,7 @@ class Target:
 TARGETS = {
     "text": Target("text:render_text", from_tree="text:render_text_tree"),
     "yaml": Target("renamed:render_renamed_yaml"),
-    "python": Target("python:render_python", options=("predicates",)),
+    "python": Target("python:render_python"),
     "sql": Target(
         "sql:render_sql", options=("dialect", "table", "view", "predicates", "raw_names")
     ),

@@ -1,0 +1,106 @@
+"""The tree as a picture: Graphviz source, or SVG laid out here."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from textwrap import wrap
+from typing import Literal
+
+from rich.cells import cell_len, set_cell_size
+
+from rulegen.model import Tree
+from rulegen.render.environment import fill
+from rulegen.render.options import ExportOptions
+from rulegen.render.outline import Row, outline
+from rulegen.render.wording import Wording
+
+Kind = Literal["split", "folded", "default", "alert"]
+_FILLS = {"split": "#ffffff", "folded": "#eeeeee", "default": "#dcebf7", "alert": "#fde3cf"}
+
+# In pixels, for a 12px monospaced font. A Chinese character takes two cells.
+_CELL_WIDTH = 7.3
+_BOX_HEIGHT = 36
+_PADDING = 8
+_COLUMN_GAP = 24
+_ROW_GAP = 8
+_LONGEST_LINE = 52
+
+
+@dataclass
+class _Box:
+    row: Row
+    lines: tuple[str, str]
+    fill: str
+    x: int
+    width: int
+    y: float = 0
+    """Of its middle."""
+
+
+def render_dot(tree: Tree, options: ExportOptions) -> str:
+    rows = outline(tree, Wording(tree.schema, options.field_map, stand_ins=False))
+    return fill(
+        "tree.dot.j2",
+        rows=rows,
+        colour=lambda row: _FILLS[_kind(tree, row)],
+        label=lambda row: _dot_label(_lines(row)),
+    )
+
+
+def render_svg(tree: Tree, options: ExportOptions, most_leaves: int = 200) -> str:
+    """Left to right, with a line for each leaf, so that a larger tree is a longer page."""
+    rows = outline(tree, Wording(tree.schema, options.field_map, stand_ins=False), most_leaves)
+    boxes = _laid_out(tree, rows)
+    return fill(
+        "tree.svg.j2",
+        tree=tree,
+        boxes=boxes,
+        folded=sum(row.folded for row in rows),
+        width=max(box.x + box.width for box in boxes.values()) + _PADDING,
+        height=max(box.y for box in boxes.values()) + _BOX_HEIGHT / 2 + _PADDING,
+        box_height=_BOX_HEIGHT,
+        padding=_PADDING,
+        elbow=_COLUMN_GAP // 2,
+    )
+
+
+def _laid_out(tree: Tree, rows: list[Row]) -> dict[int, _Box]:
+    """Each subtree has a band of the page to itself, so boxes cannot overlap."""
+    boxes: dict[int, _Box] = {}
+    children: dict[int, list[_Box]] = defaultdict(list)
+    next_y = _PADDING + _BOX_HEIGHT / 2
+    for row in rows:
+        test, outcome = map(_shortened, _lines(row))
+        width = round(max(cell_len(test), cell_len(outcome)) * _CELL_WIDTH) + 2 * _PADDING
+        boxes[row.index] = box = _Box(
+            row, (test, outcome), _FILLS[_kind(tree, row)], _PADDING, width
+        )
+        if row.parent is not None:
+            box.x = boxes[row.parent].x + boxes[row.parent].width + _COLUMN_GAP
+            children[row.parent].append(box)
+        if row.folded or not row.node.branches:
+            box.y, next_y = next_y, next_y + _BOX_HEIGHT + _ROW_GAP
+    for parent, below in reversed(children.items()):
+        # Level with its first child, a parent is never far off screen in a long page.
+        boxes[parent].y = below[0].y
+    return boxes
+
+
+def _lines(row: Row) -> tuple[str, str]:
+    return row.test or "all", row.outcome
+
+
+def _shortened(line: str) -> str:
+    return line if cell_len(line) <= _LONGEST_LINE else set_cell_size(line, _LONGEST_LINE - 1) + "…"
+
+
+def _kind(tree: Tree, row: Row) -> Kind:
+    if row.node.branches:
+        return "folded" if row.folded else "split"
+    return "default" if row.node.verdict == tree.schema.default else "alert"
+
+
+def _dot_label(lines: tuple[str, str]) -> str:
+    """Graphviz reads backslash escapes and HTML entities even inside quotes."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    wrapped = (part for line in lines for part in wrap(line, _LONGEST_LINE))
+    return '"' + "\\n".join(part.translate(escapes) for part in wrapped) + '"'
