@@ -1,0 +1,61 @@
+"""`rulegen export`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import cloup
+
+from rulegen.cli.console import clear_status
+
+FORMATS = ("text", "yaml", "python", "sql", "sigma", "tree", "dot", "svg")
+DIALECTS = ("sqlite", "duckdb", "postgresql", "clickhouse", "spark")
+
+_PATH = click.Path(path_type=Path)
+
+
+@cloup.command()
+@cloup.argument("model", type=_PATH)
+@cloup.option_group(
+    "What to write",
+    cloup.option("--format", type=click.Choice(FORMATS), help="tree, dot and svg draw the tree."),
+    cloup.option("--template", type=_PATH, metavar="FILE", help="Your own Jinja template."),
+    cloup.option(
+        "-o", "--output", type=_PATH, help="A file; for Sigma, a folder. [default: stdout]"
+    ),
+)
+@cloup.option_group(
+    "Field names",
+    cloup.option("--field-map", type=_PATH, metavar="FILE", help="YAML lines of `feature: name`."),
+    cloup.option("--raw-names", is_flag=True, help="Spell columns as the training file did."),
+)
+@cloup.option_group(
+    "SQL",
+    cloup.option(
+        "--dialect",
+        type=click.Choice(DIALECTS),
+        help="Without it, the query runs in SQLite, DuckDB and PostgreSQL.",
+    ),
+    cloup.option("--table", metavar="NAME", help="The table to read. [default: flows]"),
+    cloup.option("--view", metavar="NAME", help="Wrap the query in CREATE VIEW."),
+    cloup.option("--predicates", is_flag=True, help="Each rule as an expression for a WHERE."),
+)
+def export(model: Path, output: Path | None, **options: Any) -> None:
+    """Write a policy as text, Python, SQL or Sigma, or draw its tree.
+
+    MODEL is a folder that `train` wrote, a rules.yaml or a tree.json.
+
+    \b
+    Example:
+      rulegen export out --format sql --dialect postgresql --table conn
+      rulegen export out --format sigma --field-map fields.yaml -o sigma
+      rulegen export out --format svg -o tree.svg
+    """
+    from rulegen.pipeline.export import export as export_model
+
+    rendered = export_model(model, output=output, **options)
+    if output is None:
+        clear_status()
+        text = rendered if isinstance(rendered, str) else "---\n".join(rendered.values())
+        # As bytes, so that a redirected export is the same file in every locale.
+        click.echo(text.encode(), nl=False)

@@ -1,0 +1,171 @@
+"""Write a model in another form: one of our formats, or a user's template."""
+
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rulegen import store
+from rulegen.errors import InputError, suggestion
+from rulegen.model import Model, RuleSet, Schema, Tree
+from rulegen.model.values import name_key
+from rulegen.pipeline.policy import ModelSource, as_model, as_rules
+from rulegen.progress import log
+from rulegen.render import TARGETS, TEMPLATE_OPTIONS, WRITTEN_BY_US, Rendered, Target, render
+from rulegen.render.options import ExportOptions
+from rulegen.render.wording import counted
+from rulegen.store.atomic import move_into_place, staging_folder
+from rulegen.store.entry import Entry
+from rulegen.store.folder import RULES, TREE
+
+FilePath = str | PathLike[str]
+
+
+def export(
+    model: ModelSource,
+    format: str | None = None,
+    *,
+    template: FilePath | None = None,
+    output: FilePath | None = None,
+    field_map: FilePath | Mapping[str, str] | None = None,
+    **options: Any,
+) -> Rendered:
+    """The model as text or, for Sigma, as texts by file name; also written to `output` if given.
+
+    `options` are the fields of `ExportOptions`. One that the format would ignore is an error.
+    """
+    target = _target(format, template)
+    options = {name: value for name, value in options.items() if value not in (None, False)}
+    _check_options(options, target.options, f"--format {format}" if format else "--template")
+    if output is not None:
+        _check_not_an_input(Path(output), [model, template, field_map])
+    loaded = _load(model, target, format)
+    settings = ExportOptions(**options, field_map=_field_map(field_map, loaded.schema))
+    _check_distinct_names(loaded.schema, settings)
+    if template is None:
+        rendered = render(loaded, str(format), settings)
+    else:
+        rendered = _fill_template(as_rules(loaded), Path(template), settings)
+    if output is not None:
+        _write(rendered, Path(output))
+    return rendered
+
+
+def _target(format: str | None, template: FilePath | None) -> Target:
+    formats = ", ".join(TARGETS)
+    if (format is None) == (template is None):
+        raise InputError(f"give either --format ({formats}) or --template FILE.")
+    if format is None:
+        return Target(options=TEMPLATE_OPTIONS)
+    if format not in TARGETS:
+        raise InputError(f"there is no format {format!r}. Choose one of {formats}.")
+    return TARGETS[format]
+
+
+def _check_options(given: Iterable[str], heeded: Collection[str], asked_for: str) -> None:
+    for name in given:
+        if name not in heeded:
+            formats = " and ".join(key for key, target in TARGETS.items() if name in target.options)
+            use = f"It is for {formats}" if formats else "There is no such option"
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {asked_for}. {use}.")
+
+
+def _check_not_an_input(output: Path, sources: Iterable[object]) -> None:
+    given = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    inputs = [*given, *(folder / name for folder in given for name in (RULES, TREE))]
+    if output.is_file() and any(path.is_file() and path.samefile(output) for path in inputs):
+        problem = "the export is made from this file, and would destroy it. Choose another with -o."
+        raise InputError(problem, path=output)
+
+
+def _load(source: ModelSource, target: Target, format: str | None) -> Model:
+    if target.from_tree is None:
+        return as_rules(source)
+    if target.from_rules is not None:
+        return as_model(source)
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        return store.load_tree(Path(source))
+    model = as_model(source)
+    if not isinstance(model, Tree):
+        raise InputError(f"--format {format} draws a tree, not rules. Give a {TREE} or its folder.")
+    return model
+
+
+def _field_map(source: FilePath | Mapping[str, str] | None, schema: Schema) -> dict[str, str]:
+    if source is None:
+        return {}
+    if isinstance(source, Mapping):
+        document = Entry(dict(source), "the field map", Path("field_map"))
+    else:
+        document = Entry.of_yaml(_existing(Path(source)))
+    names = {}
+    for feature, entry in document.mapping().items():
+        if feature not in schema.by_name:
+            entry.fail(
+                f"the model has no feature {feature!r}.{suggestion(feature, schema.by_name)}"
+            )
+        names[feature] = entry.text()
+        if not name_key(names[feature]):
+            entry.fail(f"{feature!r} needs a new name.")
+    return names
+
+
+def _check_distinct_names(schema: Schema, options: ExportOptions) -> None:
+    """Names that differ only in case or padding are one name to `rules.py` and to most engines."""
+    first_with: dict[str, str] = {}
+    for feature in schema.features:
+        name = options.field_name(feature)
+        first = first_with.setdefault(name_key(name), feature.name)
+        if first != feature.name and not options.field_map.keys().isdisjoint((first, feature.name)):
+            raise InputError(
+                f"the field map would give {first!r} and {feature.name!r} the same name, {name!r}."
+                " Give each a name of its own."
+            )
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise InputError("no such file.", path=path)
+    return path
+
+
+def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
+    from rulegen.render.user_template import render_user_template
+
+    try:
+        source = _existing(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("this is not UTF-8 text. Save it as UTF-8.", path=path) from error
+    return render_user_template(ruleset, source, path, options)
+
+
+def _write(rendered: Rendered, output: Path) -> None:
+    if isinstance(rendered, str):
+        store.write_file(output, rendered)
+    else:
+        _write_rule_files(rendered, output)
+
+
+def _write_rule_files(files: Mapping[str, str], folder: Path) -> None:
+    """A rule that left the policy must not stay deployed. Files of other origin are not ours."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this format writes a file for each rule. Give -o a folder.", path=folder)
+    ours = {path.name for path in folder.glob("*.yml") if _written_by_us(path)}
+    for name in files.keys() - ours:
+        if (folder / name).exists():
+            problem = "rulegen did not write this file, and will not replace it. Move it away."
+            raise InputError(problem, path=folder / name)
+    with staging_folder(folder) as staging:
+        for name, text in files.items():
+            (staging / name).write_bytes(text.encode())
+        for name in files:
+            move_into_place(staging / name, folder / name)
+    stale = ours - files.keys()
+    for name in stale:
+        (folder / name).unlink()
+    removed = f", and removed {counted(len(stale), 'stale one')}" if stale else ""
+    log.info("Wrote %s to %s%s.", counted(len(files), "rule file"), folder, removed)
+
+
+def _written_by_us(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(WRITTEN_BY_US.encode())
