@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.model import Rule, RuleSet
+from rulegen.model import Rule, RuleSet, conjoin
 from rulegen.model.values import DECIMAL_PATTERN, HEX_PATTERN, PADDING, name_key
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
-from rulegen.render.python_source import all_of, bracketed, expression, identifiers
+from rulegen.render.python_source import all_of, bracketed, identifiers, negation, terms
 from rulegen.render.wording import Wording, claim, quoted
 
 # Spelling out every exception of a long ordered list would take space quadratic in its length.
@@ -27,13 +27,14 @@ class _Predicate:
 def render_python(ruleset: RuleSet, options: ExportOptions) -> str:
     fields = _fields(ruleset, options)
     variables = dict(zip(fields, identifiers(fields.values()), strict=True))
+    tested = {c.feature for rule in ruleset.rules for c in conjoin(rule.conditions) or ()}
     return fill(
         "rules.py.j2",
         **_context(ruleset, fields, options),
         claim=claim(ruleset),
         wording=Wording(ruleset.schema, options.field_map, stand_ins=False),
-        variables=list(variables.values()),
-        tests=lambda rule: [expression(c, variables[c.feature]) for c in rule.conditions],
+        variables=[name if feature in tested else "_" for feature, name in variables.items()],
+        terms=lambda rule: terms(rule.conditions, variables),
         predicates=_predicates(ruleset),
     )
 
@@ -100,17 +101,10 @@ def _predicates(ruleset: RuleSet) -> list[_Predicate]:
 
 
 def _function(predicate: _Predicate, fields: dict[str, str]) -> str:
-    def tests(rule: Rule) -> list[str]:
-        return [expression(c, f"flow[{quoted(fields[c.feature])}]") for c in rule.conditions]
-
-    rule, terms = predicate.rule, tests(predicate.rule)
+    rule, rivals = predicate.rule, predicate.exceptions or ()
+    tested = {condition.feature for each in (rule, *rivals) for condition in each.conditions}
+    values = {feature: f"flow[{quoted(fields[feature])}]" for feature in tested}
+    parts = [*terms(rule.conditions, values), *(negation(r.conditions, values) for r in rivals)]
     if predicate.exceptions is None:
-        terms.append(f"classify(record) == {quoted(rule.verdict)}")
-    terms += [all_of("not (", tests(rival), ")", 8) for rival in predicate.exceptions or ()]
-    return fill(
-        "predicate.py.j2",
-        name=predicate.name,
-        rule=rule,
-        reads=any(each.conditions for each in (rule, *(predicate.exceptions or ()))),
-        result=all_of("return bool(", terms, ")", 4),
-    )
+        parts.append(f"classify(record) == {quoted(rule.verdict)}")
+    return fill("predicate.py.j2", name=predicate.name, rule=rule, parts=parts, all_of=all_of)

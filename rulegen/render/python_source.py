@@ -4,9 +4,9 @@ import builtins
 import keyword
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from rulegen.model import Categories, Condition, Range
+from rulegen.model import Categories, Condition, Range, conjoin
 from rulegen.render.wording import quoted
 
 _WIDTH = 88
@@ -42,21 +42,35 @@ def identifiers(names: Iterable[str]) -> list[str]:
     return chosen
 
 
-def expression(condition: Condition, value: str) -> str:
+def terms(conditions: Iterable[Condition], values: Mapping[str, str]) -> list[str]:
+    """What must all be true, given the Python expression for each feature's value."""
+    possible = conjoin(conditions)
+    if possible is None:
+        return ["False"]
+    return [_expression(condition, values[condition.feature]) for condition in possible]
+
+
+def negation(conditions: Iterable[Condition], values: Mapping[str, str]) -> str:
+    """The opposite of a rule that some record satisfies."""
+    tested = conjoin(conditions)
+    if not tested:
+        return "False"
+    if len(tested) > 1:
+        return all_of("not (", terms(tested, values), ")", 8)
+    sides = [_expression(side, values[side.feature]) for side in tested[0].complement()]
+    return sides[0] if len(sides) == 1 else f"({' or '.join(sides)})"
+
+
+def _expression(condition: Condition, value: str) -> str:
     """The one place where a condition becomes Python. Missing is NaN, or None for a category."""
-    if condition.no_values or condition.all_values:
-        return _presence(condition, value)
+    bare = condition.no_values or condition.all_values
     if isinstance(condition, Categories):
+        if bare:
+            return f"{value} is None" if condition.missing else f"{value} is not None"
         return _membership(condition, value)
+    if bare:
+        return f"isnan({value})" if condition.missing else f"not isnan({value})"
     return _comparison(condition, value)
-
-
-def _presence(condition: Condition, value: str) -> str:
-    if condition.all_values == condition.missing:
-        return f"{value} not in ()" if condition.missing else f"{value} in ()"
-    if isinstance(condition, Categories):
-        return f"{value} is None" if condition.missing else f"{value} is not None"
-    return f"isnan({value})" if condition.missing else f"not isnan({value})"
 
 
 def _membership(condition: Categories, value: str) -> str:
@@ -80,9 +94,9 @@ def _comparison(condition: Range, value: str) -> str:
     return f"{gt} < {value} <= {le}"
 
 
-def all_of(opening: str, terms: Sequence[str], closing: str, indent: int = 0) -> str:
-    first, *rest = terms or ["True"]
-    return _laid_out(opening, [first, *(f"and {term}" for term in rest)], closing, indent, False)
+def all_of(opening: str, parts: Sequence[str], closing: str, indent: int = 0) -> str:
+    first, *rest = parts or ["True"]
+    return _laid_out(opening, [first, *(f"and {part}" for part in rest)], closing, indent, False)
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str, indent: int = 0) -> str:

@@ -24,6 +24,7 @@ from tests.support.policies import (
 )
 from tests.support.python_export import exported, run_module
 
+RUFF = ["ruff", "check", "--no-cache", "--output-format", "concise"]
 IMPOSSIBLE = Range(feature="x", gt=2, le=1, missing=False)
 SHAPES = {
     "flows": flow_policy(standing="proved"),
@@ -127,9 +128,9 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     "command",
     [
-        ["ruff", "check", "--no-cache", "--isolated"],
-        ["ruff", "check", "--no-cache", "--isolated", "--target-version", "py39"],
-        ["ruff", "check", "--no-cache", "--config", ROOT / "pyproject.toml"],
+        [*RUFF, "--isolated"],
+        [*RUFF, "--isolated", "--target-version", "py39"],
+        [*RUFF, "--config", ROOT / "pyproject.toml"],
         ["mypy", "--strict"],
     ],
     ids=["ruff", "ruff-3.9", "ruff-ours", "mypy"],
