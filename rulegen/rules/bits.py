@@ -1,0 +1,36 @@
+"""Sets of small numbers, held as the bits of a Python integer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from operator import or_
+
+
+def members(bits: int) -> Iterator[int]:
+    """In ascending order."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
+
+
+def set_of(numbers: Iterable[int]) -> int:
+    """The numbers must be distinct."""
+    return sum(1 << number for number in numbers)
+
+
+def span(start: int, stop: int) -> int:
+    return (1 << stop) - (1 << start)
+
+
+def unions_from(sets: Sequence[int]) -> list[int]:
+    """For each position, and one past the last, the union of the sets from there on."""
+    return list(accumulate(reversed(sets), or_, initial=0))[::-1]
+
+
+def once_and_twice(sets: Iterable[int]) -> tuple[int, int]:
+    """What is in at least one of the sets, and what is in at least two."""
+    once = twice = 0
+    for bits in sets:
+        twice |= once & bits
+        once |= bits
+    return once, twice
