@@ -1,0 +1,45 @@
+"""`rulegen apply`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+import cloup
+
+from rulegen.cli.reading import reading_options, take_options
+
+
+@cloup.command()
+@cloup.argument("model", type=click.Path(path_type=Path))
+@cloup.argument("data", nargs=-1, required=True)
+@cloup.option_group(
+    "What to write",
+    cloup.option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        default="-",
+        help="CSV, or by its extension .parquet or .jsonl. [default: stdout]",
+    ),
+    cloup.option("--keep", metavar="COL", multiple=True, help="Copy an input column; may repeat."),
+    cloup.option("--alerts-only", is_flag=True, help="Leave out rows with the default verdict."),
+)
+@reading_options
+def apply(model: Path, data: tuple[str, ...], output: str, **options: Any) -> None:
+    """Give each row a verdict, and name the rule that decided it.
+
+    MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA is files, folders,
+    or - for stdin, which is answered line by line.
+
+    \b
+    Example:
+      rulegen apply out new_flows.csv --keep src_ip --alerts-only
+      tail -n +1 -F conn.log | rulegen apply out -
+    """
+    from rulegen.pipeline.apply import apply as apply_model
+    from rulegen.table import ReadOptions
+
+    reading = take_options(ReadOptions, options)
+    destination = sys.stdout.buffer if output == "-" else output
+    apply_model(model, data, destination, reading=reading, **options)

@@ -1,0 +1,11 @@
+"""Where a model's rows came from."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    name: str
+    sha256: str | None
+    """None for a table in memory, and for a pipe that was streamed."""
+    rows: int

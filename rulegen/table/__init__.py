@@ -1,0 +1,24 @@
+"""Reading tables as people have them, into typed rows with no leak among the features."""
+
+from rulegen.model.inputs import InputFile
+from rulegen.table.batches import Batch, read_batches, read_labelled, read_rows
+from rulegen.table.options import ColumnOptions, Data, ReadOptions
+from rulegen.table.reading import describe_inputs
+from rulegen.table.survey import ColumnDescription
+from rulegen.table.training import TrainingTable, rank_frame, read_training
+
+__all__ = [
+    "Batch",
+    "ColumnDescription",
+    "ColumnOptions",
+    "Data",
+    "InputFile",
+    "ReadOptions",
+    "TrainingTable",
+    "describe_inputs",
+    "rank_frame",
+    "read_batches",
+    "read_labelled",
+    "read_rows",
+    "read_training",
+]

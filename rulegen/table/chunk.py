@@ -1,0 +1,48 @@
+"""What every reader yields: some rows of a table, not yet typed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.errors import InputError
+from rulegen.model.condition import Mask
+from rulegen.table.header import Header
+
+Wanted = Callable[[Header], Mapping[str, bool]]
+"""Asked before each chunk: the keys of the columns to read, each with whether its exact text is
+needed. A reader may give any other column as numbers."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    header: Header
+    columns: Mapping[str, pl.Series]
+    """The wanted columns, by key."""
+    places: range | NDArray[np.integer]
+    """Each row's line or, in a format that has no lines, its number."""
+    path: str | None = None
+    has_lines: bool = True
+    share_read: float | None = None
+    """How much of the input has been read so far, where that is known."""
+
+    @property
+    def size(self) -> int:
+        return len(self.places)
+
+    def filter(self, chosen: Mask) -> Chunk:
+        mask = pl.Series(chosen)
+        columns = {key: column.filter(mask) for key, column in self.columns.items()}
+        return replace(self, columns=columns, places=np.asarray(self.places)[chosen])
+
+    def error(self, problem: str, row: int, key: str) -> InputError:
+        place = int(self.places[row])
+        column = next(heading.name for heading in self.header if heading.key == key)
+        if self.has_lines:
+            return InputError(problem, path=self.path, line=place, column=column)
+        where = f"{self.path}, row {place}" if self.path else f"row {place}"
+        return InputError(problem, path=where, column=column)

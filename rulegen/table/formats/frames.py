@@ -1,0 +1,112 @@
+"""Tables in memory: pandas and Polars frames, NumPy arrays and lists of dicts."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.errors import InputError
+from rulegen.table.cells import series_of
+from rulegen.table.chunk import Chunk, Wanted
+from rulegen.table.formats.json_lines import KeyedTable
+from rulegen.table.header import Header
+from rulegen.table.options import Data, ReadOptions
+
+
+def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
+    if isinstance(data, pl.LazyFrame):
+        return read_lazily(data, wanted)
+    if isinstance(data, pl.DataFrame):
+        frame = unnested(data)
+        return _one_chunk(_header(tuple(frame.columns)), len(frame), frame.to_series, wanted)
+    if hasattr(data, "iloc") and data.ndim == 2:
+        return _read_pandas(data, wanted)
+    if isinstance(data, np.ndarray):
+        return _read_array(data, options.names, wanted)
+    if isinstance(data, Iterable) and not isinstance(data, Mapping):
+        records = list(data)
+        if records and isinstance(records[0], list | tuple):
+            return _read_array(np.array(records, dtype=object), options.names, wanted)
+        return KeyedTable(wanted).chunks_of(records)
+    raise InputError(
+        f"A {type(data).__name__} is not a table. "
+        "Give a path, a pandas or Polars frame, a NumPy array or a list of dicts."
+    )
+
+
+def unnested(frame: Any) -> Any:
+    """A Polars frame, lazy or not, with the fields of its structs as dotted names."""
+    while structs := [n for n, dtype in frame.collect_schema().items() if dtype == pl.Struct]:
+        frame = frame.unnest(structs, separator=".")
+    return frame
+
+
+def read_lazily(frame: pl.LazyFrame, wanted: Wanted, path: str | None = None) -> Iterator[Chunk]:
+    frame = unnested(frame)
+    names = frame.collect_schema().names()
+    header = Header.of(names, path)
+    keys = wanted(header)
+    chosen = {h.key: i for i, h in enumerate(header) if h.key in keys}
+    size = frame.select(pl.len()).collect().item()
+    frame = frame.select(pl.nth(list(chosen.values())))
+    step = max(8_000_000 // max(len(chosen), 8), 1)
+    for start in range(0, max(size, 1), step):
+        stop = min(start + step, size)
+        columns = dict(zip(chosen, frame.slice(start, step).collect(), strict=True))
+        places = range(start + 1, stop + 1)
+        yield Chunk(header, columns, places, path, has_lines=False, share_read=stop / max(size, 1))
+
+
+@lru_cache(maxsize=16)
+def _header(names: tuple[str, ...]) -> Header:
+    return Header.of(names)
+
+
+def _one_chunk(
+    header: Header, size: int, column_at: Callable[[int], pl.Series], wanted: Wanted
+) -> Iterator[Chunk]:
+    keys = wanted(header)
+    columns = {h.key: column_at(i) for i, h in enumerate(header) if h.key in keys}
+    yield Chunk(header, columns, range(1, size + 1), has_lines=False)
+
+
+def _read_pandas(frame: Any, wanted: Wanted) -> Iterator[Chunk]:
+    names = frame.columns.tolist()
+
+    def column_at(position: int) -> pl.Series:
+        by_name = frame.columns.is_unique  # which is several times faster than by position
+        return series_of_array(frame[names[position]] if by_name else frame.iloc[:, position])
+
+    return _one_chunk(_header(tuple(map(str, names))), len(frame), column_at, wanted)
+
+
+def _read_array(array: NDArray[Any], names: Sequence[str], wanted: Wanted) -> Iterator[Chunk]:
+    if fields := array.dtype.names:
+        return _one_chunk(
+            _header(fields), len(array), lambda i: series_of_array(array[fields[i]]), wanted
+        )
+    if array.ndim != 2:
+        raise InputError("An array needs two dimensions: rows, all of one length, and columns.")
+    if names and len(names) != array.shape[1]:
+        raise InputError(f"The array has {array.shape[1]} columns, for {len(names)} names.")
+    header = _header(tuple(names)) if names else Header.of_width(array.shape[1])
+    return _one_chunk(header, len(array), lambda i: series_of_array(array[:, i]), wanted)
+
+
+def series_of_array(column: Any) -> pl.Series:
+    """A one-dimensional array or pandas column, uncopied where it can be."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufU":
+        return pl.Series(
+            np.ascontiguousarray(column if isinstance(column, np.ndarray) else column.values)
+        )
+    if isinstance(column, np.ndarray):
+        return pl.Series(column) if column.dtype.kind in "MmS" else series_of(column.tolist())
+    if column.dtype.name == "category":
+        categories = series_of_array(column.cat.categories.to_series())
+        return categories.extend_constant(None, 1).gather(column.cat.codes.to_numpy())
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    return series_of(column.to_numpy(dtype=object, na_value=None).tolist())

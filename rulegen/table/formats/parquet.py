@@ -1,0 +1,22 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from rulegen.errors import InputError
+from rulegen.table.chunk import Chunk, Wanted
+from rulegen.table.formats.frames import read_lazily
+from rulegen.table.options import ReadOptions
+from rulegen.table.sources import Source
+
+MAGIC = b"PAR1"
+
+
+def read(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
+    with source.on_disk() as path:
+        try:
+            yield from read_lazily(pl.scan_parquet(path, glob=False), wanted, source.name)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"The Parquet file is damaged: {cause}", path=source.name) from error

@@ -1,0 +1,80 @@
+"""What is known of a column when its role is decided."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.model import Ranked
+from rulegen.table.header import Header, Heading
+from rulegen.table.labels import name_words
+from rulegen.table.ranking import level_counts
+
+_LEVELS_TO_MATCH = 2000
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A column beside its rows' labels. A sample of the rows serves as well as all of them."""
+
+    heading: Heading
+    header: Header
+    column: Ranked
+    labels: Ranked | None = None
+    benign: str | None = None
+
+    @cached_property
+    def words(self) -> list[str]:
+        return name_words(self.heading.name)
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.levels.dtype != object
+
+    @cached_property
+    def is_whole(self) -> bool:
+        levels = self.column.levels
+        return self.is_number and bool((levels == np.floor(levels)).all())
+
+    @property
+    def distinct(self) -> int:
+        return len(self.column.levels)
+
+    @property
+    def rows(self) -> int:
+        return len(self.column.ranks)
+
+    @cached_property
+    def missing(self) -> int:
+        return int(np.count_nonzero(self.column.is_missing()))
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return level_counts(self.column)
+
+    def values_match(self, pattern: str, share: float = _NEARLY_ALL) -> bool:
+        """Whether nearly all of a text column's distinct values have this form."""
+        if self.is_number or not self.distinct:
+            return False
+        spread = self.column.levels[:: self.distinct // _LEVELS_TO_MATCH + 1].tolist()
+        return pl.Series(spread).str.contains(f"(?i)^(?:{pattern})$").sum() >= share * len(spread)
+
+    def values_between(self, low: float, high: float) -> bool:
+        """Whether nearly all of a number column's distinct values lie in this range."""
+        if not self.is_number or not self.distinct:
+            return False
+        inside = (self.column.levels >= low) & (self.column.levels <= high)
+        return bool(
+            inside.mean() >= _NEARLY_ALL or self.distinct - inside.sum() == 1 < inside.sum()
+        )
+
+    def against_labels(self, step: int = 1) -> tuple[NDArray[np.intp], ...]:
+        """Each pair of a rank and a label that occurs, sorted, with its number of rows."""
+        assert self.labels is not None
+        classes = len(self.labels.levels)
+        pairs = self.column.ranks[::step].astype(np.intp) * classes + self.labels.ranks[::step]
+        distinct, rows = np.unique(pairs, return_counts=True)
+        return distinct // classes, distinct % classes, rows

@@ -1,0 +1,215 @@
+"""From what the user named to streams of bytes: files, folders, stdin and archives."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+import zstandard
+
+from rulegen.errors import InputError, suggestion
+from rulegen.table import limits
+from rulegen.table.options import Data
+
+STDIN = "stdin"
+
+_ZIP = b"PK\x03\x04"
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: zstandard.open(stream, closefd=False),
+    b"BZh91AY&SY": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile)
+_NOT_DATA = (".", "_", "~$", "readme", "license")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    path: Path | None
+    """None for stdin."""
+
+    @property
+    def size(self) -> int | None:
+        """None for a pipe."""
+        return self.path.stat().st_size if self.path and self.path.is_file() else None
+
+    def sha256(self) -> str | None:
+        if self.path is None or self.size is None:
+            return None
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    @contextmanager
+    def open(self) -> Iterator[Source]:
+        if self.path is None:
+            yield Source(self.name, io.BufferedReader(_Stream(sys.stdin.buffer, self.name)), None)
+            return
+        with self.path.open("rb") as stream:
+            yield Source(self.name, stream, self.path if self.path.is_file() else None)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    stream: io.BufferedReader[Any]
+    path: Path | None
+    """Where these very bytes lie on disk, if they do."""
+
+    def starts_with(self, magic: bytes | tuple[bytes, ...]) -> bool:
+        return self.stream.peek().startswith(magic)
+
+    def share_read(self) -> float | None:
+        """None where that is unknown: for a pipe, and for a zip, which is read by other means."""
+        place = self.stream.tell() if self.path else 0
+        return place / self.path.stat().st_size if self.path and place else None
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """For the formats that are read from their end, and for input that is read twice."""
+        if self.path is not None:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory(prefix="rulegen-") as folder:
+            copy = Path(folder, "input")
+            with copy.open("wb") as file:
+                shutil.copyfileobj(self.stream, file, limits.MIB)
+            yield copy
+
+
+def list_files(data: Data) -> list[File] | None:
+    """The files that the data names; None if it is a table in memory."""
+    named = [data] if isinstance(data, str | os.PathLike) else data
+    if not (isinstance(named, list | tuple) and named):
+        return None
+    if not all(isinstance(item, str | os.PathLike | File) for item in named):
+        return None
+    return [file for item in named for file in _files_of(item)]
+
+
+@contextmanager
+def rereadable(data: Data) -> Iterator[Data]:
+    """The same data, with whatever can be read only once copied aside."""
+    files = list_files(data)
+    if files is None:
+        yield list(data) if isinstance(data, Iterator) else data
+        return
+    with ExitStack() as stack:
+        sources = {f: stack.enter_context(f.open()) for f in files if f.size is None}
+        copies = {f: stack.enter_context(source.on_disk()) for f, source in sources.items()}
+        yield [replace(file, path=copies.get(file, file.path)) for file in files]
+
+
+def _files_of(item: str | os.PathLike[str] | File) -> Sequence[File]:
+    if isinstance(item, File):
+        return [item]
+    if str(item) == "-":
+        return [File(STDIN, None)]
+    path = Path(item)
+    if not path.exists():
+        beside = [str(other) for other in path.parent.glob("*")]
+        raise InputError(f"There is no such file.{suggestion(str(path), beside)}", path=path)
+    if not path.is_dir():
+        return [File(str(path), path)]
+    inside = [p for p in sorted(path.rglob("*")) if p.is_file() and _is_data(p.relative_to(path))]
+    if files := [File(str(found), found) for found in inside if found.stat().st_size]:
+        return files
+    raise InputError("The folder holds no data file.", path=path)
+
+
+def _is_data(path: PurePath) -> bool:
+    return not any(part.lower().startswith(_NOT_DATA) for part in path.parts)
+
+
+def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterator[Source]:
+    """The tables inside whatever compresses or archives them."""
+    opener = next((o for magic, o in _DECOMPRESSORS.items() if source.starts_with(magic)), None)
+    if opener is None and not source.starts_with(_ZIP):
+        yield source
+        return
+    if depth > limits.NESTED_ARCHIVES:
+        raise InputError("Archives are nested too deep. Unpack the file first.", path=source.name)
+    most = packed_size and max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * packed_size)
+    if opener is not None:
+        inner = _Stream(opener(source.stream), source.name, most)
+        yield from unpacked(inner.source(), packed_size, depth + 1)
+        return
+    with source.on_disk() as path, _reporting_damage(source.name, zipfile.BadZipFile):
+        with zipfile.ZipFile(path) as archive, path.open("rb") as stream:
+            is_workbook = "xl/workbook.xml" in archive.namelist()
+            size = sum(member.file_size for member in archive.infolist())
+            _check_size(size, limits.UNPACKED_BYTES if is_workbook else most, source.name)
+            if is_workbook:
+                yield Source(source.name, stream, path)
+                return
+            for member in _members(archive, source.name):
+                yield from unpacked(member, packed_size, depth + 1)
+
+
+def _members(archive: zipfile.ZipFile, path: str) -> Iterator[Source]:
+    sized = (member.filename for member in archive.infolist() if member.file_size)
+    names = sorted(name for name in sized if _is_data(PurePath(name)))
+    if not names:
+        raise InputError("The archive holds no data file.", path=path)
+    for name in names:
+        with _reporting_damage(path, RuntimeError):  # a password, or an unknown method
+            stream = archive.open(name)
+        with stream:
+            yield _Stream(stream, f"{path}/{name}").source()
+
+
+class _Stream(io.RawIOBase):
+    """Gives bytes as soon as it has any, reports damage and stops at a limit."""
+
+    def __init__(self, stream: Any, name: str, most: int | None = None) -> None:
+        self._stream, self._name, self._most = stream, name, most
+        self._size = 0
+
+    def source(self) -> Source:
+        return Source(self._name, io.BufferedReader(self), None)
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return int(getattr(self._stream, "fileno", super().fileno)())
+
+    def readinto(self, buffer: Any) -> int:
+        with _reporting_damage(self._name, *_DAMAGE):
+            piece = self._stream.read1(len(buffer))
+        buffer[: len(piece)] = piece
+        self._size += len(piece)
+        _check_size(self._size, self._most, self._name)
+        return len(piece)
+
+
+def _check_size(size: int, most: int | None, path: str) -> None:
+    if most and size > most:
+        raise InputError(
+            f"It unpacks to more than {most / limits.GIB:.1f} GiB, which is the limit for such a "
+            "file. If that is its real size, unpack it, or save it as CSV, first.",
+            path=path,
+        )
+
+
+@contextmanager
+def _reporting_damage(path: str, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        raise InputError(f"It cannot be unpacked: {error}.", path=path) from error
