@@ -17,8 +17,8 @@ from itertools import count, pairwise
 import numpy as np
 
 from rulegen.model import Categories, Condition, Feature, Model, Range, Rows, Schema, Tree, Value
-from rulegen.model.condition import Mask
 from rulegen.model.values import PADDING, name_key, number_text, parse_number
+from rulegen.verify.bitsets import before, bits_of, lowest
 
 MISSING = 1
 """The first cell of every column."""
@@ -73,22 +73,24 @@ class Column:
             if set(readings) != {ValueError}:
                 cells.setdefault(readings, texts)
         self._readings, self.texts = list(cells), list(cells.values())
-        self.everything = (1 << len(cells)) - 1
-        self.intervals = ((1 << len(numbers)) - 1) << 1
+        self.everything = before(len(cells))
+        self.intervals = before(len(numbers)) << 1
 
-    def answers(self, reader: Reader) -> dict[Condition, int]:
-        """The cells on which each of a model's conditions holds."""
-        values = [None if isinstance(value, type) else value for value in self._read_by(reader)]
-        rows = Rows.of_records([reader.feature], [{reader.feature.name: v} for v in values])
-        return {condition: bits_of(rows.where(condition)) for condition in reader.conditions}
+    def read_by(self, reader: Reader) -> list[Value]:
+        """Each cell as one model reads it, with None for those that it refuses."""
+        position = self.readers.index(reader)
+        return [None if isinstance(v := read[position], type) else v for read in self._readings]
 
     def refused(self, reader: Reader) -> int:
         """The cells that are no number to a model which needs one, though another reads them."""
-        return bits_of(np.array([value is ValueError for value in self._read_by(reader)]))
-
-    def _read_by(self, reader: Reader) -> list[Value | type[ValueError]]:
         position = self.readers.index(reader)
-        return [readings[position] for readings in self._readings]
+        return bits_of(np.array([read[position] is ValueError for read in self._readings]))
+
+    def answers(self, reader: Reader) -> dict[Condition, int]:
+        """The cells on which each of a model's conditions holds."""
+        records = [{reader.feature.name: value} for value in self.read_by(reader)]
+        rows = Rows.of_records([reader.feature], records)
+        return {condition: bits_of(rows.where(condition)) for condition in reader.conditions}
 
     @cached_property
     def values(self) -> list[Value]:
@@ -192,18 +194,3 @@ def _spell(number: float, taken: Collection[str]) -> str:
 
 def _first_free(texts: Iterable[str], taken: Collection[str]) -> str:
     return next(text for text in texts if text not in taken)
-
-
-def bits_of(mask: Mask) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-
-def lowest(bits: int) -> int:
-    return (bits & -bits).bit_length() - 1
-
-
-def members(bits: int) -> Iterator[int]:
-    """The position of each set bit, lowest first."""
-    while bits:
-        yield lowest(bits)
-        bits &= bits - 1

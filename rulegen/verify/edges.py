@@ -8,9 +8,10 @@ from functools import cache
 from itertools import chain, islice, zip_longest
 
 from rulegen.model import Model, Record, Value
-from rulegen.verify.columns import MISSING, Column, members
+from rulegen.verify.bitsets import before, members
+from rulegen.verify.columns import MISSING, Column
 from rulegen.verify.search import uncovered
-from rulegen.verify.space import Space, before
+from rulegen.verify.space import Space
 
 EDGE_RECORD_LIMIT = 20_000
 

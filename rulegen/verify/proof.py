@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rulegen.model import Model, Record, Rule, RuleSet, Tree
-from rulegen.verify.columns import members
+from rulegen.verify.bitsets import before, members
 from rulegen.verify.search import uncovered
-from rulegen.verify.space import Box, Space, before, common
+from rulegen.verify.space import Box, Space, common
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,15 @@ def rivals(space: Space) -> Iterator[tuple[int, int]]:
             yield one, other
 
 
+def earlier_than(space: Space, *positions: int) -> int:
+    """The boxes that come ahead of these, one from each model, in their own models."""
+    return sum(layer & before(at) for at, layer in zip(positions, space.layers, strict=True))
+
+
 def decided_by(space: Space, *positions: int) -> Box | None:
     """Some records that these boxes, one from each model, are the first to hold."""
-    earlier = 0
-    for position, layer in zip(positions, space.layers, strict=True):
-        earlier |= layer & before(position)
-    return uncovered(space, common(*(space.boxes[position] for position in positions)), earlier)
+    shared = common(*(space.boxes[position] for position in positions))
+    return uncovered(space, shared, earlier_than(space, *positions))
 
 
 def dead_rules(ruleset: RuleSet) -> list[Rule]:

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
-from rulegen.verify.columns import lowest
+from rulegen.verify.bitsets import lowest
 from rulegen.verify.space import Box, Space, common
+
+
+class OutOfPatienceError(Exception):
+    """Only a search that was given a limit ends so; a proof has none."""
 
 
 @dataclass(slots=True)
@@ -25,6 +29,9 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
     region = space.whole | region
     splits: list[_Split] = []
     while boxes:
+        space.patience -= 1
+        if space.patience < 0:
+            raise OutOfPatienceError
         box, column = _most_promising(space, region, boxes)
         if column is not None:
             splits.append(_Split(column, region[column], boxes))
@@ -33,7 +40,7 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
             column, boxes = splits[-1].column, splits[-1].boxes
         else:
             return None
-        boxes &= space.index[column](region[column])[0]
+        boxes ^= boxes & space.index[column].lacking(region[column])[0]
     return region
 
 
@@ -42,7 +49,7 @@ def _most_promising(space: Space, region: Box, boxes: int) -> tuple[Box, int | N
     short_on = {}
     once = twice = thrice = 0
     for column, cells in region.items():
-        if short := boxes & space.index[column](cells)[1]:
+        if short := boxes & space.index[column].lacking(cells)[1]:
             short_on[column] = short
             thrice |= twice & short
             twice |= once & short

@@ -6,13 +6,15 @@ that holds a record gives its verdict. A set of boxes, like a set of cells, is t
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from operator import xor
 
 from rulegen.model import Condition, Model, Tree, Value
-from rulegen.verify.columns import Reader, columns_of, members
+from rulegen.verify.bitsets import before, lowest, members
+from rulegen.verify.columns import Reader, columns_of
 
 Box = dict[int, int]
 """Cells by column; a column that is absent is free."""
@@ -22,54 +24,58 @@ REFUSED = "(an error: not a number)"
 
 
 class Index:
-    """Which boxes meet some cells of one column, found for all boxes at once."""
+    """How every box stands to some cells of one column, found for all boxes at once."""
 
-    def __init__(self, boxes_by_cells: Mapping[int, int], everything: int, all_boxes: int) -> None:
-        # A box is switched on where a run of its cells starts, and off where it ends.
+    def __init__(self, boxes_by_cells: Mapping[int, int], everything: int) -> None:
+        # A box is switched on where a run of cells that it lacks starts, and off where it ends.
         switches = [0] * (everything.bit_length() + 1)
         for cells, boxes in boxes_by_cells.items():
-            for edge in members((cells ^ everything) ^ (cells ^ everything) << 1):
+            lacking = cells ^ everything
+            for edge in members(lacking ^ lacking << 1):
                 switches[edge] ^= boxes
         self._known = {
-            1 << cell: (all_boxes ^ failing, failing)
-            for cell, failing in enumerate(accumulate(switches[:-1], xor))
+            1 << cell: (boxes, boxes) for cell, boxes in enumerate(accumulate(switches[:-1], xor))
         }
 
-    def __call__(self, cells: int) -> tuple[int, int]:
-        """The boxes that hold some of the cells, and the boxes that lack some."""
+    def lacking(self, cells: int) -> tuple[int, int]:
+        """The boxes that lack all of the cells, and those that lack any."""
         if (known := self._known.get(cells)) is None:
             # Halving at a power of two makes most halves ones that were asked for before.
-            first, last = (cells & -cells).bit_length() - 1, cells.bit_length() - 1
-            width = (first ^ last).bit_length() - 1
-            lower = cells & (1 << (last >> width << width)) - 1
-            below, above = self(lower), self(cells ^ lower)
-            known = self._known[cells] = (below[0] | above[0], below[1] | above[1])
+            last = cells.bit_length() - 1
+            width = (lowest(cells) ^ last).bit_length() - 1
+            lower = cells & before(last >> width << width)
+            below, above = self.lacking(lower), self.lacking(cells ^ lower)
+            known = self._known[cells] = (below[0] & above[0], below[1] | above[1])
         return known
+
+    def add(self, box: int, held: int) -> None:
+        for cells, (lack_all, lack_any) in self._known.items():
+            if cells & ~held:
+                self._known[cells] = (lack_all if cells & held else lack_all | box, lack_any | box)
 
 
 class Space:
     def __init__(self, *models: Model) -> None:
-        self.columns, readers = columns_of(models)
+        self.columns, self.readers = columns_of(models)
         self.whole: Box = {position: c.everything for position, c in enumerate(self.columns)}
         self.boxes: list[Box] = []
         self.verdicts: list[str] = []
-        self.layers = [self._lay_out(*pair) for pair in zip(models, readers, strict=True)]
+        self.layers = [self._lay_out(*pair) for pair in zip(models, self.readers, strict=True)]
         """The boxes of each model."""
         self.giving: dict[str, int] = defaultdict(int)
         """The boxes with each verdict."""
+        self.patience = math.inf
+        """The steps that searches may still take."""
         by_cells: list[dict[int, int]] = [defaultdict(int) for _ in self.columns]
-        self._possible = 0
+        self._empty = 0
         for position, (box, verdict) in enumerate(zip(self.boxes, self.verdicts, strict=True)):
             bit = 1 << position
             self.giving[verdict] |= bit
-            if all(box.values()):
-                self._possible |= bit
-                for column, cells in box.items():
-                    by_cells[column][cells] |= bit
-        self.index = [
-            Index(boxes, column.everything, self._possible)
-            for boxes, column in zip(by_cells, self.columns, strict=True)
-        ]
+            if not all(box.values()):
+                self._empty |= bit
+            for column, cells in box.items():
+                by_cells[column][cells] |= bit
+        self.index = [Index(by_cells[column], cells) for column, cells in self.whole.items()]
 
     def _lay_out(self, model: Model, readers: Mapping[int, Reader]) -> int:
         start = len(self.boxes)
@@ -83,22 +89,37 @@ class Space:
         for box, verdict in _boxes(model, tests):
             self.boxes.append(box)
             self.verdicts.append(verdict)
-        return (1 << len(self.boxes)) - (1 << start)
+        return before(len(self.boxes)) ^ before(start)
+
+    def add(self, box: Box) -> int:
+        """Add a box that belongs to no model, and return its bit."""
+        bit = 1 << len(self.boxes)
+        self.boxes.append(box)
+        for column, cells in box.items():
+            self.index[column].add(bit, cells)
+        return bit
 
     def meeting(self, region: Box, boxes: int) -> int:
         """Those of the boxes that share a record with the region."""
         if not all(region.values()):
             return 0
-        boxes &= self._possible
+        boxes ^= boxes & self._empty
         for column, cells in region.items():
-            boxes &= self.index[column](cells)[0]
+            boxes ^= boxes & self.index[column].lacking(cells)[0]
         return boxes
+
+    def point(self, region: Box) -> Box:
+        """One cell of every column, inside the region."""
+        return {
+            column: 1 << self.columns[column].example(cells)
+            for column, cells in (self.whole | region).items()
+        }
 
     def record(self, region: Box) -> dict[str, Value]:
         """One record in the region, with a value for every column."""
         return {
-            column.name: column.values[column.example(region.get(position, column.everything))]
-            for position, column in enumerate(self.columns)
+            self.columns[column].name: self.columns[column].values[lowest(cell)]
+            for column, cell in self.point(region).items()
         }
 
 
@@ -123,8 +144,3 @@ def common(*boxes: Box) -> Box:
         for column, cells in box.items():
             shared[column] = shared.get(column, cells) & cells
     return shared
-
-
-def before(position: int) -> int:
-    """All boxes ahead of this one."""
-    return (1 << position) - 1

@@ -1,0 +1,27 @@
+"""Sets of positions, held as the bits of an `int`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rulegen.model.condition import Mask
+
+
+def bits_of(mask: Mask) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def members(bits: int) -> Iterator[int]:
+    """The position of each set bit, lowest first."""
+    while bits:
+        yield lowest(bits)
+        bits &= bits - 1
+
+
+def before(position: int) -> int:
+    """Every position below this one."""
+    return (1 << position) - 1

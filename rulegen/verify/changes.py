@@ -1,0 +1,107 @@
+"""How the rules of two policies correspond: kept, changed, removed and added."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from rulegen.model import Condition, Rule, RuleSet
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One feature's condition before and after; None where the rule has none."""
+
+    old: Condition | None
+    new: Condition | None
+
+
+@dataclass(frozen=True)
+class Change:
+    old: Rule
+    new: Rule
+
+    @property
+    def edits(self) -> list[Edit]:
+        old, new = _by_feature(self.old), _by_feature(self.new)
+        edits = (Edit(old.get(feature), new.get(feature)) for feature in old | new)
+        return [edit for edit in edits if edit.old != edit.new]
+
+
+@dataclass(frozen=True)
+class RuleChanges:
+    kept: tuple[Rule, ...]
+    """With the same conditions and verdict in both, as the new policy has them."""
+    changed: tuple[Change, ...]
+    removed: tuple[Rule, ...]
+    added: tuple[Rule, ...]
+    reordered: bool
+    """The rules that are in both stand in another order."""
+
+
+def _by_feature(rule: Rule) -> dict[str, Condition]:
+    return {condition.feature: condition for condition in rule.conditions}
+
+
+def _content(rule: Rule) -> Hashable:
+    return rule.verdict, frozenset(rule.conditions)
+
+
+def _shapes(rule: Rule) -> Iterator[Hashable]:
+    """Two rules share a shape if they have one verdict and, but for one each, the same features."""
+    features = frozenset(_by_feature(rule))
+    yield rule.verdict, features
+    yield from ((rule.verdict, features - {feature}) for feature in features)
+
+
+def _likeness(old: Rule, new: Rule) -> float:
+    """A condition counts in full if it is unchanged, and half if only its values moved."""
+    tests = [{(c.feature, *c.tests) for c in rule.conditions} for rule in (old, new)]
+    unchanged = set(old.conditions) & set(new.conditions)
+    features = _by_feature(old) | _by_feature(new)
+    return (len(unchanged) + len(tests[0] & tests[1])) / 2 / len(features) if features else 1.0
+
+
+# In turn, each pairs rules that share a key and are at least so alike.
+_PAIRINGS: tuple[tuple[Callable[[Rule], Iterable[Hashable]], float], ...] = (
+    (lambda rule: [(rule.id, _content(rule))], 0),
+    (lambda rule: [_content(rule)], 0),
+    (lambda rule: [rule.id] if rule.id else [], 0),
+    (lambda rule: [frozenset(rule.conditions)], 0),
+    (_shapes, 0.5),
+)
+
+
+def rule_changes(old: RuleSet, new: RuleSet) -> RuleChanges:
+    removed, added = dict(enumerate(old.rules)), dict(enumerate(new.rules))
+    origin: dict[int, int] = {}
+    for keys_of, least in _PAIRINGS:
+        for was, now in _likeliest_first(removed, added, keys_of, least):
+            if was in removed and now in added:
+                origin[now] = was
+                del removed[was], added[now]
+    pairs = [Change(old.rules[origin[now]], new.rules[now]) for now in sorted(origin)]
+    old_order = [origin[now] for now in sorted(origin)]
+    return RuleChanges(
+        kept=tuple(pair.new for pair in pairs if _content(pair.old) == _content(pair.new)),
+        changed=tuple(pair for pair in pairs if _content(pair.old) != _content(pair.new)),
+        removed=tuple(removed.values()),
+        added=tuple(added.values()),
+        reordered=old_order != sorted(old_order),
+    )
+
+
+def _likeliest_first(
+    old: dict[int, Rule],
+    new: dict[int, Rule],
+    keys_of: Callable[[Rule], Iterable[Hashable]],
+    least: float,
+) -> list[tuple[int, int]]:
+    sharing: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, rules in enumerate((old, new)):
+        for position, rule in rules.items():
+            for key in keys_of(rule):
+                sharing[key][side].append(position)
+    pairs = {pair for sides in sharing.values() for pair in product(*sides)}
+    ranked = sorted((-_likeness(old[was], new[now]), was, now) for was, now in pairs)
+    return [(was, now) for unlikeness, was, now in ranked if -unlikeness >= least]
