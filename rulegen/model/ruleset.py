@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from rulegen.model.condition import Condition, conjoin
 from rulegen.model.dataset import Rows
+from rulegen.model.overlap import Overlaps
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.tally import Tally
 from rulegen.model.values import Record, name_key
@@ -119,11 +120,12 @@ class RuleSet:
     def exceptions(self, position: int) -> tuple[Rule, ...]:
         """What must not match for a rule to be true alone: earlier rivals that overlap it."""
         rule = self.rules[position]
-        return tuple(
-            earlier
-            for earlier in self.rules[:position]
-            if earlier.verdict != rule.verdict and earlier.overlaps(rule)
-        )
+        met = self._overlaps.meeting(rule.conditions)[:position].nonzero()[0].tolist()
+        return tuple(self.rules[i] for i in met if self.rules[i].verdict != rule.verdict)
+
+    @cached_property
+    def _overlaps(self) -> Overlaps:
+        return Overlaps([rule.conditions for rule in self.rules])
 
     @cached_property
     def outcomes(self) -> tuple[tuple[str, str | None], ...]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rulegen.model import Model
 from rulegen.store.atomic import replacing, write_file
+from rulegen.store.entry import read_text
 from rulegen.store.folder import (
     SUMMARY,
     check_overwrite,
@@ -24,6 +25,7 @@ __all__ = [
     "load_model",
     "load_rules",
     "load_tree",
+    "read_text",
     "recorded_hashes",
     "replacing",
     "write_file",

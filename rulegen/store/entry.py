@@ -28,7 +28,7 @@ class Entry:
     @classmethod
     def of_yaml(cls, path: Path) -> Entry:
         try:
-            root = yaml.compose(_read(path), Loader=yaml.CSafeLoader)
+            root = yaml.compose(read_text(path), Loader=yaml.CSafeLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             problem = f"this is not valid YAML: {error.problem}. Check indentation and quotes."
@@ -40,7 +40,7 @@ class Entry:
     @classmethod
     def of_json(cls, path: Path) -> Entry:
         try:
-            return cls(json.loads(_read(path)), "the file", path)
+            return cls(json.loads(read_text(path)), "the file", path)
         except json.JSONDecodeError as error:
             problem = f"this is not valid JSON: {error.msg}."
             raise InputError(problem, path=path, line=error.lineno) from error
@@ -125,11 +125,10 @@ class Entry:
         self.fail(f"{self.name} must be {expected}{found}.")
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError as error:
-        problem = "no such file. Give a folder that `rulegen train` wrote, or a file from it."
-        raise InputError(problem, path=path) from error
+        raise InputError("no such file. Check the path.", path=path) from error
     except UnicodeDecodeError as error:
         raise InputError("this is not UTF-8 text. Save it as UTF-8.", path=path) from error

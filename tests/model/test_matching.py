@@ -48,3 +48,15 @@ def test_conjoining_keeps_the_meaning_and_sees_the_impossible(seed):
     if merged is not None:
         assert [holds(merged, record) for record in RECORDS] == expected
         assert len({condition.feature for condition in merged}) == len(merged)
+
+
+@given(st.integers())
+def test_a_rules_exceptions_are_the_earlier_rivals_that_share_a_record(seed):
+    policy = random_rules(seed)
+    for position, rule in enumerate(policy.rules):
+        assert policy.exceptions(position) == tuple(
+            earlier
+            for earlier in policy.rules[:position]
+            if earlier.verdict != rule.verdict
+            and any(earlier.matches(record) and rule.matches(record) for record in RECORDS)
+        )
