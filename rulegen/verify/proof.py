@@ -1,10 +1,11 @@
 """Whether two models give the same verdict on every possible record."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rulegen.model import Model, Record, Rule, RuleSet, Tree
-from rulegen.verify.bitsets import before, members
+from rulegen.verify.bitsets import before, lowest, members
 from rulegen.verify.search import uncovered
 from rulegen.verify.space import Box, Space, common
 
@@ -40,12 +41,23 @@ def counterexample(first: Model, second: Model) -> Counterexample | None:
 
 
 def rivals(space: Space) -> Iterator[tuple[int, int]]:
-    """Each box of the first model and box of the second that overlap and differ in verdict."""
+    """Each box of the first model and box of the second that may give a record two verdicts.
+
+    Once a box holds the whole of one from the other model, no box after it can be that one's rival.
+    """
     first, second = space.layers
+    swallowed: dict[int, int] = defaultdict(int)
+    for one in members(first):
+        swallowed[lowest(space.holding(space.boxes[one], second))] |= 1 << one
+    remaining = first
     for other in members(second):
-        differing = first & ~space.giving[space.verdicts[other]]
-        for one in members(space.meeting(space.boxes[other], differing)):
+        box = space.boxes[other]
+        differing = remaining & ~space.giving[space.verdicts[other]]
+        if holding := space.holding(box, first):
+            differing &= before(lowest(holding) + 1)
+        for one in members(space.meeting(box, differing)):
             yield one, other
+        remaining ^= swallowed[other]
 
 
 def earlier_than(space: Space, *positions: int) -> int:

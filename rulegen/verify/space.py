@@ -108,6 +108,13 @@ class Space:
             boxes ^= boxes & self.index[column].lacking(cells)[0]
         return boxes
 
+    def holding(self, region: Box, boxes: int) -> int:
+        """Those of the boxes that hold every record of the region, if it has any."""
+        boxes = self.meeting(region, boxes)
+        for column, cells in (self.whole | region).items() if boxes else ():
+            boxes ^= boxes & self.index[column].lacking(cells)[1]
+        return boxes
+
     def point(self, region: Box) -> Box:
         """One cell of every column, inside the region."""
         return {
