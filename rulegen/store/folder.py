@@ -12,7 +12,10 @@ from rulegen.store.atomic import move_into_place, staging_folder
 RULES = "rules.yaml"
 TREE = "tree.json"
 SUMMARY = "summary.json"
-FILE_NAMES = (RULES, TREE, "rules.txt", "rules.py", "rules.sql", "report.html", SUMMARY)
+REPORT = "report.html"
+EXPORTS = {"rules.txt": "text", "rules.py": "python", "rules.sql": "sql"}
+"""The format of each export that the folder holds."""
+FILE_NAMES = (RULES, TREE, *EXPORTS, REPORT, SUMMARY)
 
 
 def content_hash(content: bytes) -> str:

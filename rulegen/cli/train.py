@@ -1,0 +1,86 @@
+"""`rulegen train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import cloup
+
+from rulegen.cli.console import clear_status
+from rulegen.cli.learning import learning_options
+from rulegen.cli.reading import column_options, reading_options
+from rulegen.progress import log
+
+
+@cloup.command()
+@cloup.argument("data", nargs=-1, required=True)
+@cloup.option_group(
+    "Output",
+    cloup.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        required=True,
+        help="The folder to write.",
+    ),
+    cloup.option("--force", is_flag=True, help="Overwrite even a rules.yaml that was edited."),
+)
+@cloup.option_group(
+    "Rules",
+    cloup.option(
+        "--form",
+        type=click.Choice(["standalone", "ordered", "paths"]),
+        help="Each rule true alone; the shortest list; or a rule per leaf.  [default: standalone]",
+    ),
+    cloup.option(
+        "--compact", is_flag=True, help="Far shorter rules that may differ from the tree."
+    ),
+    cloup.option("--max-conditions", type=int, metavar="N", help="The same, within N conditions."),
+    cloup.option("--overrides", metavar="FILE", help="Your own rules, to go before the learned."),
+)
+@column_options
+@reading_options
+@cloup.option_group(
+    "Scoring",
+    cloup.option("--test", metavar="FILE", help="Score on these rows, and hold out no others."),
+    cloup.option(
+        "--test-size",
+        default=0.25,
+        show_default=True,
+        metavar="SHARE",
+        help="The share of rows to hold out; 0 for none.",
+    ),
+    cloup.option("--validation", metavar="FILE", help="Rows for pruning to validate on."),
+    cloup.option("--baseline", metavar="MODEL", help="An earlier policy to compare with."),
+    cloup.option("--background", metavar="FILE", help="Your own traffic, to find noisy rules."),
+    cloup.option(
+        "--base-rate",
+        type=float,
+        metavar="RATE",
+        help="The share of attacks in production, for the report.  [default: 0.001]",
+    ),
+)
+@learning_options
+def train(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> None:
+    """Learn rules from labelled traffic, prove them equal to the tree, and export them.
+
+    DATA is one or more files or folders, or - for stdin.
+
+    \b
+    Example:
+      rulegen train flows.csv -o out
+      rulegen train conn.log.labeled --binary --max-fpr 0.01 -o out
+    """
+    from rulegen.pipeline.train import train as train_policy
+    from rulegen.render.outcome import render_outcome
+    from rulegen.store import check_overwrite
+
+    check_overwrite(output, force)  # before the work, not after it
+    result = train_policy(data, **options)
+    result.save(output, force)
+    clear_status()
+    assert result.review is not None
+    for notice in result.review.notices:
+        log.warning("%s", notice.message)
+    click.echo(render_outcome(result.review, output), nl=False)

@@ -1,0 +1,22 @@
+"""The one way from a tree to rules that may call themselves proved."""
+
+from dataclasses import replace
+
+from rulegen.errors import CheckFailedError
+from rulegen.model import Form, RuleSet, Tree
+from rulegen.progress import step
+from rulegen.rules import extract
+from rulegen.verify import conflict, counterexample
+
+
+def proved_rules(tree: Tree, form: Form) -> RuleSet:
+    step("Simplifying the rules")
+    rules = extract(tree, form)
+    step("Proving the rules equal to the tree")
+    flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
+    if flaw is not None:
+        raise CheckFailedError(
+            f"the rules do not give the tree's verdict on the record {dict(flaw.record)}, so "
+            "nothing was written. This is a fault in rulegen; please report it."
+        )
+    return replace(rules, standing="proved")

@@ -1,0 +1,38 @@
+"""What training gives back, and how it becomes a folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rulegen import store
+from rulegen.model.review import Review
+from rulegen.pipeline.policy import DecisionTree, Policy
+from rulegen.progress import step
+from rulegen.render import render
+from rulegen.render.json import render_summary, render_tree_json
+from rulegen.render.report import render_report
+from rulegen.render.yaml import render_yaml
+from rulegen.store.folder import EXPORTS, REPORT, RULES, SUMMARY, TREE
+
+
+@dataclass(frozen=True)
+class Result:
+    rules: Policy
+    tree: DecisionTree
+    summary: Mapping[str, Any]
+    """What `summary.json` holds, but for the hashes of the files."""
+    review: Review | None = None
+    """The findings behind the report. A tree that was imported, not trained here, has none."""
+
+    def save(self, folder: str | PathLike[str], force: bool = False) -> None:
+        """Write every file or none. An edited `rules.yaml` is overwritten only with `force`."""
+        step("Writing the files")
+        files = {name: str(render(self.rules, format)) for name, format in EXPORTS.items()}
+        files |= {RULES: render_yaml(self.rules), TREE: render_tree_json(self.tree)}
+        if self.review is not None:
+            files[REPORT] = render_report(self.review)
+        hashes = {name: store.content_hash(text.encode()) for name, text in files.items()}
+        files[SUMMARY] = render_summary({**self.summary, "files": hashes})
+        store.write_folder(Path(folder), files, force)

@@ -1,0 +1,23 @@
+"""What `train` prints when it is done."""
+
+from pathlib import Path
+
+from rulegen.model.review import Review
+from rulegen.render.environment import fill
+from rulegen.render.report import sentences
+from rulegen.render.wording import Wording, claim
+
+_TOP_RULES = 5
+
+
+def render_outcome(review: Review, folder: Path) -> str:
+    return fill(
+        "outcome.txt.j2",
+        review=review,
+        policy=review.rules,
+        top_rules=review.rules.rules[:_TOP_RULES],
+        wording=Wording(review.rules.schema),
+        claim=claim(review.rules),
+        say=sentences,
+        folder=folder,
+    )
