@@ -1,6 +1,5 @@
 """Users' own Jinja templates. They rely on the names given here, which docs/exports.md lists."""
 
-from functools import partial
 from pathlib import Path
 from traceback import walk_tb
 from types import SimpleNamespace
@@ -13,7 +12,7 @@ from rulegen.errors import InputError
 from rulegen.model import Condition, Rule, RuleSet, Tally
 from rulegen.render.environment import FILTERS
 from rulegen.render.options import ExportOptions
-from rulegen.render.sql.quoting import sql_name, sql_number, sql_string
+from rulegen.render.sql import sql_filters
 from rulegen.render.wording import Wording, claim
 from rulegen.render.yaml import flow
 
@@ -29,9 +28,7 @@ def render_user_template(ruleset: RuleSet, source: str, path: Path, options: Exp
     jinja = SandboxedEnvironment(
         loader=DictLoader({}), undefined=StrictUndefined, keep_trailing_newline=True
     )
-    jinja.filters.update(FILTERS, yaml=flow)
-    for quote in (sql_name, sql_number, sql_string):
-        jinja.filters[quote.__name__] = partial(quote, dialect=options.dialect)
+    jinja.filters.update(FILTERS | sql_filters(options), yaml=flow)
     context = _Context(ruleset, options).names()
     try:
         return jinja.from_string(source).render(context)

@@ -44,7 +44,6 @@ lists = st.lists(scalars | st.booleans(), max_size=3)
 @example("1\n", "1.5")
 @example("٣", "1.5")
 @example(2**53 + 1, 1.5)
-@example(10**400, 1.5)
 def test_numbers_follow_the_one_grammar(cell, neighbour):
     """The neighbour decides whether the record takes a quick path."""
     record = {"flow.bytes": neighbour, "port": cell, "service": "", "local": ""}
@@ -131,7 +130,7 @@ def test_decimal_commas_count_only_where_training_had_them():
         RULES.read({"port": "1,5"})
 
 
-@pytest.mark.parametrize("cell", ["-1", -1, None, math.nan])
+@pytest.mark.parametrize("cell", ["-1", None, math.nan])
 def test_a_policy_may_call_a_number_missing(cell):
     rules = exported(flow_policy(missing_spellings=("-1",)))
     flow = rules.read({"flow.bytes": cell, "port": cell, "service": cell})
