@@ -1,0 +1,61 @@
+"""From a tree as arrays to the model's Tree."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from numpy.typing import NDArray
+
+from rulegen.learn.grown import Grown
+from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
+
+
+def assemble(grown: Grown, schema: Schema, levels: tuple[NDArray[Any], ...]) -> Tree:
+    verdicts = [schema.classes[verdict] for verdict in grown.verdict.tolist()]
+    branches: list[tuple[Branch, ...]] = [()] * len(grown)
+    child = 1
+    for node, conditions in _conditions(grown, schema, levels):
+        branches[node] = tuple(map(Branch, conditions, range(child, child + len(conditions))))
+        child += len(conditions)
+    counts = map(tuple, grown.counts.rows.tolist())
+    return Tree(schema, tuple(map(Node, verdicts, counts, branches)))
+
+
+def _conditions(
+    grown: Grown, schema: Schema, levels: tuple[NDArray[Any], ...]
+) -> Iterator[tuple[int, list[Condition]]]:
+    fanout, feature, _, missing, unseen = (field.tolist() for field in grown.splits[:-1])
+    listed, starts = grown.splits.listed, grown.splits.listed_starts().tolist()
+    for node in grown.is_split.nonzero()[0].tolist():
+        column = schema.features[feature[node]]
+        if column.type == "number":
+            yield node, _sides(column.name, grown.threshold.item(node), missing[node])
+            continue
+        own = slice(starts[node], starts[node + 1])
+        sets: list[set[str]] = [set() for _ in range(fanout[node])]
+        categories = levels[feature[node]][listed.rank[own]]
+        for category, branch in zip(categories, listed.branch[own].tolist(), strict=True):
+            sets[branch].add(category)
+        yield node, _category_sets(column.name, sets, unseen[node], missing[node])
+
+
+def _sides(feature: str, threshold: float, missing: int) -> list[Condition]:
+    return [
+        Range(feature=feature, le=threshold, missing=missing == 0),
+        Range(feature=feature, gt=threshold, missing=missing == 1),
+    ]
+
+
+def _category_sets(
+    feature: str, sets: list[set[str]], unseen: int, missing: int
+) -> list[Condition]:
+    """The branch for unseen categories is everything that the others do not list."""
+    elsewhere = frozenset().union(*sets) - sets[unseen]
+    return [
+        Categories(
+            feature=feature,
+            values=elsewhere if branch == unseen else frozenset(values),
+            negated=branch == unseen,
+            missing=branch == missing,
+        )
+        for branch, values in enumerate(sets)
+    ]

@@ -1,0 +1,50 @@
+"""How much each feature tells about the label, on its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.learn.impurity import impurities
+from rulegen.learn.preparing import prepare
+from rulegen.learn.sample import Sample
+from rulegen.learn.search import Search, Terms
+from rulegen.learn.tally import Windows
+from rulegen.model import Dataset
+from rulegen.model.kernel import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Gain:
+    """At the root: with a branch per category, or at a number's best threshold."""
+
+    gain: float
+    gain_ratio: float
+    gini_decrease: float
+
+
+@dataclass(frozen=True)
+class RootGains:
+    entropy: float
+    gini: float
+    features: dict[str, Gain]
+
+
+def root_gains(dataset: Dataset) -> RootGains:
+    sample = prepare(dataset)
+    entropy, gains, bits = _at_root(sample, entropy=True)
+    gini, decreases, _ = _at_root(sample, entropy=False)
+    ratios = np.divide(gains, bits, out=np.zeros_like(gains), where=bits > 0)
+    found = map(Gain, gains.tolist(), ratios.tolist(), decreases.tolist())
+    return RootGains(entropy, gini, dict(zip(dataset.schema.by_name, found, strict=True)))
+
+
+def _at_root(sample: Sample, entropy: bool) -> tuple[float, Floats, Floats]:
+    """The root's impurity, and each feature's fall in it and the entropy of its branches."""
+    batches = Windows.of_root(sample.layout).batches(np.array([len(sample)]))
+    terms = Terms(entropy, multiway=True)
+    found = sample.rows.ask([Search(batch, sample.layout, terms) for batch in batches])
+    weight = sample.counts.weights.sum()
+    before = float(impurities(sample.counts.weights, entropy)[0] / weight)
+    after = np.concatenate([part.impurity for part in found]) / weight
+    bits = np.concatenate([part.information for part in found]) / weight
+    return before, np.maximum(before - after, 0), bits

@@ -1,0 +1,119 @@
+"""One run of learning: its rows and options, and what every pruning method does with them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rulegen.errors import InputError
+from rulegen.learn.assembly import assemble
+from rulegen.learn.grower import grow
+from rulegen.learn.grown import Grown
+from rulegen.learn.impurity import impurities
+from rulegen.learn.options import CRITERIA, LearnOptions
+from rulegen.learn.routing import Counts, Route
+from rulegen.learn.sample import Sample
+from rulegen.learn.unknowns import completed, stand_in_ranks
+from rulegen.model import Schema, Tree
+from rulegen.model.kernel import Floats, Ints
+
+VALIDATION_FOLDS = 3
+"""With no validation rows given, one of this many folds of the training rows serves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    options: LearnOptions
+    training: Sample
+    validation: Sample | None
+    default: int
+    stand_ins: Ints
+    size_of: Callable[[Tree], int] | None = None
+    """How many conditions a tree's rules would have, for a method that weighs that."""
+
+    @classmethod
+    def of(
+        cls,
+        options: LearnOptions,
+        training: Sample,
+        validation: Sample | None = None,
+        size_of: Callable[[Tree], int] | None = None,
+    ) -> Job:
+        schema = training.schema
+        most_frequent = int(training.counts.rows.argmax())
+        default = most_frequent if schema.benign is None else schema.classes.index(schema.benign)
+        if options.class_weight:
+            factors = training.class_factors(options.class_weight)
+            training = training.weighted(factors)
+            validation = None if validation is None else validation.weighted(factors)
+        if not len(training):
+            raise InputError("Every training row has weight zero: there is nothing to learn from.")
+        return cls(
+            options, training, validation, default, stand_in_ranks(training, default), size_of
+        )
+
+    @cached_property
+    def schema(self) -> Schema:
+        schema = self.training.schema
+        features = tuple(
+            replace(feature, stand_in=None if rank < 0 else levels.item(rank))
+            for feature, levels, rank in zip(
+                schema.features, self.training.levels, self.stand_ins, strict=True
+            )
+        )
+        return replace(schema, features=features, default=schema.classes[self.default])
+
+    def grow(self, sample: Sample | None = None) -> Grown:
+        """An unpruned tree, within the options' limits, on all the training rows or on some."""
+        sample = self.training if sample is None else sample
+        grown = completed(grow(sample, self.options), sample, self.default, self.stand_ins)
+        most = self.options.max_leaves
+        return grown if most is None else _best_first(grown, self.impurities(grown), most)
+
+    def impurities(self, grown: Grown) -> Floats:
+        """Each node's impurity, times its share of all the weight."""
+        entropy = CRITERIA[self.options.criterion_name].entropy
+        shares: Floats = impurities(grown.counts.weights, entropy) / grown.weight[0]
+        return shares
+
+    def set_aside(self) -> tuple[Sample, Sample]:
+        """Rows to grow on, and validation rows that growing does not see."""
+        if self.validation is not None:
+            return self.training, self.validation
+        return self.folds(VALIDATION_FOLDS)[0]
+
+    def folds(self, count: int) -> list[tuple[Sample, Sample]]:
+        folds = self.training.folds(count)
+        if len(folds) < 2:
+            raise InputError("There are too few rows to set any aside: use --prune none.")
+        return folds
+
+    def tree(self, grown: Grown) -> Tree:
+        """With the counts of all the training rows, even if it was grown on only some."""
+        if grown.counts.rows[0].sum() < len(self.training):
+            grown = replace(grown, counts=arrivals(grown, self.training))
+        return assemble(grown, self.schema, self.training.levels)
+
+
+def arrivals(grown: Grown, sample: Sample) -> Counts:
+    """What reaches each node, of any rows on the same ranks."""
+    return sample.rows.ask([Route(grown.splits)])[0]
+
+
+def _best_first(grown: Grown, impurity: Floats, most_leaves: int) -> Grown:
+    """What growing gives if it always makes the split of most gain that still fits."""
+    gain, first_child = grown.savings(impurity), grown.splits.first_children() + 1
+    kept = np.zeros(len(grown), dtype=bool)
+    room, waiting = most_leaves - 1, [(0.0, 0)]
+    while waiting and room:
+        _, node = heapq.heappop(waiting)
+        if grown.is_split[node] and grown.extra_leaves[node] <= room:
+            kept[node] = True
+            room -= grown.extra_leaves[node]
+            for child in range(first_child[node], first_child[node] + grown.splits.fanout[node]):
+                heapq.heappush(waiting, (-gain[child], child))
+    return grown.keeping(kept)

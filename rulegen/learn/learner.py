@@ -1,0 +1,98 @@
+"""Learning from end to end: grow, prune, and hand over a Tree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from rulegen.learn import classic
+from rulegen.learn.auto import auto
+from rulegen.learn.budget import Budget, within_budget
+from rulegen.learn.grown import Grown
+from rulegen.learn.job import Job
+from rulegen.learn.options import LearnOptions
+from rulegen.learn.preparing import prepare, prepare_pair
+from rulegen.learn.strength import Pruned
+from rulegen.model import Dataset, Notice, Tree
+from rulegen.model.kernel import Floats
+from rulegen.model.pruning import PruningStep
+from rulegen.progress import step
+
+PRUNERS: dict[str, Callable[[Job], Pruned]] = {
+    "auto": auto,
+    "none": classic.unpruned,
+    "ccp": classic.cost_complexity,
+    "rep": partial(classic.reduced_error, np.less),
+    "rep-strict": partial(classic.reduced_error, np.less_equal),
+    "pessimistic": classic.pessimistic,
+    "validation": classic.validated_splits,
+}
+
+
+@dataclass(frozen=True)
+class Learned:
+    tree: Tree
+    path: tuple[PruningStep, ...]
+    """The cost-complexity path, weakest pruning first; empty for a method that has none."""
+    importances: Mapping[str, float]
+    """Each feature's share of the tree's fall in impurity."""
+    notices: tuple[Notice, ...]
+    budget: Budget | None
+    grown: Grown
+    """The same nodes as `tree`, as arrays."""
+
+    @cached_property
+    def distributions(self) -> Floats:
+        """Each node's weighted share of each class. A node with no rows has its parent's."""
+        grown = self.grown
+        source = np.where(grown.weight > 0, np.arange(len(grown)), grown.parent)
+        shares: Floats = grown.counts.weights[source] / grown.weight[source, None]
+        return shares
+
+
+def learn(
+    dataset: Dataset,
+    options: LearnOptions,
+    validation: Dataset | None = None,
+    size_of: Callable[[Tree], int] | None = None,
+    *,
+    merge: bool = True,
+) -> Learned:
+    """With `merge` off, sibling leaves of one class stay apart, each with its own distribution."""
+    step("Binning the rows")
+    needs_folds = options.max_fpr is not None or not (
+        options.pruning in ("none", "pessimistic") or options.ccp_alpha is not None
+    )
+    seed = options.seed if needs_folds else None
+    if validation is None or not needs_folds:
+        job = Job.of(options, prepare(dataset, seed), None, size_of)
+    else:
+        job = Job.of(options, *prepare_pair(dataset, validation, seed), size_of)
+    return run(job, merge=merge)
+
+
+def run(job: Job, *, merge: bool = True) -> Learned:
+    """Learn from rows that are already prepared, wherever they are."""
+    step("Growing the tree")
+    prune, budget = PRUNERS[job.options.pruning], None
+    if job.options.max_fpr is None:
+        grown, path = prune(job)
+    else:
+        (grown, budget), path = within_budget(job, job.options.max_fpr, prune), ()
+    grown = grown.merged() if merge else grown
+    notices = () if len(grown) > 1 else (_no_split(job, grown),)
+    return Learned(job.tree(grown), path, _importances(job, grown), notices, budget, grown)
+
+
+def _importances(job: Job, grown: Grown) -> dict[str, float]:
+    names = [feature.name for feature in job.schema.features]
+    gains = np.maximum(grown.savings(job.impurities(grown)), 0)[grown.is_split]
+    totals = np.bincount(grown.splits.feature[grown.is_split], gains, minlength=len(names))
+    return dict(zip(names, (totals / (totals.sum() or 1)).tolist(), strict=True))
+
+
+def _no_split(job: Job, grown: Grown) -> Notice:
+    verdict = job.schema.classes[grown.verdict[0]]
+    reason = "did better than none" if job.options.max_fpr is None else "fits within --max-fpr"
+    return Notice("no-split", f"No split {reason}, so every record gets the verdict {verdict!r}.")

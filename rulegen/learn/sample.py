@@ -1,0 +1,103 @@
+"""A set of training rows with what is known about them, and its folds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.errors import InputError, suggestion
+from rulegen.learn.routing import Count, Counts
+from rulegen.learn.rows import Question, Rows
+from rulegen.learn.shard import Layout, Shard
+from rulegen.model import Schema
+from rulegen.model.condition import Mask
+from rulegen.model.kernel import Floats, Ints
+
+LOTS = 4096
+_MOST_WEIGHT = 2**51  # doubles add whole numbers exactly up to four times this
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    schema: Schema
+    levels: tuple[NDArray[Any], ...]
+    """What each feature's ranks stand for. Levels that no row has change nothing."""
+    layout: Layout
+    rows: Rows
+    """All at the root."""
+    heaviest: int = 1
+    """No row's fixed-point weight is more than this."""
+
+    @cached_property
+    def counts(self) -> Counts:
+        """Of the root alone."""
+        return self.rows.ask([Count()])[0]
+
+    def __len__(self) -> int:
+        return int(self.counts.rows.sum())
+
+    def moved(self, move: Callable[[Shard], Shard]) -> Sample:
+        return replace(self, rows=self.rows.moved(move))
+
+    def folds(self, count: int) -> list[tuple[Sample, Sample]]:
+        """For each stratified fold: the other rows, and its own. Fewer, if rows run out."""
+        (sizes,) = self.rows.ask([_LotSizes()])
+        # Dealing the lots in turn, class after class, spreads even a rare class evenly.
+        dealt = ((sizes > 0).cumsum().reshape(sizes.shape) - 1) % count
+        return [
+            (self.moved(partial(_in_lots, dealt != k)), self.moved(partial(_in_lots, dealt == k)))
+            for k in range(min(count, np.count_nonzero(sizes)))
+        ]
+
+    def class_factors(self, class_weight: str | Mapping[str, float]) -> Floats:
+        classes = self.schema.classes
+        if isinstance(class_weight, str):
+            return len(self) / len(classes) / np.maximum(self.counts.rows[0], 1)
+        for name in class_weight:
+            if name not in classes:
+                problem = f"--class-weight names {name!r}, which is not a class."
+                raise InputError(problem + suggestion(name, classes))
+        return np.array([class_weight.get(name, 1) for name in classes], dtype=np.float64)
+
+    def weighted(self, factors: Floats) -> Sample:
+        """With each class's weights multiplied by its factor."""
+        factors = factors * fixed_point_scale(math.fsum(self.counts.weights[0] * factors))
+        heaviest = math.ceil(self.heaviest * factors.max())
+        return replace(self.moved(partial(_reweighed, factors)), heaviest=heaviest)
+
+
+def fixed_point_scale(total_weight: float) -> float:
+    """The power of two that turns weights into the finest integers whose sums stay exact."""
+    return math.ldexp(_MOST_WEIGHT, -math.frexp(total_weight)[1])
+
+
+def weighed(shard: Shard, scaled_weights: Floats) -> Shard:
+    """Rows that weigh nothing take no part."""
+    weights = np.ceil(scaled_weights).astype(np.int64)
+    return shard._replace(weights=weights).at_root(shard.members[weights[shard.members] > 0])
+
+
+def _reweighed(factors: Floats, shard: Shard) -> Shard:
+    return weighed(shard, shard.weights * factors[shard.labels])
+
+
+class _LotSizes(Question[Ints]):
+    """Rows by class and lot."""
+
+    def answer(self, shard: Shard) -> Ints:
+        sizes = np.bincount(_lots_by_class(shard), minlength=shard.layout.class_count * LOTS)
+        return sizes.reshape(-1, LOTS)
+
+
+def _in_lots(chosen: Mask, shard: Shard) -> Shard:
+    return shard.at_root(shard.members.compress(chosen.take(_lots_by_class(shard))))
+
+
+def _lots_by_class(shard: Shard) -> NDArray[np.integer[Any]]:
+    return (shard.labels * LOTS + shard.lots).take(shard.members)

@@ -1,0 +1,220 @@
+"""Histograms that rule out most of a large node's values before the exact search.
+
+Rows added to a side never lower its impurity. So no cut inside a bin can beat the two sides with
+that bin's rows left out, and where even that loses to a cut between bins, the bin need not be
+opened. What remains always holds the best split and every split that ties with it.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learn.impurity import TIE, impurity
+from rulegen.learn.routing import Counts
+from rulegen.learn.rows import THREADS, Question, Rows, in_threads
+from rulegen.learn.sample import Sample
+from rulegen.learn.search import Terms
+from rulegen.learn.shard import Layout, Shard, span_of
+from rulegen.model.condition import Mask
+from rulegen.model.kernel import Floats, Ints, helper, kernel
+
+_MARGIN = 1000 * TIE
+_VISITS_PER_CELL = 2  # a node's rows must fill its histogram this often for it to pay
+_MOST_CELLS = 1 << 24  # in all the histograms of a level
+_LEAST_VISITS_TO_SHARE = 200_000
+
+
+@dataclass(frozen=True)
+class Histograms(Question[Ints]):
+    """Weights by node, class and bin, for a run of features."""
+
+    nodes: Ints
+    features: range
+
+    def answer(self, shard: Shard) -> Ints:
+        start, stop = self.features.start, self.features.stop
+        first_bin = shard.layout.first_bin[start : stop + 1] - shard.layout.first_bin[start]
+        shape = (len(self.nodes), shard.layout.class_count, first_bin[-1])
+        histograms = np.zeros(shape, dtype=np.int64)
+        _fill(shard, self.nodes, start, first_bin.astype(np.uint32), histograms)
+        return histograms
+
+
+class Sieve:
+    """Follows one binary tree down, level by level, with the histograms of its large nodes."""
+
+    def __init__(self, sample: Sample, terms: Terms) -> None:
+        self._layout = layout = sample.layout
+        self._entropy = terms.entropy
+        # Histograms hold no row counts, but a side this heavy surely has enough rows.
+        least_rows = max(terms.least_rows, terms.rows_in_two_branches)
+        self._sure_weight = max(terms.least_weight, (least_rows - 1) * sample.heaviest + 1)
+        cells = layout.class_count * len(layout.first_rank)
+        self._least_rows = cells * max(
+            _VISITS_PER_CELL / len(layout.is_category), len(sample) / _MOST_CELLS
+        )
+        self._histograms: dict[int, Ints] = {}
+
+    def narrow(
+        self, rows: Rows, counts: Counts, parents: Ints, growing: Mask, low: Ints, high: Ints
+    ) -> None:
+        """Shrink the windows, by node and feature, of the next level's large growing nodes."""
+        sizes = counts.rows.sum(axis=1)
+        large = np.flatnonzero(growing & (sizes >= self._least_rows)).tolist()
+        self._histograms = self._next_histograms(rows, large, sizes, parents)
+
+        def narrow_node(node: int) -> None:
+            total = counts.weights[node]
+            sides = _Sides(total, np.flatnonzero(total), *np.empty((2, len(total)), np.int64))
+            floors = np.empty(len(self._layout.first_rank))
+            histogram = _Histogram(self._histograms[node], floors, self._entropy, self._sure_weight)
+            _narrow(histogram, self._layout, sides, low[node], high[node])
+
+        in_threads(narrow_node, large)
+
+    def _next_histograms(
+        self, rows: Rows, large: list[int], sizes: Ints, parents: Ints
+    ) -> dict[int, Ints]:
+        """Count the smaller of two siblings; the other is what is left of their parent."""
+        if not large:
+            return {}
+        if len(sizes) == 1:
+            return self._counted(rows, large, sizes)
+        smaller = {min(node & ~1, node | 1, key=sizes.item) for node in large}
+        histograms = self._counted(rows, sorted(smaller), sizes)
+        for node in smaller:
+            histograms[node ^ 1] = self._histograms[parents[node]]
+            histograms[node ^ 1] -= histograms[node]
+        return {node: histograms[node] for node in large}
+
+    def _counted(self, rows: Rows, nodes: list[int], sizes: Ints) -> dict[int, Ints]:
+        features = len(self._layout.is_category)
+        visits = sizes[nodes].sum() * features
+        runs = min(THREADS, features) if visits >= _LEAST_VISITS_TO_SHARE else 1
+        parts = rows.ask(
+            [
+                Histograms(np.array(nodes), range(features * k // runs, features * (k + 1) // runs))
+                for k in range(runs)
+            ]
+        )
+        return {node: np.hstack([part[i] for part in parts]) for i, node in enumerate(nodes)}
+
+
+@kernel
+def _fill(shard: Shard, nodes: Ints, first_feature: int, first_bin: Ints, histograms: Ints) -> None:
+    for position in range(len(nodes)):
+        for row in shard.members[span_of(shard, nodes[position])]:
+            cells, weight = histograms[position, shard.labels[row]], shard.weights[row]
+            bins = shard.bins[row, first_feature:]
+            for feature in range(len(first_bin) - 1):
+                cells[first_bin[feature] + bins[feature]] += weight
+
+
+class _Histogram(NamedTuple):
+    weights: Ints
+    """By class and bin."""
+    floors: Floats
+    """By bin: no cut inside it or just after it has less impurity. Infinite if it is empty."""
+    entropy: bool
+    sure_weight: int
+
+
+class _Sides(NamedTuple):
+    total: Ints
+    classes: Ints
+    left: Ints
+    right: Ints
+
+
+@kernel
+def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, low: Ints, high: Ints) -> None:
+    """A window with nothing worth a search ends up with `low > high`."""
+    node_weight = 0
+    for label in sides.classes:
+        node_weight += sides.total[label]
+    for bin_ in range(len(histogram.floors)):
+        histogram.floors[bin_] = np.inf
+    best = np.inf
+    for feature in range(len(low)):
+        bins = range(layout.first_bin[feature], layout.first_bin[feature + 1] - 1)
+        if not layout.is_category[feature]:
+            has_missing = _weight_in(histogram, sides, bins.stop) > 0
+            for missing_left in range(1 + has_missing):
+                best = min(best, _sweep(histogram, layout, bins, missing_left, node_weight, sides))
+    limit = min(best, 1e300) + _MARGIN * node_weight
+    for feature in range(len(low)):
+        bins = range(layout.first_bin[feature], layout.first_bin[feature + 1] - 1)
+        if not layout.is_category[feature]:
+            low[feature], high[feature] = _promising_ranks(histogram, layout, bins, limit)
+        elif layout.wide_column[feature] < 0 and _fully_split(histogram, bins, sides) > limit:
+            high[feature] = -1
+
+
+@helper
+def _weight_in(histogram: _Histogram, sides: _Sides, bin_: int) -> int:
+    weight = 0
+    for label in sides.classes:
+        weight += histogram.weights[label, bin_]
+    return weight
+
+
+@helper
+def _sweep(
+    histogram: _Histogram,
+    layout: Layout,
+    bins: range,
+    missing_left: int,
+    node_weight: int,
+    sides: _Sides,
+) -> float:
+    """Lower a number's floors, and return the impurity of its best sure cut between bins."""
+    total, classes, left, right = sides
+    for label in classes:
+        left[label] = histogram.weights[label, bins.stop] * missing_left
+        right[label] = total[label] - left[label]
+    left_weight = _weight_in(histogram, sides, bins.stop) * missing_left
+    best, left_impurity = np.inf, impurity(left, classes, histogram.entropy)
+    for bin_ in bins:
+        weight = _weight_in(histogram, sides, bin_)
+        if weight == 0:
+            continue
+        for label in classes:
+            left[label] += histogram.weights[label, bin_]
+            right[label] -= histogram.weights[label, bin_]
+        left_weight += weight
+        before, left_impurity = left_impurity, impurity(left, classes, histogram.entropy)
+        right_impurity = impurity(right, classes, histogram.entropy)
+        one_value = layout.first_rank[bin_ + 1] - layout.first_rank[bin_] == 1
+        floor = (left_impurity if one_value else before) + right_impurity
+        histogram.floors[bin_] = min(histogram.floors[bin_], floor)
+        if histogram.sure_weight <= left_weight <= node_weight - histogram.sure_weight:
+            best = min(best, left_impurity + right_impurity)
+    return best
+
+
+@helper
+def _promising_ranks(
+    histogram: _Histogram, layout: Layout, bins: range, limit: float
+) -> tuple[int, int]:
+    """They run on through the next bin in use, which holds the value just above a last cut."""
+    low, high, promising = 0, -1, False
+    for bin_ in bins:
+        if histogram.floors[bin_] < np.inf:
+            follows_promising, promising = promising, histogram.floors[bin_] <= limit
+            if promising and high < 0:
+                low = layout.first_rank[bin_]
+            if promising or follows_promising:
+                high = layout.first_rank[bin_ + 1] - 1
+    return low, high
+
+
+@helper
+def _fully_split(histogram: _Histogram, bins: range, sides: _Sides) -> float:
+    """The impurity with a branch for each category, which no two sets of them can beat."""
+    total = 0.0
+    for bin_ in range(bins.start, bins.stop + 1):
+        for label in sides.classes:
+            sides.left[label] = histogram.weights[label, bin_]
+        total += impurity(sides.left, sides.classes, histogram.entropy)
+    return total

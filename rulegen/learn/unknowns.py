@@ -1,0 +1,94 @@
+"""Making a tree total: where values go that its training rows did not have."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.learn.grower import Growth
+from rulegen.learn.grown import Grown, majority
+from rulegen.learn.routing import UNKNOWN, Splits
+from rulegen.learn.sample import Sample
+from rulegen.learn.shard import Layout
+from rulegen.learn.tally import Tallies, Tally, Windows
+from rulegen.model.kernel import Floats, Ints
+from rulegen.model.threshold import threshold_between
+
+
+def stand_in_ranks(sample: Sample, default: int) -> Ints:
+    """Each feature's median or mode in the default class; UNKNOWN if it has missing values."""
+    batches = Windows.of_root(sample.layout).batches(np.array([len(sample)]))
+    found = sample.rows.ask([_StandIns(batch, sample.layout, default) for batch in batches])
+    return np.array([rank for ranks in found for rank in ranks], dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class _StandIns(Tally[list[int]]):
+    layout: Layout
+    default: int
+
+    def conclude(self, total: Tallies) -> list[int]:
+        return [
+            self._stand_in(feature, total, slice(*total.starts[window : window + 2]))
+            for window, feature in enumerate(self.windows.feature)
+        ]
+
+    def _stand_in(self, feature: int, tallies: Tallies, entries: slice) -> int:
+        ranks = tallies.rank[entries]
+        if ranks[-1] == self.layout.missing_rank[feature]:
+            return UNKNOWN
+        rows = tallies.rows[entries] * (tallies.label[entries] == self.default)
+        if self.layout.is_category[feature]:
+            return int(ranks[rows.argmax()])
+        running = rows.cumsum()
+        return int(ranks[running.searchsorted((running[-1] + 1) // 2)])
+
+
+def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> Grown:
+    """Give every split its threshold and a way for every value, and every node its verdict."""
+    threshold, cut = _thresholds(growth, sample)
+    splits, weights = growth.splits._replace(cut=cut), growth.counts.weights
+    splits = splits._replace(unseen=_quiet_branches(splits, weights, default))
+    splits = splits._replace(missing=_missing_branches(splits, sample.layout, stand_ins))
+    grown = Grown(splits, threshold, growth.counts, majority(weights, default))
+    empty = grown.weight == 0
+    grown.verdict[empty] = grown.verdict[grown.parent[empty]]
+    return grown
+
+
+def _thresholds(growth: Growth, sample: Sample) -> tuple[Floats, Ints]:
+    """Each split's threshold, and the last rank that is not above it."""
+    splits = growth.splits
+    threshold, cut = np.full(len(splits.cut), np.inf), splits.cut.copy()
+    for feature in np.unique(splits.feature[splits.fanout > 0]):
+        if sample.layout.is_category[feature]:
+            continue
+        levels, nodes = sample.levels[feature], np.flatnonzero(splits.feature == feature)
+        between = nodes[growth.above[nodes] < len(levels)]
+        lows, highs = levels[cut[between]].tolist(), levels[growth.above[between]].tolist()
+        threshold[between] = list(map(threshold_between, lows, highs))
+        cut[nodes] = levels.searchsorted(threshold[nodes], side="right") - 1
+    return threshold, cut
+
+
+def _quiet_branches(splits: Splits, weights: Ints, default: int) -> Ints:
+    """Of two branches, the one with the larger share of the default class; then the heavier."""
+    nodes = np.flatnonzero((splits.fanout > 0) & (splits.unseen == UNKNOWN))
+    children = splits.first_children()[nodes] + [[1], [2]]
+    weight = weights.sum(axis=1)[children]
+    share = weights[children, default] / weight
+    branches = splits.unseen.copy()
+    branches[nodes] = np.where(share[0] == share[1], weight[1] > weight[0], share[1] > share[0])
+    return branches
+
+
+def _missing_branches(splits: Splits, layout: Layout, stand_ins: Ints) -> Ints:
+    """As the node's own rows showed; else with the stand-in; else like an unseen category."""
+    nodes = np.flatnonzero(splits.fanout)
+    stand_in = np.full(len(splits.fanout), UNKNOWN)
+    stand_in[nodes] = stand_ins[splits.feature[nodes]]
+    branches = splits.unseen.copy()
+    numbers = nodes[~layout.is_category[splits.feature[nodes]] & (stand_in[nodes] != UNKNOWN)]
+    branches[numbers] = stand_in[numbers] > splits.cut[numbers]
+    is_stand_in = splits.listed.rank == stand_in[splits.listed.node]
+    branches[splits.listed.node[is_stand_in]] = splits.listed.branch[is_stand_in]
+    return np.where(splits.missing == UNKNOWN, branches, splits.missing)
