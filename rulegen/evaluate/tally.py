@@ -8,6 +8,7 @@ from functools import cache, reduce
 import numpy as np
 
 from rulegen.model import Ranked, Rows, RuleCounts, RuleSet, Tally
+from rulegen.model.condition import Mask
 from rulegen.model.ruleset import Bits
 
 MAX_CATEGORIES = 1_000
@@ -59,17 +60,18 @@ def pieces(ruleset: RuleSet, rows: Rows) -> Iterator[tuple[slice, Rows]]:
         yield piece, Rows(piece.stop - start, columns)
 
 
+def in_class(labels: Ranked | None, name: str | None, size: int) -> Mask:
+    """The rows that bear a label: none, if they have no labels or there is no such class."""
+    if labels is None or name not in (levels := labels.levels.tolist()):
+        return np.zeros(size, dtype=bool)
+    labelled: Mask = labels.ranks == levels.index(name)
+    return labelled
+
+
 def _tally(ruleset: RuleSet, rows: Rows, labels: Ranked | None) -> Tally:
-    no_row = np.packbits(np.zeros(rows.size, dtype=bool))
-
-    @cache
-    def labelled(name: str | None) -> Bits:
-        if labels is None or name not in (levels := labels.levels.tolist()):
-            return no_row
-        return np.packbits(labels.ranks == levels.index(name))
-
+    labelled = cache(lambda name: np.packbits(in_class(labels, name, rows.size)))
     undecided = np.packbits(np.ones(rows.size, dtype=bool))
-    given: defaultdict[str, Bits] = defaultdict(no_row.copy)
+    given: defaultdict[str, Bits] = defaultdict(np.zeros_like(undecided).copy)
     counts = {}
     for rule, matched in zip(ruleset.rules, ruleset.matched(rows), strict=True):
         decided = matched & undecided

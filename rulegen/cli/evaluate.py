@@ -1,0 +1,77 @@
+"""`rulegen evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+import cloup
+
+from rulegen.cli.console import clear_status
+from rulegen.cli.reading import reading_options
+from rulegen.errors import CheckFailedError
+from rulegen.progress import log
+
+
+@cloup.command()
+@cloup.argument("model", type=click.Path(path_type=Path))
+@cloup.argument("data", nargs=-1, required=True)
+@cloup.option_group(
+    "Checks (exit 1 if one fails)",
+    cloup.option(
+        "--max-fpr", type=float, metavar="RATE", help="The most benign rows to get an alert."
+    ),
+    cloup.option(
+        "--min-recall", type=float, metavar="RATE", help="The fewest other rows to get any alert."
+    ),
+    cloup.option("--fail-on-drift", is_flag=True, help="No rule may have drifted."),
+)
+@cloup.option_group(
+    "Comparing",
+    cloup.option(
+        "--reference",
+        metavar="FILE",
+        multiple=True,
+        help="Earlier traffic to compare with; may repeat. [default: the counts from training]",
+    ),
+    cloup.option(
+        "--base-rate",
+        type=float,
+        metavar="RATE",
+        help="The share of live flows that are attacks. [default: 0.001]",
+    ),
+)
+@cloup.option_group(
+    "Output",
+    cloup.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    cloup.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        help="Write a report: to FILE.html, or to report.html in a folder.",
+    ),
+)
+@reading_options
+def evaluate(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Score a policy on new data, and name the rules that have drifted.
+
+    MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels.
+
+    \b
+    Example:
+      rulegen evaluate out new_flows.csv -o out/this-week.html
+      rulegen evaluate out new_flows.csv --min-recall 0.95 --max-fpr 0.01
+    """
+    from rulegen.pipeline.evaluate import evaluate as evaluate_model
+    from rulegen.render.report.terminal import render_evaluation
+
+    found = evaluate_model(model, data, **options | {"reference": options["reference"] or None})
+    clear_status()
+    if as_json:
+        click.echo(json.dumps(found.summary(), indent=2, allow_nan=False))
+    else:
+        click.echo(render_evaluation(found), nl=False)
+    for notice in found.notices:
+        log.warning("%s", notice.message)
+    if failed := [f"--{check.name}" for check in found.checks if not check.passed]:
+        raise CheckFailedError(f"the policy fails {' and '.join(failed)} on this data.")

@@ -1,0 +1,289 @@
+"""What a tally's counts mean. "Is it an attack?" and "is it this class?" are scored apart."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist, fmean
+from typing import Any
+
+from rulegen.model.ruleset import Rule, RuleSet
+from rulegen.model.tally import RuleCounts, Tally
+
+Summary = dict[str, Any]
+"""Ready for JSON: a figure that could not be measured is None, never NaN."""
+
+ENOUGH_EVIDENCE = 30
+"""A precision measured on fewer rows than this is marked as resting on little evidence."""
+
+NOISY_RATE = 0.01
+"""A rule that alerts on a greater share of a site's ordinary traffic is noisy."""
+
+USUAL_BASE_RATE = 0.001
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """`hits` out of `total`, with its 95% Wilson interval. Out of nothing, it is 0 and false."""
+
+    hits: int = 0
+    total: int = 0
+
+    def __bool__(self) -> bool:
+        return self.total > 0
+
+    @property
+    def share(self) -> float:
+        return self.hits / self.total if self else 0.0
+
+    @property
+    def value(self) -> float | None:
+        return self.share if self else None
+
+    @property
+    def low(self) -> float:
+        if not self.hits:
+            return 0.0
+        spread = _Z * math.sqrt(self.hits * (1 - self.share) + _Z**2 / 4)
+        return (self.hits + _Z**2 / 2 - spread) / (self.total + _Z**2)
+
+    @property
+    def high(self) -> float:
+        return 1 - Rate(self.total - self.hits, self.total).low
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    precision: Rate
+    recall: Rate
+    alerted: Rate
+    """The class's rows that get any alert; unmeasured where no class is known to be benign."""
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.recall.hits / (self.precision.total + self.recall.total)
+
+    def summary(self) -> Summary:
+        return {
+            "rows": self.recall.total,
+            "precision": self.precision.value,
+            "recall": self.recall.value,
+            "f1": self.f1,
+            "alerted": self.alerted.value,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RuleScore:
+    rule: Rule
+    counts: RuleCounts
+    firing: Rate
+    precision: Rate
+    """Of the rows that it covers, those of its class."""
+    attacks: Rate
+    """Of the rows that it covers, those of any class but the benign one."""
+    alerts: bool
+    """Its verdict is an alert, not a pass."""
+
+    @property
+    def false_positives(self) -> int:
+        return self.counts.benign if self.alerts else 0
+
+    @property
+    def little_evidence(self) -> bool:
+        return self.counts.covered < ENOUGH_EVIDENCE
+
+    @property
+    def noisy(self) -> bool:
+        """To be asked of background traffic, in which attacks are rare."""
+        return self.alerts and self.firing.share > NOISY_RATE
+
+    def summary(self) -> Summary:
+        precision = self.precision
+        return {
+            "id": self.rule.id,
+            "verdict": self.rule.verdict,
+            "covered": self.counts.covered,
+            "decided": self.counts.decided,
+            "firing_rate": self.firing.value,
+            "precision": precision.value,
+            "precision_interval": [precision.low, precision.high] if precision else None,
+            "attack_precision": self.attacks.value,
+            "false_positives": self.false_positives if self.attacks else None,
+            "little_evidence": self.little_evidence,
+        }
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A policy's figures on some rows. Those that need labels or a benign class may be empty."""
+
+    policy: RuleSet
+    tally: Tally
+
+    @property
+    def rows(self) -> int:
+        return self.tally.rows
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.tally.confusion)
+
+    @property
+    def quiet(self) -> str:
+        """The one verdict that is not an alert."""
+        benign = self.policy.schema.benign
+        return self.policy.default if benign is None else benign
+
+    @cached_property
+    def classes(self) -> Mapping[str, ClassScore]:
+        """Each class that is some row's label or verdict."""
+        confusion, benign = self.tally.confusion, self.policy.schema.benign
+        given: Counter[str] = sum(map(Counter, confusion.values()), Counter())
+
+        def score(name: str) -> ClassScore:
+            verdicts = Counter(confusion.get(name, {}))
+            right, rows = verdicts[name], verdicts.total()
+            alerted = Rate() if benign is None else Rate(rows - verdicts[benign], rows)
+            return ClassScore(Rate(right, given[name]), Rate(right, rows), alerted)
+
+        return {name: score(name) for name in sorted({*confusion, *given})}
+
+    @property
+    def largest_first(self) -> list[str]:
+        """The classes in the order to show them: the quiet one, and then by their rows."""
+        classes = self.classes
+        return sorted(classes, key=lambda name: (name != self.quiet, -classes[name].recall.total))
+
+    @cached_property
+    def rules(self) -> Mapping[str, RuleScore]:
+        return {rule.id: self._rule_score(rule) for rule in self.policy.rules}
+
+    def _rule_score(self, rule: Rule) -> RuleScore:
+        counts = self.tally.rules.get(rule.id, RuleCounts())
+        covered, knows_attacks = counts.covered, self.policy.schema.benign is not None
+        return RuleScore(
+            rule,
+            counts,
+            firing=Rate(covered, self.rows),
+            precision=Rate(counts.correct, covered) if self.labelled else Rate(),
+            attacks=Rate(
+                covered - counts.benign, covered if self.labelled and knows_attacks else 0
+            ),
+            alerts=rule.verdict != self.quiet,
+        )
+
+    @property
+    def accuracy(self) -> Rate:
+        return _pooled([score.recall for score in self.classes.values()])
+
+    @property
+    def macro_f1(self) -> float | None:
+        return fmean(score.f1 for score in self.classes.values()) if self.labelled else None
+
+    @property
+    def false_positive_rate(self) -> Rate:
+        """The benign rows that get an alert."""
+        return _pooled([s.alerted for name, s in self.classes.items() if name == self.quiet])
+
+    @property
+    def recall(self) -> Rate:
+        """The non-benign rows that get any alert."""
+        return _pooled([s.alerted for name, s in self.classes.items() if name != self.quiet])
+
+    @property
+    def alert_precision(self) -> Rate:
+        """The alerts that fall on a non-benign row."""
+        return Rate(self.recall.hits, self.recall.hits + self.false_positive_rate.hits)
+
+    @property
+    def alert_rate(self) -> Rate:
+        """The rows that get an alert, which takes no labels to know."""
+        scores = self.rules.values()
+        if self.policy.default == self.quiet:
+            return Rate(sum(s.counts.decided for s in scores if s.alerts), self.rows)
+        return Rate(self.rows - sum(s.counts.decided for s in scores if not s.alerts), self.rows)
+
+    def headline(self) -> Summary:
+        return {
+            "rows": self.rows,
+            "accuracy": self.accuracy.value,
+            "false_positive_rate": self.false_positive_rate.value,
+            "recall": self.recall.value,
+            "alert_precision": self.alert_precision.value,
+            "macro_f1": self.macro_f1,
+            "alert_rate": self.alert_rate.value,
+        }
+
+    def summary(self) -> Summary:
+        return self.headline() | {
+            "classes": {name: score.summary() for name, score in self.classes.items()},
+            "confusion": {label: dict(row) for label, row in self.tally.confusion.items()},
+            "rules": [score.summary() for score in self.rules.values()],
+        }
+
+
+@dataclass(frozen=True)
+class Production:
+    """What a million flows would give if the share `base_rate` of them were attacks."""
+
+    base_rate: float
+    recall: Rate
+    false_positive_rate: Rate
+
+    FLOWS = 1_000_000
+
+    @property
+    def attacks(self) -> float:
+        return self.FLOWS * self.base_rate
+
+    @property
+    def true_alerts(self) -> float:
+        return self.attacks * self.recall.share
+
+    @property
+    def false_alerts(self) -> float:
+        return (self.FLOWS - self.attacks) * self.false_positive_rate.share
+
+    @property
+    def most_false_alerts(self) -> float:
+        """At the top of the measured rate's interval: no false positive seen is not none at all."""
+        return (self.FLOWS - self.attacks) * self.false_positive_rate.high
+
+    @property
+    def alerts(self) -> float:
+        return self.true_alerts + self.false_alerts
+
+    @property
+    def precision(self) -> float | None:
+        return self.true_alerts / self.alerts if self.alerts else None
+
+    @property
+    def least_precision(self) -> float:
+        return self.true_alerts / (self.true_alerts + self.most_false_alerts)
+
+    def summary(self) -> Summary:
+        return {
+            "base_rate": self.base_rate,
+            "alerts_per_million": self.alerts,
+            "true_alerts_per_million": self.true_alerts,
+            "false_alerts_per_million": self.false_alerts,
+            "most_false_alerts_per_million": self.most_false_alerts,
+            "precision": self.precision,
+        }
+
+
+def _pooled(rates: list[Rate]) -> Rate:
+    return Rate(sum(rate.hits for rate in rates), sum(rate.total for rate in rates))
+
+
+def in_production(scores: Scores, base_rate: float | None) -> Production | None:
+    """None unless both attacks and benign rows were scored."""
+    if not (scores.recall and scores.false_positive_rate):
+        return None
+    return Production(base_rate or USUAL_BASE_RATE, scores.recall, scores.false_positive_rate)

@@ -1,0 +1,170 @@
+"""The warnings that a policy's figures give rise to. Each check yields none, one or several."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from rulegen.evaluate import tally
+from rulegen.evaluate.tally import in_class
+from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet, Tally
+from rulegen.model.evaluation import Drift
+from rulegen.model.review import Baseline
+from rulegen.model.scores import NOISY_RATE, Rate, Scores
+from rulegen.render.report import sentences
+from rulegen.render.report.sentences import listed, rate
+from rulegen.render.wording import counted, percent, shown
+
+_LEANING_SHARE = 0.01
+_DUPLICATE_SHARE = 0.05
+_FEW_HOSTS = 3
+_NEARLY_ALL = 0.9
+
+NO_COUNTS = (
+    "The policy has no counts from training, as when it has been edited. "
+    "Give earlier traffic to compare with, with --reference."
+)
+
+
+def nothing_held_out(held_out: Scores | None) -> Iterator[Notice]:
+    if held_out is None:
+        yield Notice(
+            "nothing-held-out",
+            "No rows were held out, so every figure is on training rows and flatters the rules.",
+        )
+
+
+def alert_on_empty_record(rules: RuleSet) -> Iterator[Notice]:
+    benign = rules.schema.benign
+    if benign is not None and (verdict := rules.verdict({})) != benign:
+        yield Notice(
+            "alert-on-missing",
+            f"A record with every field missing gets the verdict {shown(verdict)}, so a broken "
+            "log source would raise alerts.",
+        )
+
+
+def shortcuts(scores: Scores, scored: Dataset, reasons: Mapping[str, str]) -> Iterator[Notice]:
+    """`reasons` says why each suspect column may describe the capture and not the attack."""
+    learned = [score for score in scores.rules.values() if not score.rule.override]
+    decisions = sum(score.counts.decided for score in learned)
+    for name, reason in reasons.items():
+        users = [s for s in learned if any(c.feature == name for c in s.rule.conditions)]
+        lean = Rate(sum(score.counts.decided for score in users), decisions)
+        if lean.share >= _LEANING_SHARE:
+            yield Notice(
+                "shortcut",
+                f"The rules lean on {shown(name)}, a likely shortcut ({reason}): "
+                f"{percent(lean.share, 0)} of their decisions test it"
+                f"{_recall_without(name, scores, scored)}. To do without it, use --drop.",
+                name,
+            )
+
+
+def _recall_without(feature: str, scores: Scores, scored: Dataset) -> str:
+    column = scored.ranked(feature)
+    blank = Ranked(column.levels, np.full_like(column.ranks, len(column.levels)))
+    rows = Rows(len(scored), {**scored.rows.columns, feature: blank})
+    with_it = scores.recall.share
+    without = Scores(scores.policy, tally(scores.policy, rows, scored.labels)).recall.share
+    if with_it - without < _LEANING_SHARE:
+        return ""
+    return f", and with it blank, recall falls from {percent(with_it, 1)} to {percent(without, 1)}"
+
+
+def duplicates(held_out: Scores | None, novel: Scores | None) -> Iterator[Notice]:
+    if held_out is None or novel is None:
+        return
+    share = Rate(held_out.rows - novel.rows, held_out.rows).share
+    if share >= _DUPLICATE_SHARE:
+        others = (
+            f"On the other {counted(novel.rows, 'row')}, accuracy is "
+            f"{rate(novel.accuracy)}, against {rate(held_out.accuracy)} overall."
+            if novel.rows
+            else "The figures show what the rules remember, not how they do on new traffic."
+        )
+        message = f"{percent(share, 1)} of held-out rows have a duplicate in training. {others}"
+        yield Notice("duplicates", message)
+
+
+def unfound_classes(scores: Scores) -> Iterator[Notice]:
+    rules = scores.policy
+    given = {verdict for verdict, _ in rules.outcomes}
+    if unruled := [name for name in rules.schema.classes if name not in given]:
+        counts = counted(len(unruled), "class", "classes")
+        yield Notice("class-not-found", f"No rule finds {counts}: {listed(unruled)}.")
+    recalls = {name: score.recall for name, score in scores.classes.items() if name in given}
+    if missed := [name for name, recall in recalls.items() if recall and not recall.hits]:
+        yield Notice("class-missed", f"Every scored row of {listed(missed)} got another verdict.")
+
+
+def unseen_classes(scores: Scores) -> Iterator[Notice]:
+    known = scores.policy.schema.classes
+    unseen = {name: s for name, s in scores.classes.items() if s.recall and name not in known}
+    if unseen:
+        names = sorted(unseen, key=lambda name: -unseen[name].recall.total)
+        rows = sum(score.recall.total for score in unseen.values())
+        yield Notice(
+            "unseen-classes",
+            f"Training never saw the class of {counted(rows, 'row')}: {listed(names)}.",
+        )
+
+
+def few_hosts(training: Dataset, hosts: Ranked | None) -> Iterator[Notice]:
+    """It gives no address, since reports are passed around."""
+    benign = training.schema.benign
+    if hosts is None or benign is None:
+        return
+    attacks = ~in_class(training.labels, benign, len(training)) & ~hosts.is_missing()
+    running = np.sort(np.bincount(hosts.ranks[attacks]))[::-1].cumsum()
+    if not len(running):
+        return
+    count = int(running.searchsorted(_NEARLY_ALL * running[-1])) + 1
+    if count <= _FEW_HOSTS:
+        yield Notice(
+            "few-hosts",
+            f"{percent(running[count - 1] / running[-1], 0)} of the attacks in training come from "
+            f"{counted(count, 'host')}, so the rules may describe the source and not the attack. "
+            "Try them on your own traffic with --background.",
+        )
+
+
+def noisy_rules(background: Scores | None) -> Iterator[Notice]:
+    if background is None or background.alert_rate.share <= NOISY_RATE:
+        return
+    noisy = sorted((s for s in background.rules.values() if s.noisy), key=lambda s: -s.firing.hits)
+    culprits = (
+        f"Noisy, at over {percent(NOISY_RATE, 0)} each: {listed([s.rule.id for s in noisy])}."
+        if noisy
+        else "No single rule stands out."
+    )
+    yield Notice("noisy-rules", f"{sentences.background(background)} {culprits}")
+
+
+def worse_than_baseline(baseline: Baseline | None) -> Iterator[Notice]:
+    if baseline is not None and baseline.test.outcome == "worse":
+        yield Notice("worse-than-baseline", "This policy is measurably worse than the baseline.")
+
+
+def over_budget(scores: Scores, max_fpr: float | None) -> Iterator[Notice]:
+    if max_fpr is not None and scores.false_positive_rate.share > max_fpr:
+        yield Notice(
+            "over-budget",
+            f"The false-positive rate on the scored rows, {rate(scores.false_positive_rate)}, is "
+            f"over the budget of {sentences.share(max_fpr)}.",
+        )
+
+
+def drifted(drift: Drift) -> Iterator[Notice]:
+    for change, words in sentences.CHANGES.items():
+        if rule_ids := [found.rule for found in drift.rules if found.change == change]:
+            yield Notice(change, f"{words.capitalize()}: {listed(rule_ids)}.")
+    for missing in drift.new_missing:
+        yield Notice("new-missing", sentences.new_missing(missing), missing.feature)
+    for unseen in drift.unseen_categories:
+        yield Notice("unseen-categories", sentences.unseen_categories(unseen), unseen.feature)
+
+
+def partly_labelled(scores: Scores, every_row: Tally) -> Iterator[Notice]:
+    if unlabelled := every_row.rows - scores.rows:
+        rows = counted(unlabelled, "row has", "rows have")
+        yield Notice("unlabelled", f"{rows} no label: counted towards drift, but not scored.")

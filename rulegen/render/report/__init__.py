@@ -1,0 +1,11 @@
+"""The auditor's page: one HTML file that needs no network, and no script to be read."""
+
+from rulegen.model.evaluation import Evaluation
+from rulegen.model.review import Review
+
+
+def render_report(found: Review | Evaluation) -> str:
+    # The charts take long to import, and the sentences in this package are used without them.
+    from rulegen.render.report import page
+
+    return page.of_training(found) if isinstance(found, Review) else page.of_evaluation(found)

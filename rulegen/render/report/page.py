@@ -1,0 +1,120 @@
+"""What the report's templates are given."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from rulegen.model import Tree
+from rulegen.model.evaluation import Evaluation
+from rulegen.model.review import MAX_CARDS, Example, Examples, Review
+from rulegen.model.scores import ENOUGH_EVIDENCE, RuleScore, Scores
+from rulegen.render.environment import fill
+from rulegen.render.options import ExportOptions
+from rulegen.render.outline import outline
+from rulegen.render.picture import render_svg
+from rulegen.render.python import python_predicate, python_reader
+from rulegen.render.report import charts, sentences
+from rulegen.render.sql import sql_predicate
+from rulegen.render.wording import Wording, claim
+
+_PICTURED_LEAVES = 14
+_LISTED_LEAVES = 1_000
+_MOST_MISTAKES = 8
+
+
+@dataclass(frozen=True)
+class Card:
+    score: RuleScore
+    match: Example | None
+    miss: Example | None
+    code: dict[str, str]
+    """The rule alone, by language."""
+
+
+def of_training(review: Review) -> str:
+    return fill(
+        "report/training.html.j2",
+        **_common(review),
+        on="held-out" if review.held_out else "training",
+        before=None,
+        background=review.background,
+        drift={},
+        **_tree_views(review.tree),
+        size_chart=charts.accuracy_by_size(review.pruning),
+        importance_chart=charts.shares("Feature importance", review.importances),
+    )
+
+
+def of_evaluation(evaluation: Evaluation) -> str:
+    return fill(
+        "report/evaluation.html.j2",
+        **_common(evaluation),
+        on="new",
+        before=evaluation.before and evaluation.before.scores,
+        background=None,
+        drift=evaluation.drift.by_rule,
+    )
+
+
+def _common(found: Review | Evaluation) -> dict[str, Any]:
+    rules, scores = found.rules, found.scores
+    return {
+        "found": found,
+        "rules": rules,
+        "scores": scores,
+        "claim": claim(rules),
+        "wording": Wording(rules.schema),
+        "say": sentences,
+        "rate": sentences.rate,
+        "enough_evidence": ENOUGH_EVIDENCE,
+        "verdicts": dict(Counter(rule.verdict for rule in rules.rules).most_common()),
+        "cards": list(_cards(scores, found.examples)),
+        "python_reader": python_reader(rules),
+        "uncarded": list(scores.rules.values())[MAX_CARDS:],
+        "mistakes": _commonest_mistakes(scores),
+        "confusion_chart": charts.confusion(scores),
+        "share_chart": charts.shares("Each rule's share of detections", _detections(scores)),
+    }
+
+
+def _cards(scores: Scores, examples: Examples) -> Iterator[Card]:
+    rules = scores.policy
+    for position, rule in enumerate(rules.rules[:MAX_CARDS]):
+        code = {
+            "SQL": sql_predicate(rules, position, ExportOptions()),
+            "Python": python_predicate(rules, position),
+        }
+        match, miss = examples.matches.get(rule.id), examples.misses.get(rule.id)
+        yield Card(scores.rules[rule.id], match, miss, code)
+
+
+def _detections(scores: Scores) -> dict[str, int]:
+    """Each alert counts once, for the rule that decided it."""
+    return {
+        f"{rule_id} {score.rule.verdict}": score.counts.decided
+        for rule_id, score in scores.rules.items()
+        if score.alerts
+    }
+
+
+def _commonest_mistakes(scores: Scores) -> list[tuple[tuple[str, str], int]]:
+    mistakes = {
+        (label, verdict): count
+        for label, verdicts in scores.tally.confusion.items()
+        for verdict, count in verdicts.items()
+        if verdict != label
+    }
+    return Counter(mistakes).most_common(_MOST_MISTAKES)
+
+
+def _tree_views(tree: Tree) -> dict[str, Any]:
+    """A picture of the tree's top and, if that is not all of it, its nodes by parent to unfold."""
+    children = defaultdict(list)
+    if tree.leaf_count > _PICTURED_LEAVES:
+        for row in outline(tree, Wording(tree.schema), _LISTED_LEAVES):
+            children[row.parent].append(row)
+    picture = render_svg(tree, ExportOptions(), most_leaves=_PICTURED_LEAVES)
+    return {"tree_picture": Markup(picture), "tree_children": dict(children)}
