@@ -8,7 +8,7 @@ from rulegen.rules.arrange import most_rows_first
 from rulegen.rules.goal import Goal
 from rulegen.rules.leaves import Leaf, merged_leaves
 from rulegen.rules.peeling import peeling_order
-from rulegen.rules.simplify import ORDERED, STANDALONE, run, simplify
+from rulegen.rules.simplify import ORDERED, QUICK, STANDALONE, run, simplify
 
 __all__ = ["estimate_size", "extract"]
 
@@ -19,9 +19,9 @@ def extract(tree: Tree, form: Form) -> RuleSet:
 
 
 def estimate_size(tree: Tree) -> int:
-    """The size of the standalone rules before any retry: the same, or slightly more."""
+    """Close to the size of the standalone rules, from only the passes that save the most."""
     goal = Goal.of(tree.schema, merged_leaves(tree))
-    return goal.size(run(STANDALONE.shorten, goal, goal.alert_paths))
+    return goal.size(run(QUICK, goal, goal.alert_paths))
 
 
 def _paths(tree: Tree, leaves: list[Leaf]) -> list[Rule]:

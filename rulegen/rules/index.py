@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import accumulate
 from operator import or_, xor
 
@@ -28,6 +28,7 @@ class Index:
         self._sweeps = cache(self._sweep)
         self.failing = cache(self._failing)
         self._passing = cache(self._wholly_passing)
+        self.widest = lru_cache(maxsize=1 << 14)(self._widest)
 
     def meeting(self, box: Box) -> int:
         return self.all ^ reduce(or_, map(self.failing, self.space.tests(box)), 0)
@@ -38,7 +39,7 @@ class Index:
             found &= self._passing(test)
         return found
 
-    def widest(self, test: Test, shut_out: int) -> Test:
+    def _widest(self, test: Test, shut_out: int) -> Test:
         """The test, loosened as far as it goes while these boxes, which fail it, still do."""
         axis, mask = test.axis, test.mask
         cells = axis.everything

@@ -34,6 +34,7 @@ ORDERED = Recipe(
     shorten=(join_neighbours, drop_conditions, widen_bounds, remove_covered),
     unsettle=(shuffle,),
 )
+QUICK = (drop_conditions, remove_covered)
 
 
 def run(passes: Sequence[Pass], goal: Goal, drafts: list[Draft]) -> list[Draft]:
