@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
-from rulegen.model import Condition, Rule, RuleSet
+from rulegen.model import Condition, Range, Rule, RuleSet
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,13 @@ class Edit:
 
     old: Condition | None
     new: Condition | None
+
+    @property
+    def kind(self) -> Literal["added", "dropped", "moved", "changed"]:
+        if self.old is None or self.new is None:
+            return "added" if self.new else "dropped"
+        same_bounds = isinstance(self.old, Range) and self.old.tests.keys() == self.new.tests.keys()
+        return "moved" if same_bounds and self.old.tests != self.new.tests else "changed"
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ class Column:
         spellings = sorted({text for reader in readers for text in _special_spellings(reader)})
         groups = _alike([c for c in conditions if isinstance(c, Categories)], set(spellings))
         taken = {*spellings, *(text for group in groups for text in group)}
-        numbers = [_spell(number, taken) for number in _between(self.thresholds)] if ranges else []
+        fences = [-math.inf, *self.thresholds, math.inf] if ranges else []
+        numbers = [_first_free(_numbers(*interval), taken) for interval in pairwise(fences)]
         if ranges:  # to the model that reads numbers, no two categories need be alike
             groups = [(text,) for group in groups for text in group]
         self.unseen = _first_free((f"unseen{n or ''}" for n in count()), taken)
@@ -94,11 +95,13 @@ class Column:
 
     @cached_property
     def values(self) -> list[Value]:
-        """A value in each cell: typed where the models read it alike, else as it is written."""
-        return [
-            first if not isinstance(first, type) and {first} >= set(others) else texts[0]
-            for (first, *others), texts in zip(self._readings, self.texts, strict=True)
-        ]
+        """A value in each cell: typed if that reads back the same to all, else as it is written."""
+        values: list[Value] = []
+        for (value, *others), (text, *_) in zip(self._readings, self.texts, strict=True):
+            plainly_spelt = not isinstance(value, float) or number_text(value) == text
+            alike = plainly_spelt and all(other == value for other in others)
+            values.append(value if alike and not isinstance(value, type) else text)
+        return values
 
     @cached_property
     def _ordinary(self) -> int:
@@ -116,7 +119,9 @@ class Column:
 
 def columns_of(models: Sequence[Model]) -> tuple[list[Column], list[dict[int, Reader]]]:
     """The columns that any of the models uses and, for each model, its readers by column."""
-    by_model = [_readers(model) for model in models]
+    headers = [Counter(map(_header, model.schema.features)) for model in models]
+    repeated = {header for counts in headers for header in counts if counts[header] > 1}
+    by_model = [_readers(model, repeated) for model in models]
     keys = list(dict.fromkeys(key for readers in by_model for key in readers))
     shared = [[readers[key] for readers in by_model if key in readers] for key in keys]
     names = Counter(name for readers in shared for name in {r.feature.name for r in readers})
@@ -129,7 +134,8 @@ def columns_of(models: Sequence[Model]) -> tuple[list[Column], list[dict[int, Re
     return columns, [{positions[key]: r for key, r in readers.items()} for readers in by_model]
 
 
-def _readers(model: Model) -> dict[tuple[str, str], Reader]:
+def _readers(model: Model, repeated: Collection[str]) -> dict[tuple[str, str], Reader]:
+    """By header and, where a model has several features with one header, by name."""
     if isinstance(model, Tree):
         conditions = [branch.condition for node in model.nodes for branch in node.branches]
     else:
@@ -137,22 +143,16 @@ def _readers(model: Model) -> dict[tuple[str, str], Reader]:
     by_feature = defaultdict(set)
     for condition in conditions:
         by_feature[condition.feature].add(condition)
-    headers = Counter(map(_header, model.schema.features))
-    return {
-        (_header(f), _repeat(f, headers)): Reader(model.schema, f, by_feature[f.name])
-        for f in model.used_features
-    }
+    readers = {}
+    for feature in model.used_features:
+        header = _header(feature)
+        key = header, feature.name if header in repeated else ""
+        readers[key] = Reader(model.schema, feature, by_feature[feature.name])
+    return readers
 
 
 def _header(feature: Feature) -> str:
     return name_key(feature.source or feature.name)
-
-
-def _repeat(feature: Feature, headers: Counter[str]) -> str:
-    """Where a file repeats a header, only their names tell the later columns from the first."""
-    header = _header(feature)
-    repeated = headers[header] > 1 or name_key(feature.name).startswith(header)
-    return feature.name if repeated and name_key(feature.name) != header else ""
 
 
 def _special_spellings(reader: Reader) -> Iterator[str]:
@@ -174,22 +174,18 @@ def _alike(conditions: Sequence[Categories], apart: Collection[str]) -> list[tup
     return [tuple(group) for group in groups.values()]
 
 
-def _between(thresholds: Sequence[float]) -> Iterator[float]:
-    """A number in each interval `above < x <= at_most`, a whole one where there is one."""
-    for above, at_most in pairwise([-math.inf, *thresholds, math.inf]):
-        if at_most < math.inf:
-            whole = float(math.floor(at_most))
-            yield whole if whole > above else at_most
-        elif above > -math.inf:
-            yield max(math.floor(above) + 1.0, math.nextafter(above, math.inf))
-        else:
-            yield 0.0
-
-
-def _spell(number: float, taken: Collection[str]) -> str:
-    """A text for the number that means nothing else to any model; leading zeros see to that."""
-    sign, digits = "-" * (number < 0), number_text(abs(number)).replace("inf", "1e999")
-    return _first_free((sign + "0" * zeros + digits for zeros in count()), taken)
+def _numbers(above: float, at_most: float) -> Iterator[str]:
+    """Endless texts for numbers in `above < x <= at_most`, a whole one first if there is one."""
+    if at_most < math.inf:
+        choices = [math.floor(at_most), at_most]
+    elif above > -math.inf:
+        choices = [math.floor(above) + 1, math.floor(above) + 2, math.nextafter(above, math.inf)]
+    else:
+        choices = [0, 1]
+    inside = [number for number in map(float, choices) if number > above]
+    yield from map(number_text, inside)
+    sign, digits = "-" * (inside[0] < 0), number_text(abs(inside[0])).replace("inf", "1e999")
+    yield from (sign + "0" * zeros + digits for zeros in count())
 
 
 def _first_free(texts: Iterable[str], taken: Collection[str]) -> str:

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import chain, islice, zip_longest
 
 from rulegen.model import Model, Record, Value
+from rulegen.model.values import number_text
 from rulegen.verify.bitsets import before, members
 from rulegen.verify.columns import MISSING, Column
 from rulegen.verify.search import uncovered
@@ -24,7 +25,7 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
     Under the limit, each value gets a turn before any gets a second. The models share a schema.
     """
     space = Space(*models)
-    edges = cache(lambda column, cells: list(_edges(space.columns[column], cells)))
+    edges = cache(lambda column, cells: dict.fromkeys(_edges(space.columns[column], cells)))
     users = defaultdict(list)
     for position, box in enumerate(space.boxes):
         for column, cells in box.items():
@@ -50,18 +51,22 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
 
 
 def _edges(column: Column, cells: int) -> Iterator[Value]:
-    yield None
-    if column.intervals:
-        yield from (-math.inf, math.inf, 0.0)
-        inner_ends = (cells ^ cells >> 1) & column.intervals & column.intervals >> 1
-        for cell in members(inner_ends):
-            threshold = column.thresholds[cell - 1]
-            yield from (math.nextafter(threshold, -math.inf), threshold)
-            yield math.nextafter(threshold, math.inf)
-        return
+    """As the models read them, since a text such as `-1` may be a spelling of missing."""
+    texts = _number_edges(column, cells) if column.intervals else _category_edges(column, cells)
+    values = map(column.readers[0].read, [None, *texts])
+    return (value for value in values if not isinstance(value, type))
+
+
+def _number_edges(column: Column, cells: int) -> Iterator[str]:
+    yield from ("-inf", "inf", "0")
+    for cell in members((cells ^ cells >> 1) & column.intervals & column.intervals >> 1):
+        threshold = column.thresholds[cell - 1]
+        for towards in (-math.inf, threshold, math.inf):
+            yield number_text(math.nextafter(threshold, towards))
+
+
+def _category_edges(column: Column, cells: int) -> Iterator[str]:
     yield column.unseen
-    reader = column.readers[0]
     named = min(cells & ~MISSING, column.everything & ~(cells | MISSING), key=int.bit_count)
     for text in filter(None, chain.from_iterable(column.texts[cell] for cell in members(named))):
-        for spelling in (text, text.swapcase()):
-            yield reader.schema.category(reader.feature, spelling)
+        yield from (text, text.swapcase())

@@ -4,11 +4,17 @@ import json
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from rulegen.model import Value
+import numpy as np
+
+from rulegen.model import Column, Numbers, Record, Rows, RuleSet, Value
+from rulegen.verify.edges import edge_records
+from rulegen.verify.records import json_record
 
 Table = Mapping[str, Sequence[Value]]
 """Cells by feature name. There is at least one column."""
@@ -22,24 +28,81 @@ json.dump([classify(dict(zip(table, row))) for row in zip(*table.values())], ans
 """
 
 
-class RunError(Exception):
-    """The file did not give a verdict for each row."""
+@dataclass(frozen=True)
+class Mismatch:
+    record: Record
+    policy: str
+    export: object
 
 
-def run_python(path: Path, table: Table) -> list[object]:
+@dataclass
+class Run:
+    """How one file did against the policy."""
+
+    file: str
+    rows: int = 0
+    edge_records: int = 0
+    mismatches: int = 0
+    example: Mismatch | None = None
+    error: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.mismatches and self.error is None
+
+
+def run_exports(folder: Path, policy: RuleSet, batches: Iterable[Rows]) -> tuple[Run, ...]:
+    """Run each of the files that the folder has on the rows, and then on edge records."""
+    engines = {"rules.py": _run_python, "rules.sql": _run_sql}
+    edges = Rows.of_records(policy.used_features, edge_records(policy))
+    runs = [Run(file, edge_records=edges.size) for file in engines if (folder / file).is_file()]
+    for rows in chain(batches, [edges]):
+        table = {name: _cells(column) for name, column in rows.columns.items()}
+        expected = policy.verdicts(rows).tolist()
+        for run in (run for run in runs if run.error is None):
+            try:
+                given = engines[run.file](folder / run.file, table or {"x": [None] * rows.size})
+            except _RunError as error:
+                run.error = str(error)
+            else:
+                run.rows += 0 if rows is edges else rows.size
+                _compare(run, rows, expected, given)
+    return tuple(runs)
+
+
+def _compare(run: Run, rows: Rows, expected: Sequence[str], given: Sequence[object]) -> None:
+    if len(given) != rows.size:
+        run.error = f"it gave {len(given):,} verdicts for {rows.size:,} rows"
+    elif wrong := [row for row, verdict in enumerate(given) if verdict != expected[row]]:
+        first = Mismatch(json_record(rows.record(wrong[0])), expected[wrong[0]], given[wrong[0]])
+        run.mismatches += len(wrong)
+        run.example = run.example or first
+
+
+def _cells(column: Column) -> list[Value]:
+    if isinstance(column, Numbers):
+        return list(np.where(column.is_missing(), np.array(None), column.values))
+    return list(np.array([*column.levels.tolist(), None], dtype=object)[column.ranks])
+
+
+class _RunError(Exception):
+    """The file failed, and this is what it said."""
+
+
+def _run_python(path: Path, table: Table) -> list[object]:
     """In a process of its own, with nothing but the standard library to import."""
     command = [sys.executable, "-I", "-S", "-B", "-X", "utf8", "-c", _CHILD, str(path)]
     child = subprocess.run(
         command, input=json.dumps(table), capture_output=True, encoding="utf-8", errors="replace"
     )
     try:
-        return _one_for_each_row(json.loads(child.stdout), table)
+        return list(json.loads(child.stdout))
     except ValueError:
         complaint = child.stderr.splitlines() or [f"it ended with status {child.returncode}"]
-        raise RunError(complaint[-1]) from None
+        raise _RunError(complaint[-1]) from None
 
 
-def run_sql(path: Path, table: Table) -> list[object]:
+def _run_sql(path: Path, table: Table) -> list[object]:
     """In SQLite, over a table `flows` in memory. The query can write nothing."""
     names = ", ".join('"' + name.replace('"', '""') + '"' for name in table)
     insert = f"INSERT INTO flows VALUES ({', '.join('?' * len(table))})"
@@ -49,14 +112,6 @@ def run_sql(path: Path, table: Table) -> list[object]:
             database.executemany(insert, zip(*table.values(), strict=True))
             database.execute("PRAGMA query_only = ON")
             database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-            verdicts = [row[0] for row in database.execute(path.read_bytes().decode())]
+            return [row[0] for row in database.execute(path.read_bytes().decode())]
     except (sqlite3.Error, ValueError) as error:
-        raise RunError(str(error)) from None
-    return _one_for_each_row(verdicts, table)
-
-
-def _one_for_each_row(verdicts: list[object], table: Table) -> list[object]:
-    rows = len(next(iter(table.values())))
-    if len(verdicts) != rows:
-        raise RunError(f"it gave {len(verdicts):,} verdicts for {rows:,} rows")
-    return verdicts
+        raise _RunError(str(error)) from None

@@ -1,0 +1,102 @@
+"""What `rulegen diff` prints."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rulegen.model import Rule
+from rulegen.pipeline.diff import Difference, Flips, Setting
+from rulegen.render.wording import Wording, counted, percent, printable, shown
+from rulegen.verify.changes import Change, Edit
+from rulegen.verify.regions import Region
+
+_RULES_SHOWN = 20
+
+
+def diff_text(difference: Difference) -> str:
+    sections = [
+        _flips(difference.flips) if difference.flips else (),
+        _regions(difference),
+        map(_setting, difference.settings),
+        _rules(difference),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _arrow(old: str, new: str) -> str:
+    return f"{shown(old)} -> {shown(new)}"
+
+
+def _flips(flips: Flips) -> Iterator[str]:
+    share = f" ({percent(flips.flipped / flips.rows)}):" if flips.flipped else "."
+    yield f"Rows that get another verdict: {flips.flipped:,} of {flips.rows:,}{share}"
+    width = len(f"{flips.flipped:,}")
+    for verdicts, rows in flips.counts.items():
+        yield f"  {rows:>{width},}  {_arrow(*verdicts)}"
+
+
+def _regions(difference: Difference) -> Iterator[str]:
+    regions = difference.regions
+    if difference.equal:
+        yield "Equal: the two give the same verdict on every possible record."
+        return
+    extent = "only here" if regions.complete else "here, in the largest regions found"
+    yield f"Not equal: the verdict changes {extent}."
+    wording = Wording(replace(difference.new.schema, features=regions.features), stand_ins=False)
+    for region in regions.largest:
+        yield from _region(region, wording)
+
+
+def _region(region: Region, wording: Wording) -> Iterator[str]:
+    rows = "" if region.rows is None else f" ({counted(region.rows, 'row')})"
+    yield f"  {_arrow(region.old, region.new)}{rows}"
+    yield f"    IF {wording.conditions(region.conditions)}"
+    values = [(shown(c.feature), shown(region.example[c.feature])) for c in region.conditions]
+    if values:
+        kind = "a real row" if region.rows else "for example"
+        yield f"    {kind}: " + ", ".join(map(" = ".join, values))
+
+
+def _setting(setting: Setting) -> str:
+    def spelt(value: str | tuple[str, ...] | None) -> str:
+        texts = (value,) if isinstance(value, str) else value
+        return ", ".join(map(shown, texts)) if texts else "not set"
+
+    owner = f" of {shown(setting.feature)}" if setting.feature else ""
+    return f"Changed `{setting.name}`{owner}: {spelt(setting.old)} -> {spelt(setting.new)}"
+
+
+def _rules(difference: Difference) -> Iterator[str]:
+    rules = difference.rules
+    old, new = (Wording(m.schema, stand_ins=False) for m in (difference.old, difference.new))
+    order = ", in another order" if rules.reordered else ""
+    yield (
+        f"Rules: {len(rules.added):,} added, {len(rules.removed):,} removed, "
+        f"{len(rules.changed):,} changed, {len(rules.kept):,} kept{order}."
+    )
+    yield from _first([_rule("+", rule, new) for rule in rules.added], "added")
+    yield from _first([_rule("-", rule, old) for rule in rules.removed], "removed")
+    yield from _first([_change(change, old, new) for change in rules.changed], "changed")
+
+
+def _first(entries: Sequence[str], kind: str) -> Iterator[str]:
+    yield from entries[:_RULES_SHOWN]
+    if rest := entries[_RULES_SHOWN:]:
+        yield f"  ... and {len(rest):,} more {kind}; --json lists them all."
+
+
+def _rule(sign: str, rule: Rule, wording: Wording) -> str:
+    return f"  {sign} {printable(rule.id)}  {wording.rule(rule)}"
+
+
+def _change(change: Change, old: Wording, new: Wording) -> str:
+    notes = [_edit(edit, old, new) for edit in change.edits]
+    if change.old.verdict != change.new.verdict:
+        notes.append(f"verdict: {_arrow(change.old.verdict, change.new.verdict)}")
+    if change.old.id != change.new.id:
+        notes.append(f"was {printable(change.old.id)}")
+    return "\n      ".join([_rule("~", change.new, new), *notes])
+
+
+def _edit(edit: Edit, old: Wording, new: Wording) -> str:
+    sides = ((old, edit.old), (new, edit.new))
+    return f"{edit.kind}: " + " -> ".join(wording.condition(c) for wording, c in sides if c)
