@@ -97,7 +97,7 @@ def _field_map(source: FilePath | Mapping[str, str] | None, schema: Schema) -> d
     if isinstance(source, Mapping):
         document = Entry(dict(source), "the field map", Path("field_map"))
     else:
-        document = Entry.of_yaml(_existing(Path(source)))
+        document = Entry.of_yaml(Path(source))
     names = {}
     for feature, entry in document.mapping().items():
         if feature not in schema.by_name:
@@ -123,20 +123,10 @@ def _check_distinct_names(schema: Schema, options: ExportOptions) -> None:
             )
 
 
-def _existing(path: Path) -> Path:
-    if not path.exists():
-        raise InputError("no such file.", path=path)
-    return path
-
-
 def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
     from rulegen.render.user_template import render_user_template
 
-    try:
-        source = _existing(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError("this is not UTF-8 text. Save it as UTF-8.", path=path) from error
-    return render_user_template(ruleset, source, path, options)
+    return render_user_template(ruleset, store.read_text(path), path, options)
 
 
 def _write(rendered: Rendered, output: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen.model import Rule, RuleSet, conjoin
-from rulegen.model.values import DECIMAL_PATTERN, HEX_PATTERN, PADDING, name_key
+from rulegen.model.values import DECIMAL_PATTERN, HEX_PATTERN, PADDING
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.python_source import all_of, bracketed, identifiers, negation, terms
@@ -25,7 +25,7 @@ class _Predicate:
 
 
 def render_python(ruleset: RuleSet, options: ExportOptions) -> str:
-    fields = _fields(ruleset, options)
+    fields, used = _fields(ruleset, options), ruleset.used_features
     variables = dict(zip(fields, identifiers(fields.values()), strict=True))
     tested = {c.feature for rule in ruleset.rules for c in conjoin(rule.conditions) or ()}
     return fill(
@@ -33,7 +33,10 @@ def render_python(ruleset: RuleSet, options: ExportOptions) -> str:
         **_context(ruleset, fields, options),
         claim=claim(ruleset),
         wording=Wording(ruleset.schema, options.field_map, stand_ins=False),
-        variables=[name if feature in tested else "_" for feature, name in variables.items()],
+        variables={
+            kind: [variables[f.name] if f.name in tested else "_" for f in used if f.type == kind]
+            for kind in ("number", "category")
+        },
         terms=lambda rule: terms(rule.conditions, variables),
         predicates=_predicates(ruleset),
     )
@@ -54,9 +57,8 @@ def python_reader(ruleset: RuleSet) -> str:
 
 
 def _fields(ruleset: RuleSet, options: ExportOptions) -> dict[str, str]:
-    """The record's key for each feature, numbers first."""
-    ordered = sorted(ruleset.used_features, key=lambda feature: feature.type != "number")
-    return {feature.name: options.field_name(feature) for feature in ordered}
+    """The record's key for each feature that the rules test."""
+    return {feature.name: options.field_name(feature) for feature in ruleset.used_features}
 
 
 def _context(ruleset: RuleSet, fields: dict[str, str], options: ExportOptions) -> dict[str, Any]:
@@ -72,7 +74,9 @@ def _context(ruleset: RuleSet, fields: dict[str, str], options: ExportOptions) -
         "numbers": [fields[feature.name] for feature in used if feature.type == "number"],
         "categories": [fields[feature.name] for feature in used if feature.type == "category"],
         "sources": {name: source for name, source in sources.items() if name in fields},
-        "known": list(dict.fromkeys(map(name_key, known))),
+        "known": list(dict.fromkeys(known)),
+        "key": lambda name: sources.get(name, name),
+        "nested": any("." in name for name in known),
         "booleans": {fields[feature.name]: feature for feature in used if feature.booleans},
         "padding": PADDING,
         "decimal_pattern": DECIMAL_PATTERN,

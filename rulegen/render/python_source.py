@@ -18,7 +18,7 @@ _TAKEN_NAMES = frozenset(
         *keyword.kwlist,
         *dir(builtins),
         *("annotations", "classify", "explain", "match", "read", "record", "l"),
-        *("isnan", "itemgetter", "lru_cache", "nan", "re", "struct"),
+        *("isnan", "itemgetter", "lru_cache", "nan", "re", "struct", "numbers", "categories"),
     )
 )
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from rulegen.model import Feature, Rule
 from rulegen.model.values import (
     DECIMAL_PATTERN,
     FALSE_SPELLINGS,
@@ -20,7 +21,7 @@ from rulegen.model.values import (
     name_key,
     parse_number,
 )
-from tests.support.policies import flow_policy
+from tests.support.policies import above, flow_policy, policy
 from tests.support.python_export import exported
 
 POLICY = flow_policy()
@@ -82,6 +83,12 @@ def test_keys_match_as_column_names_do(key):
 )
 def test_a_key_is_found_under_any_spelling(bytes_as):
     assert RULES.classify({"service": "dns", **bytes_as}) == "flood"
+
+
+def test_features_that_differ_only_in_case_are_told_apart():
+    features = (Feature("Rate", "number"), Feature("rate", "number"))
+    rules = exported(policy(features, Rule((above("Rate", 0),), "flood")))
+    assert [rules.classify({key: 1}) for key in ("Rate", "rate")] == ["flood", "normal"]
 
 
 def test_records_of_changing_layout_never_reuse_an_earlier_answer():
