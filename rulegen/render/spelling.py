@@ -65,14 +65,14 @@ def name_clash(ruleset: RuleSet, options: ExportOptions, key: Callable[[str], st
 def rule_that_tests(ruleset: RuleSet, feature: Feature) -> str:
     """How a refusal that is about a feature starts."""
     rules = (r for r in ruleset.rules if any(c.feature == feature.name for c in r.conditions))
-    return f"Rule {shown(next(rules).id)} tests {shown(feature.name)}"
+    return f"rule {shown(next(rules).id)} tests {shown(feature.name)}"
 
 
-def slugs(names: Iterable[str]) -> list[str]:
+def slugs(names: Iterable[str], *, ascii_only: bool = False) -> list[str]:
     """A short word for each name. They are distinct, whatever the letter case."""
     taken: dict[str, None] = {}
     for name in names:
-        words = "_".join(re.findall(r"\w+", name.casefold()))
+        words = "_".join(re.findall(r"\w+", name.casefold(), re.ASCII if ascii_only else 0))
         slug = words.encode()[:_LONGEST_SLUG_BYTES].decode(errors="ignore") or "unnamed"
         while slug in taken:
             slug = f"{slug}_{len(taken) + 1}"
