@@ -21,6 +21,8 @@ class Feature:
     """The column's spelling in the source file, where that differs from `name`."""
     whole: bool = False
     """Training saw only whole numbers. This changes wording, never a verdict."""
+    hex: bool = False
+    """Training saw hexadecimal cells, so an export that reads text must be able to read those."""
     stand_in: Value = None
     """Where training saw no missing value: the value that a missing one goes along with.
 

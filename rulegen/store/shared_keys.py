@@ -14,7 +14,7 @@ SCHEMA_KEYS = (
     *("label", "benign", "classes", "label_aliases", "binary"),
     *("missing_spellings", "decimal_comma"),
 )
-FEATURE_KEYS = ("source", "whole", "stand_in", "booleans")
+FEATURE_KEYS = ("source", "whole", "hex", "stand_in", "booleans")
 TESTS_BY_TYPE = {"number": ("gt", "le"), "category": ("in", "not_in")}
 CONDITION_KEYS = (*TESTS_BY_TYPE["number"], *TESTS_BY_TYPE["category"], "missing")
 
@@ -63,6 +63,7 @@ def _read_feature(name: str, entry: Entry) -> Feature:
         "number" if is_number else "category",
         source=fields["source"].text() if "source" in fields else None,
         whole="whole" in fields and fields["whole"].flag(),
+        hex="hex" in fields and fields["hex"].flag(),
     )
     if stand_in := fields.get("stand_in"):
         feature = replace(feature, stand_in=stand_in.number() if is_number else stand_in.text())

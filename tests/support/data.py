@@ -1,4 +1,4 @@
-"""The public data sets, which are read in place and are never part of the project."""
+"""The example tables, and the public data sets, which are never part of the project."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+FLOWS = ROOT / "examples" / "flows.csv"
 PUBLIC_DATA = Path(os.environ.get("RULEGEN_DATA", ROOT.parent / "shared" / "data"))
 
 
