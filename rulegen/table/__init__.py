@@ -4,7 +4,9 @@ from rulegen.model.inputs import InputFile
 from rulegen.table.batches import Batch, read_batches, read_labelled, read_rows
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
-from rulegen.table.survey import ColumnDescription
+from rulegen.table.retyping import retyped
+from rulegen.table.roles import ColumnDescription
+from rulegen.table.sources import rereadable
 from rulegen.table.training import TrainingTable, rank_frame, read_training
 
 __all__ = [
@@ -21,4 +23,6 @@ __all__ = [
     "read_labelled",
     "read_rows",
     "read_training",
+    "rereadable",
+    "retyped",
 ]

@@ -13,9 +13,8 @@ import polars as pl
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Column, Dataset, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.model.inputs import InputFile
-from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.progress import log
-from rulegen.table.cells import NumberReader, as_text, not_a_number
+from rulegen.table.cells import NumberReader, as_text, may_spell_numbers, not_a_number
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
 from rulegen.table.labels import LabelReader, find_label
@@ -171,8 +170,7 @@ class _BatchReader:
 
     def wanted(self, header: Header) -> Mapping[str, bool]:
         found = self._find(header)
-        # A spelling of missing that someone added may itself be a number, such as -1.
-        own_spellings = not set(self._schema.missing_spellings) <= set(MISSING_SPELLINGS)
+        own_spellings = may_spell_numbers(self._schema.missing_spellings)
         wanted = {
             heading.key: feature.type == "category" or own_spellings
             for feature in self._features

@@ -9,54 +9,81 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.model.values import HEX_PATTERN, MISSING_SPELLINGS, PADDING, cell_text
+from rulegen.errors import InputError
+from rulegen.model.values import (
+    DECIMAL_PATTERN,
+    HEX_PATTERN,
+    MISSING_SPELLINGS,
+    PADDING,
+    cell_text,
+)
 from rulegen.table.chunk import Chunk
 
-_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
-_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
-_GROUPED = r"^[+-]?[1-9][0-9]{0,2}((,[0-9]{3})+(\.[0-9]+)?|([ '\u2019\u00a0\u202f][0-9]{3})+([.,][0-9]+)?|(\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2})$"
+_WITH_POINT = r"[+-]?[0-9]*\.[0-9]+"
+_WITH_COMMA = r"[+-]?[0-9]*,[0-9]+(e[+-]?[0-9]+)?"
+_COMMA_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_IN_THOUSANDS = (
+    r"[+-]?[1-9][0-9]{0,2}("
+    r"(,[0-9]{3})+(\.[0-9]+)?|(\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2}"
+    r"|([ '\u2019\u00a0\u202f][0-9]{3})+([.,][0-9]+)?)"
+)
 _NO_ROWS = np.empty(0, dtype=np.intp)
 _EXACT_INTEGERS = 2**53
+_CHARACTERS_SHOWN = 60
 
 
 def series_of(values: Sequence[Any]) -> pl.Series:
     """Python values as numbers or booleans if they all are, and otherwise as their text."""
     kinds = set(map(type, values)) - {type(None)}
-    if any(
-        issubclass(kind, np.generic | np.ndarray) and kind is not np.longdouble for kind in kinds
-    ):
-        return series_of([v.tolist() if hasattr(v, "tolist") else v for v in values])
     if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)
     if kinds == {bool}:
         return pl.Series(values, dtype=pl.Boolean)
-    if kinds <= {int, float}:
-        numbers = pl.Series(values, dtype=pl.Float64, strict=False)
-        exact = (
-            numbers.null_count() == values.count(None)
-            and not (numbers.abs() >= _EXACT_INTEGERS).any()
-        )
-        if exact or int not in kinds:
-            return numbers
-    plain = (v.total_seconds() if isinstance(v, timedelta) else v for v in values)
+    if kinds <= {int, float} and _fit_doubles(values):
+        return pl.Series(values, dtype=pl.Float64)
+    plain = [_plain(value) for value in values]
+    if set(map(type, plain)) != set(map(type, values)):
+        return series_of(plain)
     return pl.Series([cell_text(value) for value in plain], dtype=pl.String)
+
+
+def _fit_doubles(values: Sequence[Any]) -> bool:
+    return all(type(value) is not int or abs(value) <= _EXACT_INTEGERS for value in values)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def as_text(column: pl.Series) -> pl.Series:
     """Each cell as `cell_text` spells it, but null where it is null."""
-    if isinstance(column.dtype, pl.Duration):
+    dtype = column.dtype
+    if dtype == pl.String:
+        return column
+    if dtype == pl.Duration:
         return as_text(column.dt.total_seconds(fractional=True))
-    if column.dtype.is_float():
+    if dtype.is_float():
         distinct = column.drop_nulls().unique()
         texts = [cell_text(value) for value in distinct.to_list()]
         return column.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
-    if column.dtype.is_nested() or column.dtype == pl.Object:
+    if dtype == pl.Binary:
+        decoded = [cell and cell.decode(errors="backslashreplace") for cell in column.to_list()]
+        return series_of([cell or None for cell in decoded])
+    if dtype.is_nested() or dtype == pl.Object:
         return as_text(series_of(column.to_list()))
-    if column.dtype == pl.Binary:
-        return series_of(
-            [v and v.decode(errors="backslashreplace") for v in column.to_list()]
-        ).cast(pl.String)
     return column.cast(pl.String)
+
+
+def _spell(texts: pl.Series, *patterns: str) -> pl.Series:
+    """Which of the texts are, but for their padding, wholly one of the patterns."""
+    return texts.str.contains(f"(?i)^{PADDING}*(?:{'|'.join(patterns)}){PADDING}*$")
+
+
+def look_like_numbers(texts: pl.Series) -> pl.Series:
+    """Numbers however they are written, even in a way that must be refused."""
+    return _spell(texts, DECIMAL_PATTERN, HEX_PATTERN, _WITH_COMMA, _IN_THOUSANDS)
 
 
 @dataclass(frozen=True)
@@ -65,6 +92,7 @@ class Parsed:
     """NaN where the cell is missing or is a word."""
     words: NDArray[np.integer]
     """The rows whose text is neither a number nor a spelling of missing."""
+    has_hex: bool = False
 
 
 def parse_numbers(
@@ -72,67 +100,69 @@ def parse_numbers(
 ) -> Parsed:
     if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
         return Parsed(column.cast(pl.Float64).to_numpy(), _NO_ROWS)
-    text = as_text(column).str.strip_chars(PADDING)
+    text = as_text(column)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count() and not may_spell_numbers(missing):
+        return Parsed(numbers.to_numpy(), _NO_ROWS)
+    text = text.str.strip_chars(PADDING)
     text = text.set(text.is_in(list(missing)), None)
     if decimal_comma:
         text = text.str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
         return Parsed(numbers.to_numpy(), _NO_ROWS)
-    digits = text.filter(is_hex := text.str.contains(f"(?i-u)^{HEX_PATTERN}$")).str.slice(2)
-    numbers = numbers.scatter(
-        is_hex.arg_true(), digits.str.to_integer(base=16, dtype=pl.UInt64).cast(pl.Float64)
-    )
+    is_hex = _spell(text, HEX_PATTERN)
+    integers = text.filter(is_hex).str.slice(2).str.to_integer(base=16, dtype=pl.UInt64)
+    numbers = numbers.scatter(is_hex.arg_true(), integers.cast(pl.Float64))
     words = (numbers.is_null() & text.is_not_null()).arg_true()
-    return Parsed(numbers.to_numpy(), words.to_numpy())
+    return Parsed(numbers.to_numpy(), words.to_numpy(), has_hex=len(integers) > 0)
 
 
-def has_separators(words: pl.Series) -> pl.Series:
-    """Which of these are numbers after all, written with a decimal comma or in thousands."""
-    return words.str.strip_chars(PADDING).str.contains(f"{_COMMA}|{_GROUPED}")
+def may_spell_numbers(missing: Collection[str]) -> bool:
+    """A spelling of missing that someone added to a policy may itself be a number, such as -1."""
+    return any(spelling not in MISSING_SPELLINGS for spelling in missing)
 
 
 class NumberReader:
     """Reads a table's number columns, and learns on the way whether it writes decimal commas."""
 
     def __init__(self, missing: Collection[str], decimal_comma: bool) -> None:
-        self.missing = missing
+        self._missing = missing
         self.decimal_comma = decimal_comma
 
     def parse(self, chunk: Chunk, key: str) -> Parsed:
         column, decimal_comma = chunk.columns[key], self.decimal_comma
-        parsed = parse_numbers(column, self.missing, decimal_comma)
+        parsed = parse_numbers(column, self._missing, decimal_comma)
         if decimal_comma or not len(parsed.words):
             return parsed
-        if as_text(column.gather(parsed.words)).str.strip_chars(PADDING).str.contains(_COMMA).any():
+        if _spell(as_text(column.gather(parsed.words)), _WITH_COMMA).any():
             self.decimal_comma = self.decimal_comma or _shows_decimal_commas(chunk)
-        return parse_numbers(column, self.missing, True) if self.decimal_comma else parsed
+        return parse_numbers(column, self._missing, True) if self.decimal_comma else parsed
 
 
 def _shows_decimal_commas(chunk: Chunk) -> bool:
     """More columns have commas that cannot mark thousands than have points, and none has both."""
     with_commas = with_points = 0
-    for key, column in chunk.columns.items():
-        if key in chunk.header.categorical:
-            continue
-        text = as_text(column).str.strip_chars(PADDING)
-        commas = (text.str.contains(_COMMA) & ~text.str.contains(_THOUSANDS)).any()
-        points = text.str.contains(r"^[+-]?[0-9]*\.[0-9]+$").any()
+    for key in chunk.columns.keys() - chunk.header.categorical:
+        text = as_text(chunk.columns[key].unique())
+        commas = (_spell(text, _WITH_COMMA) & ~_spell(text, _COMMA_OF_THOUSANDS)).any()
+        points = _spell(text, _WITH_POINT).any()
         if commas and points:
             return False
         with_commas, with_points = with_commas + commas, with_points + points
     return with_commas > with_points
 
 
-def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> Exception:
-    cell = as_text(chunk.columns[key].slice(row, 1)).str.strip_chars(PADDING)
-    shown = repr(cell[0] if len(cell[0]) <= 60 else cell[0][:57] + "...")
-    if cell.str.contains(_COMMA)[0]:
+def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> InputError:
+    cell = as_text(chunk.columns[key].slice(row, 1))
+    text = cell[0].strip(PADDING)
+    shown = repr(text[:_CHARACTERS_SHOWN] + "..." if text[_CHARACTERS_SHOWN:] else text)
+    if _spell(cell, _WITH_COMMA)[0]:
         problem = (
             f"The comma in {shown} is ambiguous. If it is a decimal comma, pass --decimal-comma; "
             "if it marks thousands, save the numbers without it."
         )
-    elif has_separators(cell)[0]:
+    elif _spell(cell, _IN_THOUSANDS)[0]:
         problem = f"{shown} has thousands separators. Save the numbers without them."
     else:
         problem = f"{shown} is not a number. Correct it, or leave the cell empty."

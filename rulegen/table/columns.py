@@ -1,35 +1,68 @@
-"""A table's columns, each with its type settled by all of its cells, and its label found."""
+"""One column of a training table: gathered a chunk at a time, and then typed."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from __future__ import annotations
+
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.errors import InputError
-from rulegen.model import Ranked
+from rulegen.model import Feature, Ranked
+from rulegen.model.dataset import rank_type
 from rulegen.model.values import FALSE_SPELLINGS, MISSING_SPELLINGS, PADDING, TRUE_SPELLINGS
 from rulegen.table import limits
-from rulegen.table.cells import NumberReader
-from rulegen.table.header import Header, Heading
-from rulegen.table.labels import named_label, possible_labels, says_benign
-from rulegen.table.options import ColumnOptions, Data, ReadOptions
-from rulegen.table.ranking import relabel
-from rulegen.table.scan import NumberColumn, Scan, ScannedColumn, TextColumn, scan_table
+from rulegen.table.cells import NumberReader, as_text, look_like_numbers, not_a_number
+from rulegen.table.chunk import Chunk
+from rulegen.table.header import Heading
+from rulegen.table.ranking import distinct_texts, rank_numbers, relabel, stack
 
-Maker = Callable[[NumberReader], ScannedColumn]
+_STRAY_SHARE = 0.1
+_ROWS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Census:
+    """How many of a column's cells are numbers, however they are written, and how many are not."""
+
+    numbers: int = 0
+    words: int = 0
+
+    @classmethod
+    def of_texts(cls, texts: pl.Series, counts: NDArray[Any] | None = None) -> Census:
+        is_number = look_like_numbers(_categories(texts))  # null where missing
+        rows = pl.Series(np.ones(len(texts), dtype=int) if counts is None else counts)
+        return cls(int(rows.filter(is_number).sum()), int(rows.filter(~is_number).sum()))
+
+    def __add__(self, other: Census) -> Census:
+        return Census(self.numbers + other.numbers, self.words + other.words)
+
+    @property
+    def says_categories(self) -> bool:
+        """A stray word never turns a column of numbers into categories."""
+        few = max(1, _STRAY_SHARE * (self.numbers + self.words))
+        return self.words > few or 0 < self.words >= self.numbers
 
 
 @dataclass(frozen=True)
 class TypedColumn:
     values: Ranked
     booleans: tuple[str, str] | None = None
-    stray: Exception | None = None
-    """To be raised if the column is used: it holds numbers, but not only numbers."""
+    has_hex: bool = False
+    stray: InputError | None = None
+    """What to say of the first cell that is no number, if the column is used."""
     overflowed: bool = False
+    """It has too many categories, and holds only its first rows."""
     mostly_numbers: bool = False
     """It holds categories, though most of its cells are numbers."""
+
+    @classmethod
+    def all_missing(cls, size: int) -> TypedColumn:
+        return cls(stack([], size))
 
     def check(self, name: str) -> None:
         """Raise what stands in the way of using the column."""
@@ -39,119 +72,115 @@ class TypedColumn:
             problem = f"It has more than {limits.CATEGORIES:,} categories, which is the limit."
             raise InputError(problem, column=name)
 
-
-def scan_columns(
-    data: Data, reading: ReadOptions, options: ColumnOptions
-) -> tuple[Scan, Heading | None]:
-    """The scanned table, and the column that is its label if it has one."""
-    scan = scan_table(data, reading, partial(_first_plan, options))
-    label = _choose_label(scan, options)
-    texts = _text_keys(scan.header, options) | ({label.key} if label else set())
-    _rescan(scan, data, reading, texts, unlimited=_split_keys(scan.header, options))
-    return scan, label
-
-
-def scan_features(data: Data, reading: ReadOptions, categorical: Sequence[str]) -> Scan:
-    """For a table that has no label."""
-    options = ColumnOptions(categorical=categorical)
-    scan = scan_table(data, reading, lambda header: _plan(header, _text_keys(header, options)))
-    _rescan(scan, data, reading, _text_keys(scan.header, options))
-    return scan
-
-
-def _rescan(
-    scan: Scan, data: Data, reading: ReadOptions, texts: Set[str], unlimited: Set[str] = frozenset()
-) -> None:
-    """Read again any column whose first cells misled, so that the order of rows never matters."""
-    again: dict[str, Maker] = {}
-    for key, column in scan.columns.items():
-        census = column.census
-        if key in texts or (census.words and not census.says_numbers):
-            if isinstance(column, NumberColumn) or (column.overflowed and key in unlimited):
-                again[key] = _text_maker(key in unlimited)
-        elif isinstance(column, TextColumn):
-            again[key] = NumberColumn
-    if again:
-        second = scan_table(
-            data, reading, lambda h: {c.key: again[c.key] for c in h if c.key in again}
+    def feature(self, heading: Heading) -> Feature:
+        levels = self.values.levels
+        is_number = levels.dtype != object
+        return Feature(
+            heading.name,
+            "number" if is_number else "category",
+            source=None if heading.hidden or heading.spelling == heading.name else heading.spelling,
+            whole=is_number and bool((levels == np.floor(levels)).all()),
+            booleans=self.booleans,
+            hex=self.has_hex,
         )
-        scan.columns.update(second.columns)
-        scan.numbers.decimal_comma |= second.numbers.decimal_comma
 
 
-def keys_of(header: Header, names: Collection[str | None]) -> set[str]:
-    return {heading.key for name in names if (heading := header.find(name))}
+class NumberColumn:
+    """Holds any word as missing, and counts it."""
+
+    def __init__(self, reader: NumberReader) -> None:
+        self._reader = reader
+        self._parts: list[tuple[int, Ranked]] = []
+        self._stray: InputError | None = None
+        self._has_hex = False
+        self.census = Census()
+        self.held_bytes = 0
+
+    def add(self, chunk: Chunk, key: str, start: int) -> None:
+        parsed = self._reader.parse(chunk, key)
+        self._has_hex |= parsed.has_hex
+        part = rank_numbers(parsed.values)
+        self._parts.append((start, part))
+        self.held_bytes += part.ranks.nbytes + part.levels.nbytes // 2
+        self.census += Census(numbers=chunk.size - int(np.count_nonzero(part.is_missing())))
+        if len(parsed.words):
+            self.census += Census.of_texts(as_text(chunk.columns[key].gather(parsed.words)))
+            way_out = "If the column holds categories, name it with --categorical."
+            self._stray = self._stray or not_a_number(chunk, key, int(parsed.words[0]), way_out)
+
+    def typed(self, size: int) -> TypedColumn:
+        return TypedColumn(stack(self._parts, size), has_hex=self._has_hex, stray=self._stray)
 
 
-def _text_keys(header: Header, options: ColumnOptions) -> set[str]:
-    return keys_of(header, options.categorical) | header.categorical
+class TextColumn:
+    """Gives each distinct text a code, and stops once it has more than `most` of them."""
 
+    def __init__(self, most: float = limits.CATEGORIES) -> None:
+        self.most = most
+        self.held_bytes = 0
+        self._categories = pl.Categories.random()
+        # The empty text has code 0. Polars forgets the categories once no column uses them.
+        self._empty = pl.Series([""], dtype=pl.Categorical(self._categories))
+        self._parts: list[tuple[int, NDArray[Any]]] = []
+        self._counts = np.zeros(1, dtype=np.int64)
 
-def _split_keys(header: Header, options: ColumnOptions) -> set[str]:
-    return keys_of(header, (options.split_by, options.split_time))
+    @property
+    def overflowed(self) -> bool:
+        return len(self._counts) - 1 > self.most
 
+    def add(self, chunk: Chunk, key: str, start: int) -> None:
+        for offset in range(0, chunk.size, _ROWS_AT_ONCE):
+            if not self.overflowed:
+                self._add(chunk.columns[key].slice(offset, _ROWS_AT_ONCE), start + offset)
 
-def _text_maker(unlimited: bool = False) -> Maker:
-    return lambda _: TextColumn(unlimited)
-
-
-def _first_plan(options: ColumnOptions, header: Header) -> Mapping[str, Maker | None]:
-    label = header.find(options.label) if options.label else _guess_label(header, options)
-    texts = _text_keys(header, options) | ({label.key} if label else set())
-    needed = _split_keys(header, options) | keys_of(header, (options.label, options.weight))
-    return _plan(header, texts, dropped=keys_of(header, options.drop) - needed)
-
-
-def _plan(
-    header: Header, texts: Set[str], dropped: Set[str] = frozenset()
-) -> Mapping[str, Maker | None]:
-    return {
-        h.key: _text_maker() if h.key in texts else None for h in header if h.key not in dropped
-    }
-
-
-def _free_columns(header: Header, options: ColumnOptions) -> Header:
-    """Those that the options have not given another part."""
-    taken = keys_of(header, (*options.drop, options.weight, options.split_by, options.split_time))
-    return Header(tuple(heading for heading in header if heading.key not in taken))
-
-
-def _guess_label(header: Header, options: ColumnOptions) -> Heading | None:
-    free = _free_columns(header, options)
-    return named_label(free) or (free.headings[-1] if free.headings else None)
-
-
-def _choose_label(scan: Scan, options: ColumnOptions) -> Heading | None:
-    header = scan.header
-    if options.label:
-        return header.require(options.label, "for --label", next(iter(scan.sizes), None))
-    free = _free_columns(header, options)
-    for heading in [] if named_label(free) else possible_labels(free):
-        column = scan.columns.get(heading.key)
-        if isinstance(column, TextColumn):
-            texts = [text for text in column.counts(scan.size) if text]
-            if len(texts) > 1 and any(map(says_benign, texts)):
-                return heading
-    return _guess_label(header, options)
-
-
-def typed(column: ScannedColumn | None, size: int, declared: bool = False) -> TypedColumn:
-    """A scanned column's values. `declared` says that it was asked for as categories."""
-    if column is None:
-        return TypedColumn(Ranked(np.empty(0), np.zeros(size, dtype=np.uint8)))
-    if isinstance(column, NumberColumn):
-        return TypedColumn(column.ranked(size), stray=column.stray)
-    values = column.ranked(size, _categories)
-    if booleans := _booleans(values.levels):
-        of_spelling = dict.fromkeys(FALSE_SPELLINGS, booleans[0]) | dict.fromkeys(
-            TRUE_SPELLINGS, booleans[1]
+    def _add(self, cells: pl.Series, start: int) -> None:
+        texts, positions = distinct_texts(cells)
+        codes = np.nan_to_num(texts.cast(self._empty.dtype).to_physical().to_numpy()).astype(
+            np.uint32
         )
-        values = relabel(values, of_spelling.get)
-    census = column.census
-    mostly_numbers = census.numbers > census.words and not declared
-    return TypedColumn(
-        values, booleans, overflowed=column.overflowed, mostly_numbers=mostly_numbers
-    )
+        new_texts = max(int(codes.max()) + 1 - len(self._counts), 0)
+        self._counts = np.pad(self._counts, (0, new_texts))
+        np.add.at(self._counts, codes, np.bincount(positions))
+        self._parts.append((start, codes.astype(rank_type(len(self._counts))).take(positions)))
+        self.held_bytes += self._parts[-1][1].nbytes
+
+    @cached_property
+    def texts(self) -> pl.Series:
+        """By code. Like all that follows, it is for after the last chunk."""
+        return self._categories.to_series()[: len(self._counts)]
+
+    @cached_property
+    def census(self) -> Census:
+        return Census.of_texts(self.texts, self._counts)
+
+    def counts(self, size: int) -> dict[str, int]:
+        """The rows that have each text."""
+        counts = dict(zip(self.texts.to_list(), self._counts.tolist(), strict=True))
+        return counts | {"": size - int(self._counts[1:].sum())}
+
+    def ranked(self, size: int, meanings: pl.Series) -> Ranked:
+        """Given what each of `texts` means: a category, or null for missing."""
+        levels = meanings.drop_nulls().unique().sort()
+        ranks_by_code = np.nan_to_num(meanings.rank("dense").to_numpy() - 1, nan=len(levels))
+        ranks_by_code = ranks_by_code.astype(rank_type(len(levels)))
+        ranks = np.full(size, ranks_by_code[0])
+        for start, codes in self._parts:
+            ranks[start : start + len(codes)] = ranks_by_code.take(codes)
+        return Ranked(np.array(levels.to_list(), dtype=object), ranks)
+
+    def typed(self, size: int) -> TypedColumn:
+        values = self.ranked(size, _categories(self.texts))
+        if booleans := _booleans(values.levels):
+            no, yes = booleans
+            spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)
+            values = relabel(values, spelt.get)
+        mostly_numbers = self.census.says_categories and self.census.numbers > self.census.words
+        return TypedColumn(
+            values, booleans, overflowed=self.overflowed, mostly_numbers=mostly_numbers
+        )
+
+
+GatheredColumn = NumberColumn | TextColumn
 
 
 def _categories(texts: pl.Series) -> pl.Series:

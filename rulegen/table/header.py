@@ -68,6 +68,10 @@ class Header:
         loose = [self._by_name_key.get(name_key(spelling)) for spelling in given]
         return next(filter(None, exact + loose), None)
 
+    def keys_of(self, names: Iterable[str | None]) -> set[str]:
+        """The keys of those of the named columns that are here."""
+        return {heading.key for name in names if (heading := self.find(name))}
+
     def require(self, name: str, purpose: str, path: str | None = None) -> Heading:
         if heading := self.find(name):
             return heading
@@ -129,17 +133,16 @@ def merge_headers(headers: Iterable[Header]) -> Header:
             if heading.key not in chosen:
                 keys.insert(keys.index(previous) + 1 if previous else 0, heading.key)
             known = chosen.get(heading.key, heading)
-            chosen[heading.key] = min(known, heading, key=_plainest)
+            chosen[heading.key] = min(known, heading, key=lambda h: plainness(h.spelling))
             previous = heading.key
         check_width(len(keys), None)
     return Header(
         tuple(chosen[key] for key in keys),
-        frozenset().union(*(header.categorical for header in fullest_first)),
         sparse=all(header.sparse for header in fullest_first),
         numbered=any(header.numbered for header in fullest_first),
     )
 
 
-def _plainest(heading: Heading) -> tuple[int, str]:
-    """Unpadded before padded, and then lower case before upper."""
-    return len(heading.spelling), heading.spelling.swapcase()
+def plainness(spelling: str) -> tuple[int, str]:
+    """Orders the spellings of one name: unpadded before padded, lower case before upper."""
+    return len(spelling), spelling.swapcase()

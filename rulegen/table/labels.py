@@ -9,7 +9,7 @@ from rulegen.errors import InputError, suggestion
 from rulegen.model import Schema
 from rulegen.model.values import MISSING_SPELLINGS, name_key
 from rulegen.table import limits
-from rulegen.table.header import Header, Heading
+from rulegen.table.header import Header, Heading, plainness
 
 ATTACK = "attack"
 
@@ -21,6 +21,7 @@ _LABEL_NAMES = (
     *("is benign", "attack cat", "attack category", "attack type", "attack class", "attack name"),
     *("classification", "verdict", "outcome"),
 )
+_ENDS_IN_LABEL = r"(?!.*(flow|mpls|ipv6|dns|domain)).* label"
 # These also name features, so they count only if the column has a benign class.
 _POSSIBLE_LABEL_NAMES = ("action", "category", "type", "traffic type", "result", "threat", "tag")
 
@@ -61,7 +62,9 @@ def _named(header: Header, names: Sequence[str]) -> list[Heading]:
 
 
 def named_label(header: Header) -> Heading | None:
-    return next(iter(_named(header, _LABEL_NAMES)), None)
+    """By a whole name or else, as in `traffic_label`, by its last word."""
+    ending = (h for h in header if re.fullmatch(_ENDS_IN_LABEL, " ".join(name_words(h.name))))
+    return next(iter(_named(header, _LABEL_NAMES)), None) or next(ending, None)
 
 
 def possible_labels(header: Header) -> list[Heading]:
@@ -129,7 +132,7 @@ def _commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for text, rows in counts.items():
         trimmed[text.strip()] += rows
     spelling: dict[str, str] = {}
-    for text in sorted(trimmed, key=lambda text: (-trimmed[text], text.swapcase())):
+    for text in sorted(trimmed, key=lambda text: (-trimmed[text], plainness(text))):
         spelling.setdefault(label_key(text), text)
     return spelling
 
@@ -147,11 +150,14 @@ def _known_benign(column: str, spelling: Mapping[str, str]) -> list[str]:
         return named
     for no, yes in _TWO_VALUED:
         if spelling.keys() == {no, yes}:
-            asks_if_benign = any(map(says_benign, name_words(column))) and not says_benign(
-                name_words(column)[0], {"not", "non"}
-            )
-            return [yes if asks_if_benign else no]
+            return [yes if _asks_if_benign(column) else no]
     return ["none"] if "none" in spelling and ATTACK in name_words(column) else []
+
+
+def _asks_if_benign(column: str) -> bool:
+    """In a column such as `is_benign`, it is 1 that means benign."""
+    words = name_words(column)
+    return any(map(says_benign, words)) and {"not", "non", "or", "vs", ATTACK}.isdisjoint(words)
 
 
 def _check_binary(column: str, benign: str | None, classes: Collection[str]) -> None:

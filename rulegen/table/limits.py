@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from rulegen.errors import InputError
@@ -12,7 +13,7 @@ GIB = 1 << 30
 COLUMNS = 10_000
 CLASSES = 1_000
 CATEGORIES = 1_000_000
-LINE_BYTES = 16 * MIB
+LINE_BYTES = 8 * MIB
 NESTED_ARCHIVES = 3
 UNPACKED_BYTES = GIB
 """What any file may unpack to, and the most for a format that must be held whole."""
@@ -22,11 +23,16 @@ UNPACKED_RATIO = 500
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+@cache
 def memory_bytes() -> float:
-    """The machine's memory, or its container's if that is less; infinite if neither is known."""
+    """The machine's memory, or any lower limit on this process; infinite if none is known."""
     known = [float("inf")]
     with suppress(AttributeError, ValueError):
         known.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(ImportError):
+        import resource
+
+        known += [limit for limit in resource.getrlimit(resource.RLIMIT_AS) if limit > 0]
     for limit in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             known.append(int(Path(limit).read_text()))

@@ -10,7 +10,7 @@ from rulegen.errors import InputError
 from rulegen.table import limits
 from rulegen.table.sources import Source
 
-BLOCK_BYTES = 16 * limits.MIB
+BLOCK_BYTES = 8 * limits.MIB
 _PIPE_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.002
 

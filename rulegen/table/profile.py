@@ -1,18 +1,19 @@
 """What is known of a column when its role is decided."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.model import Ranked
 from rulegen.table.header import Header, Heading
 from rulegen.table.labels import name_words
-from rulegen.table.ranking import level_counts
 
-_LEVELS_TO_MATCH = 2000
+_LEVELS_TO_MATCH = 500
+_CHARACTERS_TO_MATCH = 200
 _NEARLY_ALL = 0.9
 
 
@@ -29,6 +30,13 @@ class Profile:
     @cached_property
     def words(self) -> list[str]:
         return name_words(self.heading.name)
+
+    def is_named(self, pattern: str) -> bool:
+        """Whether the name's words, run together in lower case, are this pattern."""
+        return re.fullmatch(pattern, "".join(self.words)) is not None
+
+    def name_has(self, pattern: str) -> bool:
+        return re.search(pattern, "".join(self.words)) is not None
 
     @property
     def is_number(self) -> bool:
@@ -51,30 +59,35 @@ class Profile:
     def missing(self) -> int:
         return int(np.count_nonzero(self.column.is_missing()))
 
-    @cached_property
-    def counts(self) -> NDArray[np.intp]:
-        return level_counts(self.column)
-
     def values_match(self, pattern: str, share: float = _NEARLY_ALL) -> bool:
         """Whether nearly all of a text column's distinct values have this form."""
         if self.is_number or not self.distinct:
             return False
-        spread = self.column.levels[:: self.distinct // _LEVELS_TO_MATCH + 1].tolist()
-        return pl.Series(spread).str.contains(f"(?i)^(?:{pattern})$").sum() >= share * len(spread)
+        spread = self.column.levels[:: self.distinct // _LEVELS_TO_MATCH + 1]
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        return sum(1 for level in spread if matches(level[:_CHARACTERS_TO_MATCH])) >= share * len(
+            spread
+        )
 
     def values_between(self, low: float, high: float) -> bool:
         """Whether nearly all of a number column's distinct values lie in this range."""
         if not self.is_number or not self.distinct:
             return False
-        inside = (self.column.levels >= low) & (self.column.levels <= high)
-        return bool(
-            inside.mean() >= _NEARLY_ALL or self.distinct - inside.sum() == 1 < inside.sum()
-        )
+        outside = np.count_nonzero((self.column.levels < low) | (self.column.levels > high))
+        return bool(outside <= (1 - _NEARLY_ALL) * self.distinct)
 
-    def against_labels(self, step: int = 1) -> tuple[NDArray[np.intp], ...]:
-        """Each pair of a rank and a label that occurs, sorted, with its number of rows."""
+    def against_labels(self, step: int = 1) -> "Pairs":
+        """The column's cross-table with the labels, on every `step`th row."""
         assert self.labels is not None
         classes = len(self.labels.levels)
         pairs = self.column.ranks[::step].astype(np.intp) * classes + self.labels.ranks[::step]
         distinct, rows = np.unique(pairs, return_counts=True)
-        return distinct // classes, distinct % classes, rows
+        return Pairs(distinct // classes, distinct % classes, rows)
+
+
+class Pairs(NamedTuple):
+    """Each pair of a rank and a label that occurs, sorted, with its number of rows."""
+
+    ranks: NDArray[np.intp]
+    labels: NDArray[np.intp]
+    rows: NDArray[np.intp]

@@ -11,76 +11,74 @@ from rulegen.model import Ranked
 from rulegen.model.dataset import rank_type
 from rulegen.table.cells import as_text
 
+Meaning = Callable[[str], str | None]
+"""The category or class that a cell's text stands for; None for missing."""
+
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_SPARE_SLOT_BITS = 5
 _MOST_SLOT_BITS = 22
 
 
 def rank_numbers(values: NDArray[np.float64]) -> Ranked:
     """As `Ranked.of_numbers`, but several times faster: a hash table stands in for an argsort."""
-    distinct = np.unique(values)
-    levels = distinct[~np.isnan(distinct)] + 0.0
-    ranks = _positions(values, distinct + 0.0) if len(distinct) > 1 else np.zeros(len(values))
-    return Ranked(levels, ranks.astype(rank_type(len(levels)), copy=False))
+    distinct = np.unique(values) + 0.0
+    levels = distinct[~np.isnan(distinct)]
+    if len(distinct) < 2:
+        return Ranked(levels, np.zeros(len(values), dtype=np.uint8))
+    return Ranked(levels, _positions(values, distinct).astype(rank_type(len(levels)), copy=False))
 
 
 def _positions(values: NDArray[np.float64], distinct: NDArray[np.float64]) -> NDArray[Any]:
-    slot_bits = min(len(distinct).bit_length() + 5, _MOST_SLOT_BITS)
+    """`distinct.searchsorted(values)`, searching only where the hash table cannot say."""
+    slot_bits = min(len(distinct).bit_length() + _SPARE_SLOT_BITS, _MOST_SLOT_BITS)
 
     def slots(numbers: NDArray[np.float64]) -> NDArray[np.int64]:
         hashes = numbers.view(np.uint64) * _GOLDEN_RATIO
         hashes >>= np.uint64(64 - slot_bits)
         return hashes.view(np.int64)
 
-    # A slot that is shared or unfilled (by -0.0, or another NaN) sends its values to a search.
-    unknown = len(distinct)
-    table = np.full(1 << slot_bits, unknown, dtype=rank_type(unknown))
-    own_slots, positions = slots(distinct), np.arange(unknown)
+    unsure = len(distinct)
+    table = np.full(1 << slot_bits, unsure, dtype=rank_type(unsure))
+    own_slots, positions = slots(distinct), np.arange(len(distinct))
     table[own_slots] = positions
-    table[own_slots[table[own_slots] != positions]] = unknown
-    table[slots(np.array([-0.0]))] = unknown
+    table[own_slots[table[own_slots] != positions]] = unsure
+    # Zero and NaN each have more than one pattern of bits.
+    table[slots(np.array([-0.0]))] = unsure
     found = table.take(slots(values))
-    unsure = np.flatnonzero(
-        (found == unknown) | np.isnan(values) if np.isnan(distinct[-1]) else found == unknown
-    )
-    found[unsure] = distinct.searchsorted(values[unsure])
+    if np.isnan(distinct[-1]):
+        np.putmask(found, np.isnan(values), len(distinct) - 1)
+    rows = np.flatnonzero(found == unsure)
+    found[rows] = distinct.searchsorted(values[rows])
     return found
 
 
-class Dictionary:
-    """Gives each distinct text a code that lasts from one chunk to the next."""
-
-    def __init__(self) -> None:
-        self._categories = pl.Categories.random()
-        # Polars forgets the categories once no column uses them.
-        self._anchor = pl.Series([""], dtype=pl.Categorical(self._categories))
-
-    def encode(self, column: pl.Series) -> NDArray[np.unsignedinteger[Any]]:
-        """A null has the code of the empty text, which is 0."""
-        coded = as_text(column).cast(self._anchor.dtype).to_physical().fill_null(0)
-        codes: NDArray[np.uint32] = coded.to_numpy()
-        return codes
-
-    def texts(self) -> pl.Series:
-        return self._categories.to_series().fill_null("")
+def distinct_texts(column: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
+    """The text of each distinct cell, null included, and each row's position among them."""
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        column = as_text(column)
+    # Ranking hashes, read as finite numbers, takes half the time of Polars' own dictionaries.
+    hashed = rank_numbers((column.hash().to_numpy() >> np.uint64(2)).view(np.float64))
+    examples = np.empty(len(hashed.levels), dtype=np.uint32)
+    examples[hashed.ranks] = np.arange(len(column), dtype=np.uint32)
+    distinct = column.gather(examples)
+    if distinct.gather(hashed.ranks).equals(column):
+        return as_text(distinct), hashed.ranks
+    return as_text(column), np.arange(len(column))  # two cells share a hash
 
 
-def rank_texts(column: pl.Series, meaning: Callable[[str], str | None]) -> Ranked:
-    dictionary = Dictionary()
-    codes = dictionary.encode(column)
-    return recode(dictionary.texts().to_list(), codes, meaning)
+def rank_texts(column: pl.Series, meaning: Meaning) -> Ranked:
+    texts, positions = distinct_texts(column)
+    return _rank_meanings([text or "" for text in texts.to_list()], positions, meaning)
 
 
-def recode(
-    texts: Sequence[str], codes: NDArray[Any], meaning: Callable[[str], str | None]
-) -> Ranked:
-    """Rank what the texts mean, given each row's position among them."""
-    meanings = Ranked.of_categories([meaning(text) for text in texts])
-    return Ranked(meanings.levels, meanings.ranks.take(codes))
-
-
-def relabel(column: Ranked, meaning: Callable[[str], str | None]) -> Ranked:
+def relabel(column: Ranked, meaning: Meaning) -> Ranked:
     """Rank what a text column's levels mean; a missing cell counts as the empty text."""
-    return recode([*column.levels, ""], column.ranks, meaning)
+    return _rank_meanings([*column.levels, ""], column.ranks, meaning)
+
+
+def _rank_meanings(texts: Sequence[str], positions: NDArray[Any], meaning: Meaning) -> Ranked:
+    meanings = Ranked.of_categories([meaning(text) for text in texts])
+    return Ranked(meanings.levels, meanings.ranks.take(positions))
 
 
 def stack(parts: Sequence[tuple[int, Ranked]], size: int) -> Ranked:
@@ -90,8 +88,12 @@ def stack(parts: Sequence[tuple[int, Ranked]], size: int) -> Ranked:
     levels = np.unique(np.concatenate([part.levels for _, part in parts] or [np.empty(0)]))
     ranks = np.full(size, len(levels), dtype=rank_type(len(levels)))
     for start, part in parts:
-        new_ranks = np.append(levels.searchsorted(part.levels), len(levels)).astype(ranks.dtype)
-        ranks[start : start + len(part.ranks)] = new_ranks.take(part.ranks)
+        rows = slice(start, start + len(part.ranks))
+        if len(part.levels) == len(levels):
+            ranks[rows] = part.ranks
+        else:
+            new_ranks = np.append(levels.searchsorted(part.levels), len(levels))
+            ranks[rows] = new_ranks.astype(ranks.dtype).take(part.ranks)
     return Ranked(levels, ranks)
 
 

@@ -1,204 +1,141 @@
-"""One pass over a training table, which keeps each column only as ranks."""
+"""Passes over a training table, which keep each column only as ranks.
 
-from __future__ import annotations
+A column is gathered as numbers or as text by what its first cells suggest. One that turns out
+otherwise is read again, so the order of the rows never decides a type.
+"""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-
-from rulegen.model import Ranked
+from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.progress import step
 from rulegen.table import limits
-from rulegen.table.cells import NumberReader, as_text, has_separators, not_a_number, parse_numbers
+from rulegen.table.cells import NumberReader, as_text
 from rulegen.table.chunk import Chunk
+from rulegen.table.columns import Census, GatheredColumn, NumberColumn, TextColumn, TypedColumn
 from rulegen.table.header import Header, merge_headers
 from rulegen.table.options import Data, ReadOptions
-from rulegen.table.ranking import Dictionary, rank_numbers, stack
 from rulegen.table.reading import read_chunks
+from rulegen.table.sources import list_files
 
-_STRAY_SHARE = 0.1
+Keys = Callable[[Header], Set[str]]
+
 _ROWS_TO_GUESS_FROM = 1000
 
 
-@dataclass(frozen=True)
-class Census:
-    """How many of a column's cells are numbers, however they are written, and how many are not."""
-
-    numbers: int = 0
-    words: int = 0
-
-    @classmethod
-    def of_texts(cls, texts: pl.Series, counts: NDArray[Any]) -> Census:
-        parsed = parse_numbers(texts)
-        is_number = ~np.isnan(parsed.values)
-        is_number[parsed.words] = has_separators(texts.gather(parsed.words)).to_numpy()
-        words = parsed.words[~is_number[parsed.words]]
-        return cls(int(counts[is_number].sum()), int(counts[words].sum()))
-
-    @property
-    def says_numbers(self) -> bool:
-        """A stray word never turns a column of numbers into categories."""
-        few = max(1, _STRAY_SHARE * (self.numbers + self.words))
-        return self.words <= few and self.words < self.numbers
-
-
-class NumberColumn:
-    def __init__(self, reader: NumberReader) -> None:
-        self._reader = reader
-        self._parts: list[tuple[int, Ranked]] = []
-        self.census = Census()
-        self.held_bytes = 0
-        self.stray: Exception | None = None
-        """What to say of the first cell that is not a number. Such cells are held as missing."""
-
-    def add(self, chunk: Chunk, key: str, start: int) -> None:
-        parsed = self._reader.parse(chunk, key)
-        part = rank_numbers(parsed.values)
-        self._parts.append((start, part))
-        self.held_bytes += part.ranks.nbytes
-        numbers, words = chunk.size - int(np.count_nonzero(part.is_missing())), len(parsed.words)
-        if words:
-            way_out = "If the column holds categories, name it with --categorical."
-            self.stray = self.stray or not_a_number(chunk, key, int(parsed.words[0]), way_out)
-            written = int(has_separators(as_text(chunk.columns[key].gather(parsed.words))).sum())
-            numbers, words = numbers + written, words - written
-        self.census = Census(self.census.numbers + numbers, self.census.words + words)
-
-    def ranked(self, size: int) -> Ranked:
-        self._parts = [(0, stack(self._parts, size))]
-        return self._parts[0][1]
-
-
-class TextColumn:
-    def __init__(self, unlimited: bool = False) -> None:
-        self._unlimited = unlimited
-        self._dictionary = Dictionary()
-        self._parts: list[tuple[int, NDArray[Any]]] = []
-        self._counts = np.zeros(1, dtype=np.int64)
-        self.held_bytes = 0
-
-    @property
-    def overflowed(self) -> bool:
-        """It passed the limit on categories, and the rows after that were not kept."""
-        return len(self._counts) - 1 > limits.CATEGORIES and not self._unlimited
-
-    def add(self, chunk: Chunk, key: str, start: int) -> None:
-        codes = self._dictionary.encode(chunk.columns[key])
-        counts = np.bincount(codes, minlength=len(self._counts))
-        counts[: len(self._counts)] += self._counts
-        self._counts = counts
-        self._parts.append((start, codes.astype(np.min_scalar_type(len(counts)))))
-        self.held_bytes += self._parts[-1][1].nbytes
-
-    @property
-    def census(self) -> Census:
-        return Census.of_texts(self._texts(), self._counts)
-
-    def counts(self, size: int) -> dict[str, int]:
-        """The rows that have each text."""
-        counts = dict(zip(self._texts().to_list(), self._counts.tolist(), strict=True))
-        return counts | {"": size - int(self._counts[1:].sum())}
-
-    def ranked(self, size: int, meaning: Callable[[pl.Series], pl.Series]) -> Ranked:
-        """Given what each distinct text means: a category, or null for missing."""
-        meanings = meaning(self._texts())
-        levels = meanings.filter(self._counts > 0).append(meanings[:1]).drop_nulls().unique().sort()
-        rank_of = levels.search_sorted(meanings).scatter(meanings.is_null().arg_true(), len(levels))
-        new_ranks = rank_of.to_numpy().astype(np.min_scalar_type(len(levels)))
-        ranks = np.full(size, new_ranks[0])
-        for start, codes in self._parts:
-            ranks[start : start + len(codes)] = new_ranks.take(codes)
-        return Ranked(levels.to_numpy().astype(object), ranks)
-
-    def _texts(self) -> pl.Series:
-        return self._dictionary.texts()[: len(self._counts)]
-
-
-ScannedColumn = NumberColumn | TextColumn
-Plan = Callable[[Header], Mapping[str, Callable[[NumberReader], ScannedColumn] | None]]
-"""The keys of the columns to scan, each with how to hold it, or None to go by its first cells."""
-
-
-@dataclass
 class Scan:
-    numbers: NumberReader
-    size: int = 0
-    columns: dict[str, ScannedColumn] = field(default_factory=dict)
-    """By key. A column that has no value in any row is not here."""
-    sizes: Counter[str] = field(default_factory=Counter)
-    """The rows from each source."""
-    headers: dict[tuple[str | None, Collection[str]], Header] = field(default_factory=dict)
+    def __init__(self, data: Data, reading: ReadOptions) -> None:
+        """The data must bear reading twice."""
+        self._data, self._reading = data, reading
+        self._headers: dict[tuple[str | None, Collection[str] | None], Header] = {}
+        self._categorical: frozenset[str] = frozenset()
+        self.numbers = NumberReader(MISSING_SPELLINGS, reading.decimal_comma)
+        self.columns: dict[str, GatheredColumn] = {}
+        """By key. A column that has no value in any row may not be here."""
+        self.sizes: Counter[str] = Counter()
+        """The rows from each source."""
+        self.header = Header(())
 
     @property
-    def header(self) -> Header:
-        return merge_headers(self.headers.values())
+    def size(self) -> int:
+        return self.sizes.total()
+
+    @property
+    def path(self) -> str | None:
+        """What to call the table in a message."""
+        names = [file.name for file in list_files(self._data) or ()]
+        return f"{names[0]} and {len(names) - 1} more" if names[1:] else next(iter(names), None)
 
     def lacking(self, key: str) -> str | None:
         """A file whose header does not have this column."""
-        fixed = ((path, keys) for (path, keys), h in self.headers.items() if not h.sparse)
-        return next((path for path, keys in fixed if key not in keys), None)
+        return next((path for path, keys in self._headers if keys and key not in keys), None)
+
+    def read(self, texts: Keys, skipped: Keys, most_texts: int = limits.CATEGORIES) -> None:
+        """Gather each column but the skipped ones, and as text where that is known to be right."""
+
+        def plan(header: Header) -> Set[str]:
+            keys = {heading.key for heading in header} - skipped(header)
+            for key in (texts(header) & keys) - self.columns.keys():
+                self.columns[key] = TextColumn()
+            return keys
+
+        self._pass(plan, most_texts)
+        if not self.size:
+            problem = "No row passes --where." if self._reading.where else "The table is empty."
+            raise InputError(problem, path=self.path)
+        self.header = replace(merge_headers(self._headers.values()), categorical=self._categorical)
+
+    def settle(self, texts: Set[str], in_full: Mapping[str, float]) -> None:
+        """Read again each column that was gathered as the wrong type, or in too small a part.
+
+        `in_full` gives the most distinct texts for those that must not stop at a sample.
+        """
+        again: dict[str, GatheredColumn] = {}
+        for key, column in self.columns.items():
+            most = in_full.get(key)
+            if key not in texts and not column.census.says_categories:
+                if isinstance(column, TextColumn):
+                    again[key] = NumberColumn(self.numbers)
+            elif isinstance(column, NumberColumn) or (
+                column.overflowed and (most or 0) > column.most
+            ):
+                again[key] = TextColumn(most or limits.CATEGORIES)
+        if again:
+            self.columns.update(again)
+            self._pass(lambda header: again.keys() & {heading.key for heading in header})
+
+    def take(self, key: str) -> TypedColumn:
+        """Type a column, and let go of what was gathered for it."""
+        column = self.columns.pop(key, None)
+        return column.typed(self.size) if column else TypedColumn.all_missing(self.size)
+
+    def _pass(self, plan: Keys, most_texts: int = limits.CATEGORIES) -> None:
+        def wanted(header: Header) -> dict[str, bool]:
+            columns = {key: self.columns.get(key) for key in plan(header)}
+            full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.overflowed}
+            return {key: isinstance(c, TextColumn) for key, c in columns.items() if key not in full}
+
+        self.sizes.clear()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for source, chunk in read_chunks(self._data, self._reading, wanted):
+                if not chunk.size:
+                    continue
+                self._note_header(chunk)
+                add = partial(self._add, chunk, self.size, most_texts)
+                list(pool.map(add, plan(chunk.header) & chunk.columns.keys()))
+                self.sizes[source] += chunk.size
+                self._check_memory(chunk.share_read or 1)
+                step(f"Reading {source}: {self.size:,} rows")
+
+    def _note_header(self, chunk: Chunk) -> None:
+        """A sparse header only grows, so a file's latest stands for all of them."""
+        keys = None if chunk.header.sparse else frozenset(heading.key for heading in chunk.header)
+        self._headers[chunk.path, keys] = chunk.header
+        self._categorical |= chunk.header.categorical
+
+    def _add(self, chunk: Chunk, start: int, most_texts: int, key: str) -> None:
+        if key not in self.columns:
+            census = _first_census(chunk, key)
+            if census == Census():
+                return
+            is_text = census.says_categories
+            self.columns[key] = TextColumn(most_texts) if is_text else NumberColumn(self.numbers)
+        self.columns[key].add(chunk, key, start)
+
+    def _check_memory(self, share_read: float) -> None:
+        held = sum(column.held_bytes for column in self.columns.values())
+        limits.check_memory(self.size / share_read, held / share_read)
 
 
-def scan_table(data: Data, reading: ReadOptions, plan: Plan) -> Scan:
-    scan = Scan(NumberReader(MISSING_SPELLINGS, reading.decimal_comma))
-
-    def begin(header: Header) -> Mapping[str, bool]:
-        for key, make in (planned := plan(header)).items():
-            if make is not None and key not in scan.columns:
-                scan.columns[key] = make(scan.numbers)
-        held = {key: scan.columns.get(key) for key in planned}
-        return {
-            key: isinstance(column, TextColumn)
-            for key, column in held.items()
-            if not (isinstance(column, TextColumn) and column.overflowed)
-        }
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for source, chunk in read_chunks(data, reading, begin):
-            keys = () if chunk.header.sparse else frozenset(h.key for h in chunk.header)
-            scan.headers[chunk.path, keys] = chunk.header
-            if chunk.size:
-                wanted = [key for key in begin(chunk.header) if key in chunk.columns]
-                list(pool.map(partial(_add, scan, chunk), wanted))
-                scan.size += chunk.size
-                scan.sizes[source] += chunk.size
-                _check_room(scan, chunk.share_read or 1)
-                step(f"Reading {source}: {scan.size:,} rows")
-    return scan
-
-
-def _add(scan: Scan, chunk: Chunk, key: str) -> None:
-    if key not in scan.columns:
-        column = _column_for(chunk.columns[key], scan.numbers)
-        if column is None:
-            return
-        scan.columns[key] = column
-    scan.columns[key].add(chunk, key, scan.size)
-
-
-def _column_for(cells: pl.Series, reader: NumberReader) -> ScannedColumn | None:
-    """A guess, from the first cells that are not missing; None if there are none."""
-    if cells.null_count() == len(cells):
-        return None
+def _first_census(chunk: Chunk, key: str) -> Census:
+    """Of a column's first cells, or of all in the chunk if those are missing."""
+    cells = chunk.columns[key]
     if cells.dtype.is_numeric():
-        return NumberColumn(reader)
-    present = as_text(cells).drop_nulls()
-    sample = present.filter(~present.is_in(MISSING_SPELLINGS)).head(_ROWS_TO_GUESS_FROM)
-    census = Census.of_texts(sample, np.ones(len(sample)))
-    if census == Census() and len(sample) < _ROWS_TO_GUESS_FROM:
-        return None
-    return NumberColumn(reader) if census.says_numbers else TextColumn()
-
-
-def _check_room(scan: Scan, share_read: float) -> None:
-    held = sum(column.held_bytes for column in scan.columns.values())
-    limits.check_memory(scan.size / share_read, held / share_read)
+        return Census(numbers=len(cells) - cells.null_count())
+    first = Census.of_texts(as_text(cells[:_ROWS_TO_GUESS_FROM]))
+    return Census.of_texts(as_text(cells)) if first == Census() else first

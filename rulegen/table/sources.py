@@ -31,7 +31,7 @@ _ZIP = b"PK\x03\x04"
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\x28\xb5\x2f\xfd": lambda stream: zstandard.open(stream, closefd=False),
-    b"BZh91AY&SY": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.open,
 }
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile)
@@ -150,15 +150,17 @@ def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterato
         yield from unpacked(inner.source(), packed_size, depth + 1)
         return
     with source.on_disk() as path, _reporting_damage(source.name, zipfile.BadZipFile):
-        with zipfile.ZipFile(path) as archive, path.open("rb") as stream:
-            is_workbook = "xl/workbook.xml" in archive.namelist()
-            size = sum(member.file_size for member in archive.infolist())
-            _check_size(size, limits.UNPACKED_BYTES if is_workbook else most, source.name)
-            if is_workbook:
-                yield Source(source.name, stream, path)
-                return
-            for member in _members(archive, source.name):
-                yield from unpacked(member, packed_size, depth + 1)
+        for member in _unzipped(path, source.name, most):
+            yield from [member] if member.path else unpacked(member, packed_size, depth + 1)
+
+
+def _unzipped(path: Path, name: str, most: int | None) -> Iterator[Source]:
+    """A workbook is a zip too, but it is one table, and stays on disk as it is."""
+    with path.open("rb") as stream, zipfile.ZipFile(path) as archive:
+        is_workbook = "xl/workbook.xml" in archive.namelist()
+        size = sum(member.file_size for member in archive.infolist())
+        _check_size(size, limits.UNPACKED_BYTES if is_workbook else most, name)
+        yield from [Source(name, stream, path)] if is_workbook else _members(archive, name)
 
 
 def _members(archive: zipfile.ZipFile, path: str) -> Iterator[Source]:

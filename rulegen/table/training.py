@@ -1,8 +1,8 @@
 """A table to learn from."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,18 @@ from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.inputs import InputFile
 from rulegen.table import leaks
 from rulegen.table.batches import read_ranked
-from rulegen.table.columns import scan_features, typed
+from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
 from rulegen.table.options import AUTOMATIC, PLAIN, ColumnOptions, Data, ReadOptions
-from rulegen.table.profile import Profile
+from rulegen.table.ranking import level_counts
 from rulegen.table.reading import describe_inputs
-from rulegen.table.sources import list_files, rereadable
-from rulegen.table.survey import ColumnDescription, Survey, feature_of, survey_table
+from rulegen.table.roles import ColumnDescription
+from rulegen.table.scan import Scan
+from rulegen.table.sources import rereadable
+from rulegen.table.survey import Survey, survey_table
 from rulegen.table.times import rank_times
+
+_REASONS_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -44,45 +48,40 @@ def read_training(
     extra: Sequence[Feature] = (),
 ) -> TrainingTable:
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""
-    with rereadable(data) as data:
+    with rereadable(data) as data, ThreadPoolExecutor(1) as meanwhile:
+        hashed = meanwhile.submit(describe_inputs, data, {})
         survey = survey_table(data, reading, columns)
-        inputs = describe_inputs(data, survey.scan.sizes)
-        where = ", ".join(file.name for file in inputs) if list_files(data) else None
-        schema = _schema(survey, columns, reading, where)
+        schema = _schema(survey, columns.binary)
         values = {c.description.name: c.profile.column for c in survey.having("feature")}
+        rows = Rows(int(survey.labelled.sum()), values)
         extra = tuple(_resolved(feature, survey, schema) for feature in extra)
         if unread := [feature for feature in extra if feature.name not in values]:
-            rows = read_ranked(data, schema, unread, reading).take(survey.labelled)
-        more = rows.columns if unread else {}
+            more = read_ranked(data, schema, unread, reading).take(survey.labelled)
+            rows = replace(rows, columns={**values, **more.columns})
     labels = survey.having("label")[0].profile.column
-    size = len(labels.ranks)
-    weights = _weights(survey.named(columns.weight).profile) if columns.weight else None
-    times = survey.named(columns.split_time).profile if columns.split_time else None
     sources = (c for c in survey.columns if leaks.is_source_address(c.profile))
     return TrainingTable(
-        Dataset(schema, Rows(size, {**values, **more}), labels, weights),
+        Dataset(schema, rows, labels, _weights(survey, columns.weight) if columns.weight else None),
         tuple(column.description for column in survey.columns),
-        survey.notices,
-        inputs,
-        unlabelled=survey.scan.size - size,
-        groups=survey.named(columns.split_by).profile.column if columns.split_by else None,
-        times=times and rank_times(times.heading.name, times.column),
+        tuple(survey.notices()),
+        tuple(replace(file, rows=survey.scan.sizes[file.name]) for file in hashed.result()),
+        unlabelled=survey.scan.size - rows.size,
+        groups=_groups(survey, columns.split_by) if columns.split_by else None,
+        times=_times(survey, columns.split_time) if columns.split_time else None,
         hosts=next((c.profile.column for c in sources if not c.typed.overflowed), None),
         extra=extra,
     )
 
 
-def _schema(
-    survey: Survey, options: ColumnOptions, reading: ReadOptions, where: str | None
-) -> Schema:
-    classes = _learnable_classes(survey, reading, where)
+def _schema(survey: Survey, binary: bool) -> Schema:
+    classes = _learnable_classes(survey)
     features = tuple(column.feature for column in survey.having("feature"))
     if not features:
-        reasons = [
-            f"{c.description.name!r}, as {c.description.reason}" for c in survey.having("left out")
-        ]
-        advice = f" Left out: {'; '.join(reasons[:5])}. --keep brings one back." if reasons else ""
-        raise InputError(f"There is no column to learn from beside the label.{advice}", path=where)
+        left_out = [column.description for column in survey.having("left out")]
+        reasons = "; ".join(f"{d.name!r}, as {d.reason}" for d in left_out[:_REASONS_LISTED])
+        advice = f" Left out: {reasons}. --keep brings one back." if reasons else ""
+        problem = f"There is no column to learn from beside the label.{advice}"
+        raise InputError(problem, path=survey.scan.path)
     return Schema(
         label=survey.having("label")[0].description.name,
         features=features,
@@ -90,59 +89,56 @@ def _schema(
         default=classes.default,
         benign=classes.benign,
         label_aliases=classes.aliases,
-        binary=options.binary,
+        binary=binary,
         decimal_comma=survey.scan.numbers.decimal_comma,
     )
 
 
-def _learnable_classes(survey: Survey, reading: ReadOptions, where: str | None) -> Classes:
-    if not survey.scan.size:
-        problem = (
-            "No row passes --where." if reading.where else "The table is empty: it has no rows."
-        )
-        raise InputError(problem, path=where)
+def _learnable_classes(survey: Survey) -> Classes:
+    path = survey.scan.path
     if survey.classes is None:
+        last = survey.columns[-1].description if survey.columns else None
+        is_constant = last and last.distinct == 1 and not last.missing
+        fault = "has only one class" if is_constant else "does not look like one"
         raise InputError(
-            "No column is named like a label, and the last does not look like one. "
-            "Name the label column with --label.",
-            path=where,
+            f"No column is named like a label, and the last {fault}. Name the label with --label.",
+            path=path,
         )
     label = survey.having("label")[0].description.name
     if not survey.classes.sizes:
-        raise InputError("No row has a label.", path=where, column=label)
+        raise InputError("No row has a label.", path=path, column=label)
     if len(survey.classes.sizes) == 1:
         raise InputError(
             f"The label has only one class, {listed(survey.classes.sizes)}, and learning needs "
             "two. Add rows of another class, or name another column with --label.",
-            path=where,
+            path=path,
             column=label,
         )
     return survey.classes
 
 
 def _resolved(feature: Feature, survey: Survey, schema: Schema) -> Feature:
-    header = survey.header
-    heading = header.find(feature.source, feature.name) or header.require(
-        feature.name, "for the overrides"
-    )
-    found = survey.named(heading.name).feature
+    heading = survey.scan.header.find(feature.source, feature.name)
+    found = survey.named(heading.name if heading else feature.name, "for the overrides").feature
     if found.name in schema.by_name or found.type == feature.type:
         return found
     return replace(feature, name=found.name, source=found.source)
 
 
-def _weights(profile: Profile) -> NDArray[np.float64]:
+def _groups(survey: Survey, name: str) -> Ranked:
+    return survey.named(name, "for --split-by").profile.column
+
+
+def _times(survey: Survey, name: str) -> Ranked:
+    return rank_times(name, survey.named(name, "for --split-time").profile.column)
+
+
+def _weights(survey: Survey, name: str) -> NDArray[np.float64]:
+    profile = survey.named(name, "for --weight").profile
     levels = profile.column.levels
-    if (
-        profile.missing
-        or not profile.is_number
-        or not 0 <= levels[0] <= levels[-1] < np.inf
-        or not levels[-1]
-    ):
-        raise InputError(
-            "--weight needs a finite number in every row: none negative, and not all zero.",
-            column=profile.heading.name,
-        )
+    if profile.missing or not profile.is_number or levels[0] < 0 or not 0 < levels[-1] < np.inf:
+        problem = "--weight needs a finite number in every row: none negative, and not all zero."
+        raise InputError(problem, path=survey.scan.path, column=name)
     weights: NDArray[np.float64] = levels[profile.column.ranks]
     return weights
 
@@ -152,25 +148,28 @@ def rank_frame(
     labels: Sequence[str] | Ranked,
     names: Sequence[str] = (),
     categorical: Sequence[str] = (),
-    weights: NDArray[Any] | None = None,
+    weights: NDArray[np.float64] | None = None,
 ) -> Dataset:
-    """Every column of a table in memory as a feature, and labels exactly as they are given."""
-    scan = scan_features(table, ReadOptions(names=names), categorical)
+    """Every column of a table in memory as a feature, and its labels exactly as they are given."""
+
+    def texts(header: Header) -> set[str]:
+        return header.keys_of(categorical) | header.categorical
+
+    scan = Scan(table, ReadOptions(names=names))
+    scan.read(texts, skipped=lambda _: set())
+    scan.settle(texts(scan.header), in_full={})
     labels = labels if isinstance(labels, Ranked) else Ranked.of_categories(labels)
     if scan.size != len(labels.ranks):
         raise InputError(f"There are {scan.size:,} rows, but {len(labels.ranks):,} labels.")
-    features, values, header = [], {}, scan.header
-    for heading in header:
-        column = typed(scan.columns.pop(heading.key, None), scan.size)
+    columns = {heading: scan.take(heading.key) for heading in scan.header}
+    for heading, column in columns.items():
         column.check(heading.name)
-        features.append(feature_of(Profile(heading, header, column.values), column))
-        values[heading.name] = column.values
-    default = labels.levels[np.bincount(labels.ranks).argmax()]
     schema = Schema(
-        "label",
-        tuple(features),
-        tuple(labels.levels),
-        default,
+        label="label",
+        features=tuple(column.feature(heading) for heading, column in columns.items()),
+        classes=tuple(labels.levels),
+        default=labels.levels[level_counts(labels).argmax()],
         decimal_comma=scan.numbers.decimal_comma,
     )
+    values = {heading.name: column.values for heading, column in columns.items()}
     return Dataset(schema, Rows(scan.size, values), labels, weights)

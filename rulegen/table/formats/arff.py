@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.records import Dialect, Records
+from rulegen.table.formats.dialect import Dialect
+from rulegen.table.formats.records import Records
 from rulegen.table.header import Header
 from rulegen.table.lines import Lines
 from rulegen.table.options import ReadOptions
@@ -13,7 +14,8 @@ SIGNATURE = re.compile(rb"(\s*+%.*\n)*+\s*@relation\b", re.IGNORECASE)
 
 _DATA = re.compile(rb"^[ \t]*@data\b.*\n", re.IGNORECASE | re.MULTILINE)
 _ATTRIBUTE = re.compile(
-    r"""^[ \t]*@attribute\s+(?:(['"])(?P<quoted>(?:\\.|.)*?)\1|(?P<bare>[^\s{]+))\s*(?P<type>\{|\w+)""",
+    r"""^[ \t]*@attribute\s+(?:(['"])(?P<quoted>(?:\\.|.)*?)\1|(?P<bare>[^\s{]+))"""
+    r"\s*(?P<type>\{|\w+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _SAMPLE_BYTES = 1 << 16

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rulegen.table.chunk import Chunk, Wanted
+from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.layout import (
     SAMPLE_ROWS,
     Row,
@@ -15,7 +16,7 @@ from rulegen.table.formats.layout import (
     find_separator,
     is_number,
 )
-from rulegen.table.formats.records import Dialect, Records
+from rulegen.table.formats.records import Records
 from rulegen.table.lines import Lines
 from rulegen.table.options import ReadOptions
 

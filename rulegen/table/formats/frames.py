@@ -1,7 +1,9 @@
 """Tables in memory: pandas and Polars frames, NumPy arrays and lists of dicts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,11 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.table.cells import series_of
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.json_lines import KeyedTable
+from rulegen.table.formats.keyed import KeyedTable
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
+
+_CELLS_PER_CHUNK = 4_000_000
 
 
 def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
@@ -50,14 +54,16 @@ def read_lazily(frame: pl.LazyFrame, wanted: Wanted, path: str | None = None) ->
     header = Header.of(names, path)
     keys = wanted(header)
     chosen = {h.key: i for i, h in enumerate(header) if h.key in keys}
-    size = frame.select(pl.len()).collect().item()
-    frame = frame.select(pl.nth(list(chosen.values())))
-    step = max(8_000_000 // max(len(chosen), 8), 1)
-    for start in range(0, max(size, 1), step):
-        stop = min(start + step, size)
-        columns = dict(zip(chosen, frame.slice(start, step).collect(), strict=True))
-        places = range(start + 1, stop + 1)
-        yield Chunk(header, columns, places, path, has_lines=False, share_read=stop / max(size, 1))
+    # Even with no column wanted, one must be read for the rows to be counted.
+    frame = frame.select(pl.nth(list(chosen.values()) or [0]))
+    done = 0
+    for part in chain(
+        [frame.clear().collect()],
+        frame.collect_batches(chunk_size=_CELLS_PER_CHUNK // max(len(chosen), 8)),
+    ):
+        places = range(done + 1, done + len(part) + 1)
+        yield Chunk(header, dict(zip(chosen, part, strict=False)), places, path, has_lines=False)
+        done += len(part)
 
 
 @lru_cache(maxsize=16)
@@ -109,4 +115,9 @@ def series_of_array(column: Any) -> pl.Series:
         return categories.extend_constant(None, 1).gather(column.cat.codes.to_numpy())
     if getattr(column.dtype, "storage", None) == "pyarrow":
         return pl.Series(column.array.__arrow_array__())
+    if column.dtype.kind in "iuf":
+        return pl.Series(column.to_numpy(dtype=float, na_value=np.nan))
+    if column.dtype == object:
+        with suppress(TypeError):  # it is nearly always text, and that needs no look at each cell
+            return pl.Series(column.values.tolist(), dtype=pl.String)
     return series_of(column.to_numpy(dtype=object, na_value=None).tolist())

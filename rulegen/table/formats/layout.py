@@ -1,14 +1,13 @@
 """How a table is laid out, told from its first rows: the separator, any title, and the header."""
 
-import csv
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
 from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS, name_key, parse_number
+from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.kdd import kdd_names
 from rulegen.table.header import Header, check_width
 from rulegen.table.labels import USUAL_LABEL_NAMES
@@ -16,11 +15,12 @@ from rulegen.table.labels import USUAL_LABEL_NAMES
 Row = Sequence[str]
 
 SAMPLE_ROWS = 100
-# The first wins a tie: a comma may also be a decimal comma.
+_ROWS_TO_COMPARE = 20
+# The first wins a tie, since a comma may also be a decimal comma.
 _SEPARATORS = "\t;|,"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def is_number(cell: str) -> bool:
     try:
         parse_number(cell.replace(",", "."), missing=())
@@ -34,25 +34,35 @@ def _is_word(cell: str) -> bool:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(row) - list(map(str.strip, row)).count("")
 
 
-def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
+def extent(row: Row) -> int:
+    """The row's width, less any empty cells at its end."""
+    return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
+
+
+def _usual_width(rows: Sequence[Row]) -> tuple[int, float]:
     """The commonest number of cells in a row, and the share of rows that have it."""
-    widths = Counter(len(row) for row in rows if filled(row))
+    widths = Counter(len(row) for row in rows if extent(row))
+    # Narrow rows count for less, so that a long preamble does not outvote a short table.
     width = max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=0)
     return width, widths[width] / max(widths.total(), 1)
 
 
 def find_separator(lines: Sequence[str]) -> str:
+    sample = "".join(lines)
+
     def split_by(separator: str) -> tuple[int, float]:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        width, share = usual_width(list(islice(rows, SAMPLE_ROWS)))
+        if separator not in sample:
+            return 1, 0
+        width, share = _usual_width(list(Dialect(separator).rows(lines, sample)))
         return width, share if width > 1 else 0
 
     splits = {separator: split_by(separator) for separator in _SEPARATORS}
     best = max(splits, key=lambda separator: splits[separator][1])
-    (width, share), (spaced_width, spaced_share) = splits[best], split_by(" ")
+    width, share = splits[best]
+    spaced_width, spaced_share = split_by(" ")
     if spaced_share > max(share, 0.5) and spaced_width >= width:
         return " "
     return best if share else ","
@@ -66,37 +76,49 @@ class Start:
 
 
 def find_header(rows: Sequence[Row], names: Sequence[str], path: str) -> Start:
-    width, _ = usual_width(rows)
+    width, _ = _usual_width(rows)
     check_width(width, path)
     if not width:
         raise InputError("The table is empty.", path=path)
-    fitting = [i for i, row in enumerate(rows) if len(row) == width and filled(row)]
-    # A spreadsheet pads a title with empty cells, up to the width of the table.
-    used = max(filled(rows[i]) for i in fitting)
-    first = next(i for i in fitting if filled(rows[i]) > used / 2 or _is_index_header(rows[i]))
-    below = [rows[i] for i in fitting if i > first]
-    if _is_header(rows[first], below, names):
-        return _named(rows, first, names, path)
-    above = [i for i in range(first) if filled(rows[i])]
+    first, *others = _full_rows(rows, width)
+    below = [rows[i] for i in others[:_ROWS_TO_COMPARE]]
+    if _is_surely_header(rows[first], below, names):
+        return _under_header(rows, first, names, path)
     # Taking a header of another width as such lets the row that does not fit it be reported.
-    headers = [i for i in above if sum(map(_is_word, rows[i])) > max(width / 2, 1)]
-    if headers and not names:
-        return _named(rows, headers[-1], names, path)
-    data = [i for i in above if any(map(is_number, rows[i])) and not _is_word(rows[i][0])]
-    if not any(row[-1].strip() for row in [rows[first], *below]) and len(names) != width:
-        width -= 1
+    wordy = [i for i in range(first) if sum(map(_is_word, rows[i])) > max(width / 2, 1)]
+    if not names and (wordy or _may_be_header(rows[first], below)):
+        return _under_header(rows, wordy[-1] if wordy else first, names, path)
+    if len(names) != width and all(extent(row) < width for row in rows):
+        width -= 1  # a trailing separator
+    _check_names(names, width, path)
     known = names or kdd_names(rows[first][:width])
-    _check_names(known, width, path)
     header = Header.of(known, path) if known else Header.of_width(width, path)
-    return Start(header, min([*data, first]))
+    return Start(header, next((i for i in range(first) if _is_data(rows[i], width)), first))
 
 
-def _named(rows: Sequence[Row], position: int, names: Sequence[str], path: str) -> Start:
-    spellings = list(rows[position])
-    while not any("".join(row[len(spellings) - 1 :][:1]).strip() for row in rows[position:]):
-        spellings.pop()  # a trailing separator
-    _check_names(names, len(spellings), path)
-    return Start(Header.of(names or spellings, path), position + 1)
+def _full_rows(rows: Sequence[Row], width: int) -> list[int]:
+    """Where the rows of the table's own width are, from the first that is no title."""
+    used = max(extent(row) for row in rows if len(row) == width)
+    fitting = [
+        i
+        for i, row in enumerate(rows)
+        if extent(row) == used or (len(row) == width and extent(row))
+    ]
+    # A spreadsheet pads a title with empty cells; pandas writes its index under an empty name.
+    most = max(filled(rows[i]) for i in fitting)
+    first = next(i for i in fitting if filled(rows[i]) > most / 2 or extent(rows[i]) == used)
+    return fitting[fitting.index(first) :]
+
+
+def _is_data(row: Row, width: int) -> bool:
+    return any(map(is_number, row)) and (len(row) >= width or not _is_word(row[0]))
+
+
+def _under_header(rows: Sequence[Row], position: int, names: Sequence[str], path: str) -> Start:
+    header = rows[position]
+    width = max(extent(row[: len(header)]) for row in rows[position:])
+    _check_names(names, width, path)
+    return Start(Header.of(names or header[:width], path), position + 1)
 
 
 def _check_names(names: Sequence[str], width: int, path: str) -> None:
@@ -104,29 +126,28 @@ def _check_names(names: Sequence[str], width: int, path: str) -> None:
         raise InputError(f"--names gives {len(names)} names for {width} columns.", path=path)
 
 
-def _is_index_header(row: Row) -> bool:
-    """pandas writes its index under an empty name."""
-    return len(row) == 2 and not row[0].strip()
+def _cells_below(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each of the row's cells with those under it, but for the row's own repeats."""
+    others = [other for other in below if other != row]
+    return [(cell, [o[i] for o in others if i < len(o)]) for i, cell in enumerate(row)]
 
 
-def _is_header(row: Row, below: Sequence[Row], names: Sequence[str]) -> bool:
-    keys = [name_key(cell) for cell in row]
-    if names and keys[: len(names)] == [name_key(name) for name in names]:
+def _is_surely_header(row: Row, below: Sequence[Row], names: Sequence[str]) -> bool:
+    if names and all(
+        name_key(cell) == name_key(name) for cell, name in zip(row, names, strict=False)
+    ):
         return True
-    below = [other for other in below if [name_key(cell) for cell in other] != keys]
-    columns = list(zip(*below, strict=True)) or [()] * len(row)
-    numbers = sum(map(is_number, row))
+    columns = _cells_below(row, below)
     words_over_numbers = sum(
-        _is_word(cell) and sum(map(is_number, column)) > sum(map(_is_word, column))
-        for cell, column in zip(row, columns, strict=True)
+        _is_word(cell) and sum(map(is_number, under)) > sum(map(_is_word, under))
+        for cell, under in columns
     )
-    if words_over_numbers > numbers:
-        return True
-    if names:
-        return False
-    recurring = [cell in column for cell, column in zip(row, columns, strict=True)]
-    if any(key in USUAL_LABEL_NAMES and not r for key, r in zip(keys, recurring, strict=True)):
-        return True
-    if numbers:
-        return len(row) > 3 and keys == [str(position) for position in range(len(row))]
-    return sum(recurring) <= len(row) / 2
+    names_a_label = any(name_key(c) in USUAL_LABEL_NAMES and c not in under for c, under in columns)
+    return words_over_numbers > sum(map(is_number, row)) or names_a_label
+
+
+def _may_be_header(row: Row, below: Sequence[Row]) -> bool:
+    """Words that mostly do not come again below; or 0, 1, 2 and so on, as pandas writes."""
+    if any(map(is_number, row)):
+        return len(row) > 3 and list(row) == list(map(str, range(len(row))))
+    return sum(cell in under for cell, under in _cells_below(row, below)) <= len(row) / 2

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.records import Dialect, Records
+from rulegen.table.formats.dialect import Dialect
+from rulegen.table.formats.records import Records
 from rulegen.table.header import Header
 from rulegen.table.lines import Lines
 from rulegen.table.options import ReadOptions
@@ -12,48 +13,51 @@ from rulegen.table.options import ReadOptions
 SIGNATURE = re.compile(rb"\s*#(separator |fields\t)")
 
 _DIRECTIVE = re.compile(
-    rb"[ \t]*#(separator|set_separator|empty_field|unset_field|path|open|close|fields|types)\b.*\n"
+    rb"(\xef\xbb\xbf)?[ \t]*#"
+    rb"(?P<name>(set_)?separator|(empty|unset)_field|path|open|close|fields|types)\b.*\n"
 )
-_IOT23_SEPARATOR = "   "
+_IOT23_SEPARATOR = b"   "
+"""IoT-23 joined its labels to each line with spaces."""
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
-    separator, fields, spaced = "\t", list[str](), False
-    records = None
-    while block := lines.peek():
+    directives: dict[str, str] = {}
+    while lines.peek():
+        while directive := _DIRECTIVE.match(lines.peek()):
+            directives[directive["name"].decode()] = lines.take_text(directive.end()).strip()
+        if lines.peek():
+            yield from _rows(lines, directives, wanted)
+
+
+def _rows(lines: Lines, directives: dict[str, str], wanted: Wanted) -> Iterator[Chunk]:
+    """Up to the next header."""
+    if "fields" not in directives:
+        raise lines.error("The log has no #fields line before its rows.", lines.number)
+    code = re.search(r"\\x([0-7][0-9a-f])$", directives.get("separator", ""))
+    separator = chr(int(code[1], 16)) if code else "\t"
+    is_spaced = _IOT23_SEPARATOR in directives["fields"].encode()
+
+    def mended(text: bytes) -> bytes:
+        return text.replace(_IOT23_SEPARATOR, separator.encode()) if is_spaced else text
+
+    fields, types = (
+        mended(directives.get(name, "").encode()).decode().split(separator)[1:]
+        for name in ("fields", "types")
+    )
+    lists = [i for i, name in enumerate(types[: len(fields)]) if name.endswith("]")]
+    header = Header.of(fields, lines.path, categorical=lists)
+    records = Records(lines, Dialect(separator, quote=None), header, wanted)
+    while size := _before_directive(lines.peek()):
         first_line = lines.number
-        if not (directive := _DIRECTIVE.match(block)):
-            block = lines.take(_next_directive(block))
-            if records is not None:
-                block = (
-                    block.replace(_IOT23_SEPARATOR.encode(), separator.encode())
-                    if spaced
-                    else block
-                )
-                yield from records.of_block(block, first_line)
-            elif block.strip():
-                raise lines.error("The log has no #fields line before its rows.", first_line)
-            continue
-        kind, text = directive[1], lines.take_text(directive.end()).strip()
-        cells = text.replace(_IOT23_SEPARATOR, separator).split(separator)[1:]
-        if kind == b"separator" and (code := re.search(r"\\x([0-7][0-9a-f])$", text)):
-            separator = chr(int(code[1], 16))
-        if kind == b"fields":
-            fields, spaced = cells, _IOT23_SEPARATOR in text
-        if kind in (b"fields", b"types") and fields:
-            types = cells[: len(fields)] if kind == b"types" else []
-            lists = [i for i, name in enumerate(types) if name.endswith("]")]
-            header = Header.of(fields, lines.path, categorical=lists)
-            records = Records(lines, Dialect(separator, quote=None), header, wanted)
-            yield records.chunk_of([], [])
+        yield from records.of_block(mended(lines.take(size)), first_line)
 
 
-def _next_directive(block: bytes) -> int:
-    """Where the next header line starts. Looking for `#` is far faster than a search by pattern."""
-    mark = 0
-    while (mark := block.find(b"#", mark + 1)) != -1:
-        line = block.rfind(b"\n", 0, mark) + 1
-        if _DIRECTIVE.match(block, line):
-            return line
-        mark = block.find(b"\n", mark)
+def _before_directive(block: bytes) -> int:
+    """The bytes before the next header line. Finding each `#` is far faster than a pattern."""
+    line_end = 0
+    while (mark := block.find(b"#", line_end)) != -1:
+        line_start = block.rfind(b"\n", 0, mark) + 1
+        if _DIRECTIVE.match(block, line_start):
+            return line_start
+        line_end = block.find(b"\n", mark)
     return len(block)

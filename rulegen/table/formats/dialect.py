@@ -1,0 +1,35 @@
+"""How a kind of delimited text parts and quotes its cells."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rulegen.table import limits
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    escape: str | None = None
+    comment: str | None = None
+
+    def rows(self, lines: Iterable[str], sample: str) -> "Reader":
+        """Padding stays, as part of a name's spelling, unless the sample shows it hides quotes."""
+        padded_quote = f"{re.escape(self.separator)} +{self.quote}"
+        hides_quotes = self.quote and self.separator != " " and re.search(padded_quote, sample)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            skipinitialspace=self.separator == " " or bool(hides_quotes),
+        )

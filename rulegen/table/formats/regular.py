@@ -1,0 +1,136 @@
+"""The fast path for delimited text: Polars, on a block that is shown to be regular.
+
+Polars pads a short row, overlooks a long one, and knows nothing of empty lines, comments or a
+repeated header. So it gets only blocks that have none of those.
+"""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.table.formats.dialect import Dialect
+from rulegen.table.header import Header
+
+Columns = dict[int, pl.Series]
+
+FEW_ROWS = 50
+"""Up to here `csv` is the faster; and so many show which columns hold only numbers."""
+
+_LINE_FEED, _RETURN = b"\n\r"
+
+
+@dataclass(frozen=True)
+class _Shape:
+    width: int
+    ends: NDArray[np.intp]
+    """Where in the block each record ends."""
+    lines: NDArray[np.intp]
+    """How many lines come before each record."""
+
+
+class RegularParser:
+    def __init__(self, dialect: Dialect, header: Header) -> None:
+        self._dialect, self._header = dialect, header
+        self._with_words: set[int] = set()
+
+    def parse(
+        self, block: bytes, needs_text: Mapping[int, bool]
+    ) -> tuple[Columns, NDArray[np.intp]] | None:
+        """Columns by position, and the lines before each row; None if the block is not regular."""
+        shape = _shape(block, self._dialect)
+        if shape is None or shape.width < len(self._header) or len(shape.ends) <= FEW_ROWS:
+            return None
+        surplus = range(len(self._header), shape.width)  # what a trailing separator leaves
+        try:
+            columns = self._columns(
+                block, shape, {**(needs_text or {0: True}), **dict.fromkeys(surplus, True)}
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if any((columns[position].str.strip_chars() != "").any() for position in surplus):
+            return None
+        if len(columns[min(columns)]) != len(shape.ends) or self._may_hold_header(columns):
+            return None
+        return {position: columns[position] for position in needs_text}, shape.lines
+
+    def _columns(self, block: bytes, shape: _Shape, needs_text: Mapping[int, bool]) -> Columns:
+        """Numbers are parsed in the same pass, where the first rows and earlier blocks allow."""
+
+        def read(lines: bytes, numbers: Set[int] = frozenset()) -> Columns:
+            types = {str(i): pl.Float64 if i in numbers else pl.String for i in range(shape.width)}
+            frame = pl.read_csv(
+                lines,
+                has_header=False,
+                separator=self._dialect.separator,
+                quote_char=self._dialect.quote,
+                schema=types,
+                columns=sorted(needs_text),
+            )
+            return {int(column.name): column for column in frame}
+
+        if self._dialect.separator != "\t" and b"\t" in block:
+            return read(block)  # Polars would skip a tab before a number, which is no padding
+        free = {position for position, text in needs_text.items() if not text}
+        self._note_words(read(block[: shape.ends[FEW_ROWS] + 1]), free)
+        try:
+            return read(block, free - self._with_words)
+        except pl.exceptions.ComputeError:
+            columns = read(block)
+            self._note_words(columns, free)
+            return columns
+
+    def _note_words(self, columns: Columns, positions: Set[int]) -> None:
+        for position in positions - self._with_words:
+            cells = columns[position]
+            if cells.cast(pl.Float64, strict=False).null_count() > cells.null_count():
+                self._with_words.add(position)
+
+    def _may_hold_header(self, columns: Columns) -> bool:
+        if any(column.dtype != pl.String for column in columns.values()):
+            return False  # a name would not have parsed as a number
+        names = [heading.spelling.strip().lower() for heading in self._header]
+        distinct = pl.concat([column.unique() for column in list(columns.values())[:2]])
+        return distinct.str.strip_chars(" \ufeff").str.to_lowercase().is_in(names).any()
+
+
+def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
+    """None unless every record has the same width and is quoted by the book."""
+    unknown_to_polars = [dialect.escape, dialect.comment, "  " if dialect.separator == " " else ""]
+    if block.endswith(b"\r\r\n") or any(
+        mark and mark.encode() in block for mark in unknown_to_polars
+    ):
+        return None
+    data = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(data == _LINE_FEED)
+    last_lines = np.arange(len(ends))
+    separators = data == ord(dialect.separator)
+    if dialect.quote and dialect.quote.encode() in block:
+        quotes = data == ord(dialect.quote)
+        if not _well_quoted(data, np.flatnonzero(quotes), dialect):
+            return None
+        unquoted = ~np.logical_xor.accumulate(quotes)
+        separators &= unquoted
+        last_lines = last_lines[unquoted[ends]]
+        ends = ends[last_lines]
+    starts = np.append(0, ends[:-1] + 1)
+    # Counting in single bytes is fastest. A count that wraps round shows in the total.
+    counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.uint8)
+    each, left_over = divmod(int(np.count_nonzero(separators)), len(ends))
+    if left_over or (counts != each % 256).any():
+        return None
+    if not each and np.isin(data[starts], (_LINE_FEED, _RETURN)).any():
+        return None
+    return _Shape(each + 1, ends, np.append(0, last_lines[:-1] + 1))
+
+
+def _well_quoted(data: NDArray[np.uint8], quotes: NDArray[np.intp], dialect: Dialect) -> bool:
+    borders = list(f"{dialect.separator}{dialect.quote}\n".encode())
+    # Before the first byte comes, by wrapping round, the block's last line feed.
+    return bool(
+        len(quotes) % 2 == 0
+        and np.isin(data[quotes[0::2] - 1], borders).all()
+        and np.isin(data[quotes[1::2] + 1], [*borders, _RETURN]).all()
+    )
