@@ -1,9 +1,11 @@
-"""Passes that only change the order of the rules."""
+"""Passes that change the order of the rules."""
 
 from collections.abc import Sequence
 
 from rulegen.rules.bits import members, span
 from rulegen.rules.goal import Draft, Goal, by_verdict, index_of
+
+_RULES_MOVED = (1, 1, 2, 3)
 
 
 def shuffle(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
@@ -16,6 +18,23 @@ def shuffle(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
         rivals = index.meeting(box) & ~with_verdict[verdict] & span(0, position)
         ranks.append(max(map(ranks.__getitem__, members(rivals)), default=0) + goal.rng.random())
     return [drafts[position] for position in sorted(range(len(drafts)), key=ranks.__getitem__)]
+
+
+def move_some_leaves(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
+    """Go back to the paths, in the order in which the rules take them, but with a few moved."""
+    groups, left = [], goal.leaves.all
+    for box, verdict in drafts:
+        taken = goal.leaves.within(box) & goal.leaves_of[verdict] & left
+        groups.append(taken)
+        left ^= taken
+    groups += (1 << leaf for leaf in members(left))
+    start = goal.rng.randrange(len(groups))
+    moving = slice(start, start + goal.rng.choice(_RULES_MOVED))
+    moved = groups[moving]
+    del groups[moving]
+    place = goal.rng.randint(0, len(groups))
+    groups[place:place] = moved
+    return [goal.paths[leaf] for group in groups for leaf in members(group)]
 
 
 def longest_first(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from rulegen.rules.bits import members, once_and_twice, unions_from
+from rulegen.rules.bits import members, once_and_twice, span, unions_from
 from rulegen.rules.goal import Draft, Goal, by_verdict, index_of
 from rulegen.rules.space import Box, Test
 
@@ -63,6 +63,32 @@ def join_neighbours(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
         return box
 
     return _grow_each(goal, drafts, joined)
+
+
+def drop_shadowed_conditions(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
+    """For ordered rules: drop a test if earlier rules take all that it shuts out wrongly.
+
+    Unlike the other passes, this one counts on leaves that are taken in part, or by several rules.
+    """
+    space, index = goal.space, index_of(goal.space, drafts)
+
+    def shadowed(position: int, box: Box, obstacles: int) -> bool:
+        for leaf in members(goal.leaves.meeting(box) & obstacles):
+            piece = goal.paths[leaf].box & box
+            earlier = members(index.meeting(piece) & span(0, position))
+            if any(space.uncovered(piece, [drafts[other].box for other in earlier])):
+                return False
+        return True
+
+    shortened, taken = [], 0
+    for position, (box, verdict) in enumerate(drafts):
+        for test in space.tests(box):
+            wider = space.passing(other for other in space.tests(box) if other is not test)
+            if shadowed(position, wider, goal.rivals(verdict) & ~taken):
+                box = wider
+        shortened.append(Draft(box, verdict))
+        taken |= goal.leaves.within(box)
+    return shortened
 
 
 def _grow_each(goal: Goal, drafts: Sequence[Draft], grow: Callable[[int, int], Box]) -> list[Draft]:

@@ -3,13 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from rulegen.rules.axes import CategoryAxis
-from rulegen.rules.bits import members
-from rulegen.rules.goal import Draft, Goal, by_verdict
-from rulegen.rules.index import Index
-from rulegen.rules.space import Box, Space
-
-_CUTS_PER_LEAF = 40
-"""Whether boxes cover a box is a hard question. Past this many cuts, the answer is taken as no."""
+from rulegen.rules.bits import members, span
+from rulegen.rules.goal import Draft, Goal, by_verdict, index_of
+from rulegen.rules.space import Box
 
 
 def remove_covered(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
@@ -26,7 +22,7 @@ def shorten_lists(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
     """Name only the categories that a rule is needed for, if they are fewer than it names now."""
     space = goal.space
 
-    def shortest(box: Box, needed: Iterator[Box]) -> Box:
+    def shortest(box: Box, needed: Iterator[int]) -> Box:
         lists = [(t.axis, t.mask) for t in space.tests(box) if isinstance(t.axis, CategoryAxis)]
         if not lists or not (core := sum(needed)):
             return box
@@ -38,28 +34,28 @@ def shorten_lists(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
 
 
 def _shrink_each(
-    goal: Goal, drafts: Sequence[Draft], shrink: Callable[[Box, Iterator[Box]], Box]
+    goal: Goal, drafts: Sequence[Draft], shrink: Callable[[Box, Iterator[int]], Box]
 ) -> list[Draft]:
     """Give `shrink` each rule's box and the cells that it is needed for, a few at a time."""
     with_default = [*drafts, Draft(goal.space.everything, goal.default)]
+    index, with_verdict = index_of(goal.space, with_default), by_verdict(with_default)
     boxes = [draft.box for draft in with_default]
-    index, with_verdict = Index(goal.space, boxes), by_verdict(with_default)
 
-    def needed(position: int, leaves: int) -> Iterator[Box]:
-        rivals = index.all ^ with_verdict[drafts[position].verdict]
-        cells = 0
+    def helpers(position: int, piece: Box) -> list[Box]:
+        """The earlier rules, and the later ones up to the first that gives another verdict."""
+        others = index.meeting(piece) ^ 1 << position
+        later_rivals = others & ~with_verdict[drafts[position].verdict] & ~span(0, position)
+        stop = next(members(later_rivals), len(boxes))
+        return [boxes[other] for other in members(others & span(0, stop))]
+
+    def needed(position: int, leaves: int) -> Iterator[int]:
+        known = 0
         for leaf in members(leaves):
             piece = goal.paths[leaf].box & boxes[position]
-            if piece & ~cells:
-                others = index.meeting(piece) ^ 1 << position
-                # Later rules help only up to the first that would give another verdict.
-                later_rivals = (others & rivals) >> position << position
-                helpers = others & (later_rivals & -later_rivals) - 1
-                for more in _uncovered(
-                    goal.space, piece, [boxes[i] for i in members(helpers)], cells
-                ):
-                    cells |= more
-                    yield more
+            if piece & ~known:
+                for cells in goal.space.uncovered(piece, helpers(position, piece), known):
+                    known |= cells
+                    yield cells
 
     taken = 0
     for position, settled in enumerate(_settled_after(goal, drafts)):
@@ -77,21 +73,3 @@ def _settled_after(goal: Goal, drafts: Sequence[Draft]) -> list[int]:
         spoilt = goal.leaves.meeting(box) & goal.rivals(verdict)
         settled.append((settled[-1] | goal.leaves.within(box)) & ~spoilt)
     return settled[-2::-1]
-
-
-def _uncovered(space: Space, box: Box, others: list[Box], known: Box) -> Iterator[Box]:
-    """The cells, beyond those known, of the parts of the box that the others leave out."""
-    stack, cuts = [(box, others)], 0
-    while stack:
-        part, others = stack.pop()
-        if not part & ~known:
-            continue
-        others = space.meeting(part, others)
-        if others and cuts < _CUTS_PER_LEAF:
-            cuts += 1
-            overhangs = [space.overhang(part, other) for other in others]
-            closest = others[overhangs.index(min(overhangs))]
-            stack += [(rest, others) for rest in space.minus(part, closest)]
-        else:
-            yield part & ~known
-            known |= part

@@ -6,33 +6,46 @@ A pass takes rules that give every record the tree's verdict and returns rules t
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rulegen.rules.arrange import longest_first, shuffle
-from rulegen.rules.expand import drop_conditions, join_neighbours, widen_bounds
+from rulegen.rules.arrange import longest_first, move_some_leaves, shuffle
+from rulegen.rules.expand import (
+    drop_conditions,
+    drop_shadowed_conditions,
+    join_neighbours,
+    widen_bounds,
+)
 from rulegen.rules.goal import Draft, Goal
 from rulegen.rules.shrink import narrow, remove_covered, shorten_lists
 
 Pass = Callable[[Goal, Sequence[Draft]], list[Draft]]
 
-_WORK = 2_500
-"""Retries times leaves. Effort is counted, never timed, so that the result is always the same."""
-_PATIENCE = 4
-"""Retries in a row that may bring nothing."""
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """Effort is counted, never timed, so that the result is always the same."""
+
     shorten: tuple[Pass, ...]
     unsettle: tuple[Pass, ...]
     """Run before each retry, so that shortening can end somewhere else."""
+    finish: tuple[Pass, ...]
+    work: int
+    """The most retries times leaves."""
+    patience: int
+    """The most retries in a row that bring nothing."""
 
 
 STANDALONE = Recipe(
     shorten=(join_neighbours, drop_conditions, widen_bounds, longest_first, remove_covered),
     unsettle=(shuffle, narrow, shuffle),
+    finish=(shorten_lists,),
+    work=1_500,
+    patience=4,
 )
 ORDERED = Recipe(
     shorten=(join_neighbours, drop_conditions, widen_bounds, remove_covered),
-    unsettle=(shuffle,),
+    unsettle=(shuffle, move_some_leaves),
+    finish=(drop_shadowed_conditions, remove_covered, shorten_lists),
+    work=900,
+    patience=50,
 )
 QUICK = (drop_conditions, remove_covered)
 
@@ -45,12 +58,12 @@ def run(passes: Sequence[Pass], goal: Goal, drafts: list[Draft]) -> list[Draft]:
 
 def simplify(recipe: Recipe, goal: Goal, drafts: list[Draft]) -> list[Draft]:
     """The smallest rules that shortening finds, at once or on a retry."""
-    best = drafts = run(recipe.shorten, goal, drafts)
+    best = run(recipe.shorten, goal, drafts)
     fruitless = 0
-    for _ in range(_WORK // len(goal.paths)):
-        drafts = run(recipe.unsettle + recipe.shorten, goal, drafts)
-        if goal.size(drafts) < goal.size(best):
-            best, fruitless = drafts, 0
-        elif (fruitless := fruitless + 1) == _PATIENCE:
+    for _ in range(recipe.work // len(goal.paths)):
+        retried = run(recipe.unsettle + recipe.shorten, goal, best)
+        fruitless = 0 if goal.size(retried) < goal.size(best) else fruitless + 1
+        best = min(retried, best, key=lambda drafts: (goal.size(drafts), len(drafts)))
+        if fruitless == recipe.patience:
             break
-    return shorten_lists(goal, best)
+    return run(recipe.finish, goal, best)

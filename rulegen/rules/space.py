@@ -8,7 +8,7 @@ the mask is empty, so one addition asks the question of every feature at once.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import and_
 
 from rulegen.model import Condition, Schema
@@ -16,6 +16,9 @@ from rulegen.rules.axes import AXES, Axis
 from rulegen.rules.bits import members, set_of
 
 Box = int
+
+_MOST_CUTS = 40
+"""Whether boxes cover a box is a hard question. What is open after so many cuts counts as bare."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -97,16 +100,35 @@ class Space:
         """The smallest box that holds these cells; 0 for none."""
         return self.passing(self.tests(cells)) if cells else 0
 
-    def meeting(self, box: Box, others: Iterable[Box]) -> list[Box]:
+    def uncovered(self, box: Box, others: list[Box], known: int = 0) -> Iterator[int]:
+        """The cells of the parts of the box that the others leave out, each cell once.
+
+        Cells that are already known are not looked for.
+        """
+        stack, cuts = [(box, others)], 0
+        while stack:
+            part, others = stack.pop()
+            if not part & ~known:
+                continue
+            others = self._meeting(part, others)
+            if others and cuts < _MOST_CUTS:
+                cuts += 1
+                closest = min(others, key=partial(self._overhang, part))
+                stack += [(rest, others) for rest in self._minus(part, closest)]
+            else:
+                yield part & ~known
+                known |= part
+
+    def _meeting(self, box: Box, others: Iterable[Box]) -> list[Box]:
         """Those of the others that share a record with the box."""
         everything, spare = self.everything, self._spare
         return [other for other in others if (box & other) + everything & spare == spare]
 
-    def overhang(self, box: Box, other: Box) -> int:
+    def _overhang(self, box: Box, other: Box) -> int:
         """On how many features the box reaches outside the other."""
         return ((box & ~other) + self.everything & self._spare).bit_count()
 
-    def minus(self, box: Box, other: Box) -> Iterator[Box]:
+    def _minus(self, box: Box, other: Box) -> Iterator[Box]:
         """Disjoint boxes that make up what lies outside the other, which the box must meet."""
         for test in self.tests(other):
             if (inside := box & test.passed) != box:
