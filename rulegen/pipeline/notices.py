@@ -90,11 +90,10 @@ def unfound_classes(scores: Scores) -> Iterator[Notice]:
     rules = scores.policy
     given = {verdict for verdict, _ in rules.outcomes}
     if unruled := [name for name in rules.schema.classes if name not in given]:
-        counts = counted(len(unruled), "class", "classes")
-        yield Notice("class-not-found", f"No rule finds {counts}: {listed(unruled)}.")
+        yield Notice("class-not-found", f"No rule finds {listed(unruled)}.")
     recalls = {name: score.recall for name, score in scores.classes.items() if name in given}
     if missed := [name for name, recall in recalls.items() if recall and not recall.hits]:
-        yield Notice("class-missed", f"Every scored row of {listed(missed)} got another verdict.")
+        yield Notice("class-missed", f"No row of {listed(missed)} got the right verdict.")
 
 
 def unseen_classes(scores: Scores) -> Iterator[Notice]:

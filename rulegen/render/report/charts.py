@@ -7,18 +7,24 @@ from typing import Any
 import pygal
 from markupsafe import Markup
 from pygal.style import Style
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from rulegen.model.pruning import PruningStep
 from rulegen.model.scores import Scores
 from rulegen.render.wording import percent, printable
 
+Point = tuple[int, float]
+"""A tree's leaves, and its accuracy."""
+
 _WIDTH = 480
+_MATRIX_HEIGHT = 280
 _FONT_SIZE = 12
-_LABEL_LETTERS = 26
+_LABEL_LETTERS = 28
 _MOST_BARS = 12
 _MOST_CLASSES = 24
 _MOST_STEPS = 60
+_FEWEST_STEPS = 8
+_ZOOM = 10
 
 
 def shares(title: str, amounts: Mapping[str, float]) -> Markup | None:
@@ -52,18 +58,20 @@ def confusion(scores: Scores) -> Markup | None:
         return None
     labels, cells = _confusion_cells(scores)
     verdicts = sorted({verdict for _, verdict in cells})
-    cell_width, cell_height = (96, 72) if len(labels) <= 4 else (40, 30)
+    cell_height = min(max(_MATRIX_HEIGHT // len(labels), 34), 84)
+    cell_width = cell_height * 9 // 8
     longest = _FONT_SIZE * 0.6 * max(map(cell_len, labels))
     rotated = longest > cell_width
+    slant = int(0.7 * longest) if rotated else 0
     chart = _chart(
         pygal.Dot,
         labels,
-        width=int(longest + cell_width * len(verdicts) + 40),
-        height=int(cell_height * len(labels) + (0.7 * longest if rotated else 0) + 40),
+        width=int(longest + cell_width * len(verdicts) + slant // 2 + 24),
+        height=int(cell_height * len(labels) + slant + 32),
         explicit_size=True,
         x_labels=[labels[verdict] for verdict in verdicts],
         x_label_rotation=45 if rotated else 0,
-        margin_right=int(0.7 * longest) if rotated else 4,
+        margin_right=4 + slant // 2,
         margin_bottom=8 + _wide_excess(labels) if rotated else 4,
         print_values=True,
     )
@@ -94,19 +102,23 @@ def _dot(count: int, rows: int, right: bool) -> dict[str, Any] | None:
         return None
     opacity = 0.14 + count / rows / 3
     shade = {"class": "right" if right else "wrong", "fill-opacity": f"{opacity:.2f}"}
-    text = f"{count:,}" if count < 100_000 else f"{count / 1000:,.0f}k"
-    return {"value": 1, "node": shade, "formatter": lambda _: text}
+    return {"value": 1, "node": shade, "formatter": lambda _: _brief(count)}
+
+
+def _brief(count: int) -> str:
+    if count < 10_000:
+        return f"{count:,}"
+    return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.3g}M"
 
 
 def accuracy_by_size(steps: Sequence[PruningStep]) -> Markup | None:
     """Validation accuracy along the pruning path, with the chosen tree marked."""
-    measured = [step for step in steps if step.accuracy is not None]
-    if len(measured) < 2:
+    points = sorted((step.leaves, step.accuracy) for step in steps if step.accuracy is not None)
+    chosen = [(s.leaves, s.accuracy) for s in steps if s.chosen and s.accuracy is not None]
+    if len(points) < 2:
         return None
-    stride = 1 + len(measured) // _MOST_STEPS
-    drawn = [s for i, s in enumerate(measured) if s.chosen or i % stride == 0 or s is measured[-1]]
-    points = sorted((step.leaves, step.accuracy) for step in drawn)
-    most_leaves = points[-1][0]
+    points = _around(points, chosen[0]) if chosen else points
+    points = sorted({*points[:: 1 + len(points) // _MOST_STEPS], *chosen, points[-1]})
     chart = _chart(
         pygal.XY,
         (),
@@ -116,12 +128,20 @@ def accuracy_by_size(steps: Sequence[PruningStep]) -> Markup | None:
         x_title="leaves",
         x_value_formatter=lambda leaves: f"{leaves:,.0f}",
         value_formatter=lambda share: f"{100 * share:.4g}%",
-        xrange=(0, most_leaves),
+        xrange=(0, max(points[-1][0], 4)),
+        min_scale=3,
         max_scale=6,
     )
     chart.add("path", points, dots_size=2)
-    chart.add("chosen", [(s.leaves, s.accuracy) for s in drawn if s.chosen], dots_size=6)
+    chart.add("chosen", chosen, dots_size=6)
     return _inline(chart, "curve", "Validation accuracy against the number of leaves")
+
+
+def _around(points: list[Point], chosen: Point) -> list[Point]:
+    """Trees that are far larger, or far worse, would flatten the part that matters."""
+    most_leaves, most_error = _ZOOM * chosen[0], _ZOOM * (1 - chosen[1])
+    near = [point for point in points if point[0] <= most_leaves and 1 - point[1] <= most_error]
+    return near if len(near) >= _FEWEST_STEPS else points
 
 
 def _chart(kind: Any, labels: Sequence[str], **settings: Any) -> Any:
@@ -158,9 +178,9 @@ def _label(name: str) -> str:
     text = printable(name)
     if cell_len(text) <= _LABEL_LETTERS:
         return text
-    # Long names often differ only at their ends.
-    keep = _LABEL_LETTERS * len(text) // cell_len(text) // 2
-    return f"{text[: keep - 1]}\N{HORIZONTAL ELLIPSIS}{text[-keep:]}"
+    # Long names often differ only at their ends, and a rule's id is at the start.
+    head, tail = set_cell_size(text, _LABEL_LETTERS - 11), set_cell_size(text[::-1], 10)[::-1]
+    return f"{head.rstrip()}\N{{HORIZONTAL ELLIPSIS}}{tail.lstrip()}"
 
 
 def _wide_excess(labels: Sequence[str]) -> int:

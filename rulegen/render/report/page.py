@@ -20,7 +20,8 @@ from rulegen.render.report import charts, sentences
 from rulegen.render.sql import sql_predicate
 from rulegen.render.wording import Wording, claim
 
-_PICTURED_LEAVES = 14
+_PICTURED_LEAVES = (16, 12, 9, 7, 5)
+_PICTURED_DEPTH = 4
 _LISTED_LEAVES = 1_000
 _MOST_MISTAKES = 8
 
@@ -70,7 +71,7 @@ def _common(found: Review | Evaluation) -> dict[str, Any]:
         "say": sentences,
         "rate": sentences.rate,
         "enough_evidence": ENOUGH_EVIDENCE,
-        "verdicts": dict(Counter(rule.verdict for rule in rules.rules).most_common()),
+        "verdicts": Counter(rule.verdict for rule in rules.rules),
         "cards": list(_cards(scores, found.examples)),
         "python_reader": python_reader(rules),
         "uncarded": list(scores.rules.values())[MAX_CARDS:],
@@ -111,10 +112,15 @@ def _commonest_mistakes(scores: Scores) -> list[tuple[tuple[str, str], int]]:
 
 
 def _tree_views(tree: Tree) -> dict[str, Any]:
-    """A picture of the tree's top and, if that is not all of it, its nodes by parent to unfold."""
+    """A picture of as much as fits the page and, if that is not all, the nodes to unfold."""
+    wording = Wording(tree.schema)
+    for most_leaves in _PICTURED_LEAVES:
+        pictured = outline(tree, wording, most_leaves)
+        if max(row.depth for row in pictured) <= _PICTURED_DEPTH:
+            break
     children = defaultdict(list)
-    if tree.leaf_count > _PICTURED_LEAVES:
-        for row in outline(tree, Wording(tree.schema), _LISTED_LEAVES):
+    if any(row.folded for row in pictured):
+        for row in outline(tree, wording, _LISTED_LEAVES):
             children[row.parent].append(row)
-    picture = render_svg(tree, ExportOptions(), most_leaves=_PICTURED_LEAVES)
+    picture = render_svg(tree, ExportOptions(), most_leaves)
     return {"tree_picture": Markup(picture), "tree_children": dict(children)}

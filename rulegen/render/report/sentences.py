@@ -65,10 +65,16 @@ def baseline(found: Baseline) -> str:
     }[test.outcome]
     question = "the class" if found.question == "class" else "attack or not"
     chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    return (
+    sentence = (
         f"{verdict}: right about {question} on {rate(test.new)} of the same held-out rows, against "
         f"{rate(test.old)} ({counted(test.gained, 'row')} gained, {test.lost:,} lost; {chance})."
     )
+    if found.recall and found.false_positive_rate:
+        sentence += (
+            f" The baseline catches {rate(found.recall)} of the attacks, at a false-positive rate "
+            f"of {rate(found.false_positive_rate)}."
+        )
+    return sentence
 
 
 def budget(cost: BudgetCost) -> str:
@@ -81,7 +87,7 @@ def budget(cost: BudgetCost) -> str:
     price = f"{100 * cost.recall_cost:.2f} points of" if cost.recall_cost > 0 else "no"
     return (
         f"{kept} It costs {price} recall: {rate(cost.recall)}, against {rate(cost.free_recall)} "
-        f"with no budget, at a false-positive rate of {rate(cost.free_false_positive_rate)}."
+        f"with no budget (and a false-positive rate of {rate(cost.free_false_positive_rate)})."
     )
 
 
