@@ -180,7 +180,7 @@ def _label(name: str) -> str:
         return text
     # Long names often differ only at their ends, and a rule's id is at the start.
     head, tail = set_cell_size(text, _LABEL_LETTERS - 11), set_cell_size(text[::-1], 10)[::-1]
-    return f"{head.rstrip()}\N{{HORIZONTAL ELLIPSIS}}{tail.lstrip()}"
+    return f"{head.rstrip()}…{tail.lstrip()}"
 
 
 def _wide_excess(labels: Sequence[str]) -> int:
