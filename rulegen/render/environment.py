@@ -8,13 +8,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from rulegen.model.values import number_text
 from rulegen.render.wording import counted, percent, printable, quoted, shown
 
-SETTINGS: dict[str, Any] = {
-    "undefined": StrictUndefined,
-    "trim_blocks": True,
-    "lstrip_blocks": True,
-    "keep_trailing_newline": True,
-}
-
 FILTERS: dict[str, Any] = {
     "counted": counted,
     "number": number_text,
@@ -28,8 +21,14 @@ FILTERS: dict[str, Any] = {
 @cache
 def environment() -> Environment:
     """Templates named `*.html.j2` or `*.svg.j2` escape what they are given."""
-    markup = select_autoescape(("html.j2", "svg.j2"))
-    jinja = Environment(loader=PackageLoader("rulegen"), autoescape=markup, **SETTINGS)
+    jinja = Environment(
+        loader=PackageLoader("rulegen"),
+        autoescape=select_autoescape(("html.j2", "svg.j2")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
     jinja.filters.update(FILTERS)
     return jinja
 

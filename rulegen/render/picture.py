@@ -1,6 +1,5 @@
 """The tree as a picture: Graphviz source, or SVG laid out here."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import Literal
@@ -31,9 +30,9 @@ class _Box:
     lines: tuple[str, str]
     fill: str
     x: int
-    width: int
-    y: float = 0
+    y: float
     """Of its middle."""
+    width: int
 
 
 def render_dot(tree: Tree, options: ExportOptions) -> str:
@@ -64,24 +63,17 @@ def render_svg(tree: Tree, options: ExportOptions, most_leaves: int = 200) -> st
 
 
 def _laid_out(tree: Tree, rows: list[Row]) -> dict[int, _Box]:
-    """Each subtree has a band of the page to itself, so boxes cannot overlap."""
+    """A parent is level with its first child, and each subtree has a band of the page to itself."""
     boxes: dict[int, _Box] = {}
-    children: dict[int, list[_Box]] = defaultdict(list)
-    next_y = _PADDING + _BOX_HEIGHT / 2
+    y = _PADDING + _BOX_HEIGHT / 2
     for row in rows:
         test, outcome = map(_shortened, _lines(row))
         width = round(max(cell_len(test), cell_len(outcome)) * _CELL_WIDTH) + 2 * _PADDING
-        boxes[row.index] = box = _Box(
-            row, (test, outcome), _FILLS[_kind(tree, row)], _PADDING, width
-        )
-        if row.parent is not None:
-            box.x = boxes[row.parent].x + boxes[row.parent].width + _COLUMN_GAP
-            children[row.parent].append(box)
+        parent = None if row.parent is None else boxes[row.parent]
+        x = parent.x + parent.width + _COLUMN_GAP if parent else _PADDING
+        boxes[row.index] = _Box(row, (test, outcome), _FILLS[_kind(tree, row)], x, y, width)
         if row.folded or not row.node.branches:
-            box.y, next_y = next_y, next_y + _BOX_HEIGHT + _ROW_GAP
-    for parent, below in reversed(children.items()):
-        # Level with its first child, a parent is never far off screen in a long page.
-        boxes[parent].y = below[0].y
+            y += _BOX_HEIGHT + _ROW_GAP
     return boxes
 
 

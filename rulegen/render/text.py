@@ -1,6 +1,8 @@
 """`rules.txt` and the indented tree: a model as an auditor reads it."""
 
+import re
 from collections.abc import Iterable, Iterator
+from textwrap import wrap
 from typing import Any
 
 from rulegen.model import Condition, Model, Range, RuleSet, Tree
@@ -8,6 +10,9 @@ from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.outline import Row, outline
 from rulegen.render.wording import Wording, bounds, claim
+
+_WIDTH = 92
+_QUOTED = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
 def render_text(ruleset: RuleSet, options: ExportOptions) -> str:
@@ -18,6 +23,7 @@ def render_text(ruleset: RuleSet, options: ExportOptions) -> str:
         "rules.txt.j2",
         policy=ruleset,
         claim=claim(ruleset),
+        wrapped=_wrapped,
         tallies={name: tally for name, tally in tallies.items() if tally is not None},
         **_notes(ruleset, conditions, wording),
     )
@@ -42,14 +48,24 @@ def _notes(model: Model, conditions: Iterable[Condition], wording: Wording) -> d
         "wording": wording,
         "tested": model.used_features,
         "stand_ins": [feature for feature in model.used_features if feature.stand_in is not None],
-        "equalities": {
-            f"{wording.name(condition.feature)} = {whole}, which runs as "
-            + bounds(wording.name(condition.feature), condition): None
-            for condition in conditions
-            if isinstance(condition, Range)
-            and (whole := wording.single_whole(condition)) is not None
-        },
+        "equalities": dict.fromkeys(_equalities(conditions, wording)),
     }
+
+
+def _equalities(conditions: Iterable[Condition], wording: Wording) -> Iterator[str]:
+    for condition in conditions:
+        if isinstance(condition, Range) and (whole := wording.single_whole(condition)) is not None:
+            name = wording.name(condition.feature)
+            yield f"{name} = {whole}, which runs as {bounds(name, condition)}"
+
+
+def _wrapped(condition: str) -> list[str]:
+    """A long list of categories over several lines. A quoted value is never broken."""
+    if len(condition) <= _WIDTH:
+        return [condition]
+    glued = _QUOTED.sub(lambda value: value[0].replace(" ", "\0"), condition)
+    lines = wrap(glued, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _indented(rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:

@@ -94,9 +94,9 @@ class Wording:
             test = bounds(name, condition)
         return test + self._missing_note(condition)
 
-    def single_whole(self, condition: Condition) -> int | None:
+    def single_whole(self, condition: Range) -> int | None:
         """The one value that a range holds in a column of whole numbers, if it holds just one."""
-        if not isinstance(condition, Range) or len(condition.tests) < 2:
+        if len(condition.tests) < 2:
             return None
         highest = math.floor(condition.le)
         whole = self.schema.by_name[condition.feature].whole

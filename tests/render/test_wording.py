@@ -88,8 +88,17 @@ def test_rules_txt_gives_counts_and_says_once_what_runs():
     assert "port = 4444, which runs as 4443.5 < port <= 4444.5" in text
 
 
+def test_a_long_list_is_wrapped_between_its_values():
+    values = [f'value  "{number}", and-more' for number in range(30)]
+    rules = (Rule((one_of("service", *values),), "flood", "r-1"),)
+    text = render(replace(POLICY, rules=rules), "text")
+    assert max(map(len, text.split("\n"))) < 105
+    assert all(quoted(value) in text for value in values)
+
+
 def test_odd_text_cannot_add_a_line_to_rules_txt():
     ruleset = odd_policy()
     _, *blocks, _, _ = render(ruleset, "text").replace("\n\nThe first", "").split("\n\n")
-    assert [len(block.split("\n")) for block in blocks] == [4] * len(ruleset.rules)
+    unwrapped = [block.replace("\n" + " " * 9, " ") for block in blocks]
+    assert [len(block.split("\n")) for block in unwrapped] == [4] * len(ruleset.rules)
     assert all(line.isprintable() for block in blocks for line in block.split("\n"))
