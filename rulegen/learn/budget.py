@@ -1,7 +1,12 @@
-"""A false-positive budget: the tree that finds the most attacks and can show that it fits."""
+"""A false-positive budget: the tree that finds the most attacks and can show that it fits.
+
+One tree is relabelled and pruned at many prices of a false alert and of a leaf. Cross-validation
+lines the results up, the quietest first, and they are then tested in that order on rows that were
+set aside, until one fails. Testing in an order fixed beforehand keeps the 95% for whichever is
+taken; picking the best of them all on those rows would favour the lucky.
+"""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,19 +17,22 @@ from rulegen.learn.bounds import highest_rate
 from rulegen.learn.grown import Grown, majority
 from rulegen.learn.job import VALIDATION_FOLDS, Job, arrivals
 from rulegen.learn.path import Path
-from rulegen.learn.strength import Pruned
+from rulegen.learn.sample import Sample
+from rulegen.learn.strength import FOLDS
 from rulegen.model import Tree
 from rulegen.model.kernel import Floats, Ints
+from rulegen.progress import step
 
 CONFIDENCE = 0.95
 
-# What a false alert costs, in missed attacks. At the last, even the root is benign.
-_PRICES = (*(2 ** (half / 2) for half in range(-8, 21)), 2.0**52)
+# Both in missed attacks.
+_ALERT_PRICES = 2 ** np.arange(-4, 10, 1 / 3)
+_LEAF_PRICES = 2 ** np.arange(-3, 12, 1 / 2)
 
 
 @dataclass(frozen=True, slots=True)
 class Budget:
-    """How the tree did on training or validation rows that growing did not see."""
+    """How the tree did on the benign rows that were set aside."""
 
     max_fpr: float
     benign_rows: int
@@ -35,45 +43,34 @@ class Budget:
     """What the same options give with no budget."""
 
 
-class _Option(NamedTuple):
-    path: Path
-    alpha: float
-    caught: int
+class Fitted(NamedTuple):
+    grown: Grown
+    benign_rows: int
     false_positives: int
-    leaves: int
+    bound: float
 
 
-def within_budget(job: Job, rate: float, prune: Callable[[Job], Pruned]) -> tuple[Grown, Budget]:
-    """Relabel and prune one tree at every price of a false alert, and take the best that fits.
-
-    It is not grown again on all the rows, since the bound holds only for the tree that was tested.
-    """
+def within_budget(job: Job, rate: float) -> Fitted:
+    """The tree is not grown again on all the rows: the bound holds only for the one tested."""
     if job.training.schema.benign is None:
         raise InputError("--max-fpr needs to know which class is benign: name it with --benign.")
     growing, unseen = job.set_aside()
     benign_rows = int(unseen.counts.rows[0, job.default])
     _check_enough(job, benign_rows, rate)
-    # The search below settles the strength of pruning, which is all that `auto` would do.
-    is_auto = job.options.pruning == "auto"
-    grown = (
-        job.grow(growing)
-        if is_auto
-        else prune(replace(job, training=growing, validation=None)).grown
-    )
-    reached = arrivals(grown, unseen).rows
-    bounds = highest_rate(np.arange(int(benign_rows * rate) + 1), benign_rows, CONFIDENCE)
-    allowed = np.count_nonzero(bounds <= rate) - 1
-
-    fitting = (
-        option
-        for price in _PRICES
-        for option in _options(grown, reached, job.default, price)
-        if option.false_positives <= allowed
-    )
-    best = max(fitting, key=lambda o: (o.caught, -o.false_positives, -o.leaves))
-    bound, unconstrained = bounds.item(best.false_positives), job.tree(prune(job).grown.merged())
-    return best.path.at(best.alpha), Budget(
-        rate, benign_rows, best.false_positives, bound, unconstrained
+    grown = job.grow(growing)
+    line = _quietest_first(job, grown, growing)
+    false_positives, caught = _alerts(job, grown, arrivals(grown, unseen).rows)[:, line]
+    fits = highest_rate(false_positives, benign_rows, CONFIDENCE) <= rate
+    caught *= np.logical_and.accumulate(fits)
+    if caught.any():
+        best = np.lexsort((false_positives, -caught))[0]
+        alert_price, leaf_price = divmod(line[best], len(_LEAF_PRICES))
+        path = _path(grown, job.default, _ALERT_PRICES[alert_price])
+        grown, mistakes = path.at(_LEAF_PRICES[leaf_price]), int(false_positives[best])
+    else:
+        grown, mistakes = replace(grown.to_depth(0), verdict=np.array([job.default])), 0
+    return Fitted(
+        grown, benign_rows, mistakes, float(highest_rate(mistakes, benign_rows, CONFIDENCE))
     )
 
 
@@ -81,34 +78,57 @@ def _check_enough(job: Job, benign_rows: int, rate: float) -> None:
     needed = math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
     if benign_rows >= needed:
         return
-    source = "in the validation file"
+    wanted = f"{needed:,} in the validation file, which has {benign_rows:,}"
     if job.validation is None:
-        source = (
-            f"set aside, which takes about {needed * VALIDATION_FOLDS:,} among the training rows"
+        wanted = (
+            f"about {needed * VALIDATION_FOLDS:,} among the training rows, so that {needed:,} can "
+            f"be set aside, and there are {job.training.counts.rows[0, job.default]:,}"
         )
     raise InputError(
-        f"Too few benign rows to show a false-positive rate of {rate:g}: that needs {needed:,} "
-        f"{source}, and there are {benign_rows:,}. Add benign rows, or raise --max-fpr."
+        f"Too few benign rows to show a false-positive rate of {rate:g}: that takes {wanted}. "
+        "Add benign rows, or raise --max-fpr."
     )
 
 
-def _options(grown: Grown, reached: Ints, benign: int, price: float) -> Iterator[_Option]:
-    """The cost-complexity path when a false alert has this price."""
-    weights = grown.counts.weights
-    false_alerts: Floats = weights[:, benign] * price
-    misses = grown.weight - weights[:, benign]
-    attack = majority(weights * (np.arange(weights.shape[1]) != benign), benign)
-    verdict = np.where(misses > false_alerts, attack, benign)
+def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
+    """The pairs of prices that catch more, by cross-validation, than every quieter pair."""
+    expected = np.zeros((2, len(_ALERT_PRICES) * len(_LEAF_PRICES)))
+    for number, (others, fold) in enumerate(growing.folds(FOLDS), start=1):
+        step(f"Fitting the false-positive budget: fold {number} of {FOLDS}")
+        trial = job.grow(others)
+        expected += _alerts(job, trial, arrivals(trial, fold).rows)
+    # A fold's tree can be quieter than this one, which is no quieter than on its own rows.
+    own = _alerts(job, grown, grown.counts.rows)
+    false_positives, caught = np.maximum(expected[0], own[0]), np.minimum(expected[1], own[1])
+    line = np.lexsort((-np.arange(len(caught)), -caught, false_positives))
+    return line[np.diff(np.maximum.accumulate(caught[line]), prepend=0) > 0]
+
+
+def _alerts(job: Job, grown: Grown, reached: Ints) -> Floats:
+    """For each pair of prices: the alerts on these benign rows, and on the others."""
+    benign = reached[:, job.default]
+    kinds = (benign, reached.sum(axis=1) - benign)
+    paths = (_path(grown, job.default, price) for price in _ALERT_PRICES)
+    return np.hstack(
+        [
+            [
+                path.totals(rows * (path.grown.verdict != job.default), _LEAF_PRICES)
+                for rows in kinds
+            ]
+            for path in paths
+        ]
+    )
+
+
+def _path(grown: Grown, benign: int, alert_price: float) -> Path:
+    """The cost-complexity path, with each node given its cheapest verdict."""
+    weights = grown.counts.weights * (grown.counts.rows[0].sum() / grown.weight[0])
+    false_alerts = weights[:, benign] * alert_price
+    weights[:, benign] = 0
+    misses = weights.sum(axis=1)
+    verdict = np.where(misses > false_alerts, majority(weights, benign), benign)
     verdict = np.where(grown.weight > 0, verdict, verdict[grown.parent])
-    alerts = verdict != benign
-    # Naming the wrong attack costs a little too, or pruning would merge all kinds of attack.
-    wrong_kind = misses - weights[np.arange(len(grown)), attack]
-    cost = np.where(alerts, false_alerts + wrong_kind * min(price, 1) / 2, misses)
-    path = Path.of(replace(grown, verdict=verdict), cost)
-    columns = (
-        path.totals(alerts * (reached.sum(axis=1) - reached[:, benign]), path.alphas),
-        path.totals(alerts * reached[:, benign], path.alphas),
-        path.leaves(path.alphas),
-    )
-    for alpha, *amounts in zip(path.alphas, *columns, strict=True):
-        yield _Option(path, alpha, *map(int, amounts))
+    # Naming the wrong attack costs something too, or pruning would merge all kinds of attack.
+    wrong_kinds = misses - weights.max(axis=1)
+    cost = np.where(verdict == benign, misses, false_alerts + wrong_kinds / 2)
+    return Path.of(replace(grown, verdict=verdict), cost)

@@ -40,12 +40,7 @@ class Grown:
 
     @cached_property
     def levels(self) -> list[slice]:
-        """The nodes at each depth."""
-        children_before = np.append(0, self.splits.fanout.cumsum())
-        levels = [slice(0, 1)]
-        while (start := levels[-1].stop) < len(self):
-            levels.append(slice(start, int(children_before[start]) + 1))
-        return levels
+        return self.splits.levels()
 
     @cached_property
     def weight(self) -> Ints:

@@ -17,7 +17,8 @@ from rulegen.learn.impurity import impurities
 from rulegen.learn.options import CRITERIA, LearnOptions
 from rulegen.learn.routing import Counts, Route
 from rulegen.learn.sample import Sample
-from rulegen.learn.unknowns import completed, stand_in_ranks
+from rulegen.learn.stand_ins import stand_in_ranks
+from rulegen.learn.unknowns import completed
 from rulegen.model import Schema, Tree
 from rulegen.model.kernel import Floats, Ints
 

@@ -1,7 +1,7 @@
 """Learning from end to end: grow, prune, and hand over a Tree."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -75,13 +75,20 @@ def learn(
 def run(job: Job, *, merge: bool = True) -> Learned:
     """Learn from rows that are already prepared, wherever they are."""
     step("Growing the tree")
-    prune, budget = PRUNERS[job.options.pruning], None
-    if job.options.max_fpr is None:
-        grown, path = prune(job)
-    else:
-        (grown, budget), path = within_budget(job, job.options.max_fpr, prune), ()
-    grown = grown.merged() if merge else grown
-    notices = () if len(grown) > 1 else (_no_split(job, grown),)
+    rate = job.options.max_fpr
+    if rate is None:
+        grown, path = PRUNERS[job.options.pruning](job)
+        return _learned(job, grown.merged() if merge else grown, path)
+    grown, benign_rows, false_positives, bound = within_budget(job, rate)
+    free = run(replace(job, options=replace(job.options, max_fpr=None))).tree
+    budget = Budget(rate, benign_rows, false_positives, bound, unconstrained=free)
+    return _learned(job, grown.merged(), budget=budget)
+
+
+def _learned(
+    job: Job, grown: Grown, path: tuple[PruningStep, ...] = (), budget: Budget | None = None
+) -> Learned:
+    notices = tuple(_notices(job, grown))
     return Learned(job.tree(grown), path, _importances(job, grown), notices, budget, grown)
 
 
@@ -92,7 +99,17 @@ def _importances(job: Job, grown: Grown) -> dict[str, float]:
     return dict(zip(names, (totals / (totals.sum() or 1)).tolist(), strict=True))
 
 
-def _no_split(job: Job, grown: Grown) -> Notice:
-    verdict = job.schema.classes[grown.verdict[0]]
-    reason = "did better than none" if job.options.max_fpr is None else "fits within --max-fpr"
-    return Notice("no-split", f"No split {reason}, so every record gets the verdict {verdict!r}.")
+def _notices(job: Job, grown: Grown) -> Iterator[Notice]:
+    options = job.options
+    if len(grown) == 1:
+        verdict = job.schema.classes[grown.verdict[0]]
+        reason = "did better than none" if options.max_fpr is None else "fits within --max-fpr"
+        yield Notice(
+            "no-split", f"No split {reason}, so every record gets the verdict {verdict!r}."
+        )
+    if options.max_fpr is not None and options.pruning != "auto":
+        yield Notice(
+            "budget-prunes",
+            f"--max-fpr does its own pruning: {options.pruning!r} was used only for the tree "
+            "without a budget, which shows what the budget costs.",
+        )

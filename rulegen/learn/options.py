@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import NamedTuple, NoReturn
 
 from rulegen.errors import InputError, suggestion
@@ -42,16 +43,14 @@ PRUNING_METHODS = ("auto", "none", "ccp", "rep", "rep-strict", "pessimistic", "v
 SPLITTERS = ("best", "random")
 _FEATURE_COUNTS = {"sqrt": math.sqrt, "log2": math.log2}
 
-_LEAST = {
-    "ccp_alpha": 0,
+_LEAST_COUNTS = {
     "max_depth": 0,
     "max_leaves": 1,
     "min_samples_split": 2,
     "min_samples_leaf": 1,
-    "min_weight_fraction_leaf": 0,
-    "min_gain": 0,
     "seed": 0,
 }
+_MOST_AMOUNTS = {"ccp_alpha": math.inf, "min_gain": math.inf, "min_weight_fraction_leaf": 0.5}
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,14 @@ class LearnOptions:
         _check_choice("criterion", self.criterion_name, CRITERIA)
         _check_choice("prune", self.pruning, PRUNING_METHODS)
         _check_choice("splitter", self.splitter, SPLITTERS)
-        for name, least in _LEAST.items():
-            if (value := getattr(self, name)) is not None and not value >= least:
-                _refuse(name, f"at least {least}", value)
-        if (self.min_weight_fraction_leaf or 0) > 0.5:
-            _refuse("min_weight_fraction_leaf", "at most 0.5", self.min_weight_fraction_leaf)
+        for name, least in _LEAST_COUNTS.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+                _refuse(name, f"a whole number, {least} or more", value)
+        for name, most in _MOST_AMOUNTS.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= most):
+                _refuse(name, "0 or more" if most == math.inf else f"from 0 to {most}", value)
         if self.max_fpr is not None and not 0 < self.max_fpr < 1:
             _refuse("max_fpr", "a rate between 0 and 1, such as 0.01", self.max_fpr)
         if self.ccp_alpha is not None and self.pruning != "ccp":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learn.rows import Question
-from rulegen.learn.shard import Shard, rank_of, span_of
+from rulegen.learn.shard import RowNumbers, Shard, gather_ranks, span_of
 from rulegen.model.kernel import Ints, helper, kernel
 
 UNKNOWN = -1
@@ -42,6 +42,21 @@ class Splits(NamedTuple):
     def listed_starts(self) -> Ints:
         return self.listed.node.searchsorted(np.arange(len(self.fanout) + 1))
 
+    def levels(self) -> list[slice]:
+        """The nodes at each depth, if these are a whole tree in breadth-first order."""
+        children_before = np.append(0, self.fanout.cumsum())
+        levels = [slice(0, 1)]
+        while (start := levels[-1].stop) < len(self.fanout):
+            levels.append(slice(start, int(children_before[start]) + 1))
+        return levels
+
+    def of(self, nodes: slice) -> "Splits":
+        """A run of the nodes, numbered from 0."""
+        *by_node, listed = self
+        own = slice(*listed.node.searchsorted((nodes.start, nodes.stop)))
+        listed = Listed(listed.node[own] - nodes.start, listed.rank[own], listed.branch[own])
+        return Splits._make([*(field[nodes] for field in by_node), listed])
+
 
 class Counts(NamedTuple):
     """By node and class."""
@@ -50,23 +65,29 @@ class Counts(NamedTuple):
     weights: Ints
 
 
+class _Scratch(NamedTuple):
+    listed_starts: Ints
+    branch_of_rank: Ints
+    """For the split in hand, if it is on a category; otherwise all UNKNOWN."""
+    branches: Ints
+    """Of each row in the node in hand."""
+
+
 def descend(splits: Splits, shard: Shard) -> Shard:
     """Group the rows by the next level's nodes. Rows in leaves drop out."""
-    sizes = np.diff(shard.starts)
+    sizes = shard.starts[1:] - shard.starts[:-1]
     below = shard._replace(
         members=np.empty(sizes[splits.fanout > 0].sum(), dtype=np.uint32),
         starts=np.zeros(splits.fanout.sum() + 1, dtype=np.int64),
     )
-    _partition(shard, splits, splits.listed_starts(), np.empty(sizes.max(), np.uint32), below)
+    most_categories = shard.layout.missing_rank.max(where=shard.layout.is_category, initial=0)
+    branch_of_rank = np.full(most_categories + 1, UNKNOWN)
+    scratch = _Scratch(splits.listed_starts(), branch_of_rank, np.empty(sizes.max(), np.int64))
+    _partition(shard, splits, scratch, below)
     return below
 
 
-class _Counting(Question[Counts]):
-    def conclude(self, total: Ints) -> Counts:
-        return Counts(*total)
-
-
-class Count(_Counting):
+class Count(Question[Counts]):
     """What each node of the rows' present level holds."""
 
     def answer(self, shard: Shard) -> Ints:
@@ -74,80 +95,103 @@ class Count(_Counting):
         _count(shard, Counts(*counts))
         return counts
 
+    def conclude(self, total: Ints) -> Counts:
+        return Counts(*total)
+
 
 @dataclass(frozen=True)
-class Route(_Counting):
-    """What would reach each node of a whole tree."""
+class Route(Count):
+    """What would reach each node of a whole tree, of rows that are at its root."""
 
     splits: Splits
 
     def answer(self, shard: Shard) -> Ints:
-        splits = self.splits
-        counts = np.zeros((2, len(splits.fanout), shard.layout.class_count), dtype=np.int64)
-        _route(shard, splits, splits.listed_starts(), splits.first_children() + 1, Counts(*counts))
-        return counts
-
-
-@helper
-def _branch_of(shard: Shard, row: int, splits: Splits, listed_starts: Ints, node: int) -> int:
-    feature = splits.feature[node]
-    rank = rank_of(shard, row, feature)
-    if rank == shard.layout.missing_rank[feature]:
-        return int(splits.missing[node])
-    if not shard.layout.is_category[feature]:
-        return 1 if rank > splits.cut[node] else 0
-    at, left = listed_starts[node], listed_starts[node + 1] - listed_starts[node]
-    while left > 1:
-        half = left // 2
-        at += half if splits.listed.rank[at + half] <= rank else 0
-        left -= half
-    return int(splits.listed.branch[at] if splits.listed.rank[at] == rank else splits.unseen[node])
-
-
-@kernel
-def _partition(
-    shard: Shard, splits: Splits, listed_starts: Ints, branches: Ints, below: Shard
-) -> None:
-    first_child = 0
-    for node in range(len(splits.fanout)):
-        fanout = splits.fanout[node]
-        if fanout == 0:
-            continue
-        rows = shard.members[span_of(shard, node)]
-        # Each child's slot holds its size, then its start, and after the last loop its end.
-        cursors = below.starts[first_child + 1 : first_child + fanout + 1]
-        for i in range(len(rows)):
-            branches[i] = _branch_of(shard, rows[i], splits, listed_starts, node)
-            cursors[branches[i]] += 1
-        start = below.starts[first_child]
-        for branch in range(fanout):
-            cursors[branch], start = start, start + cursors[branch]
-        for i in range(len(rows)):
-            below.members[cursors[branches[i]]] = rows[i]
-            cursors[branches[i]] += 1
-        first_child += fanout
-
-
-@helper
-def _add_row(shard: Shard, row: int, counts: Counts, node: int) -> None:
-    counts.rows[node, shard.labels[row]] += 1
-    counts.weights[node, shard.labels[row]] += shard.weights[row]
+        counts = [super().answer(shard)]
+        for level in self.splits.levels()[:-1]:
+            shard = descend(self.splits.of(level), shard)
+            counts.append(super().answer(shard))
+        return np.concatenate(counts, axis=1)
 
 
 @kernel
 def _count(shard: Shard, counts: Counts) -> None:
     for node in range(len(shard.starts) - 1):
         for row in shard.members[span_of(shard, node)]:
-            _add_row(shard, row, counts, node)
+            counts.rows[node, shard.labels[row]] += 1
+            counts.weights[node, shard.labels[row]] += shard.weights[row]
 
 
 @kernel
-def _route(
-    shard: Shard, splits: Splits, listed_starts: Ints, first_child: Ints, counts: Counts
+def _partition(shard: Shard, splits: Splits, scratch: _Scratch, below: Shard) -> None:
+    first_child = 0
+    for node in range(len(splits.fanout)):
+        fanout, feature = splits.fanout[node], splits.feature[node]
+        if fanout == 0:
+            continue
+        rows = shard.members[span_of(shard, node)]
+        branches = scratch.branches[: len(rows)]
+        gather_ranks(shard, rows, feature, branches)
+        if shard.layout.is_category[feature]:
+            _categories_to_branches(
+                splits, node, shard.layout.missing_rank[feature], scratch, branches
+            )
+        else:
+            _numbers_to_branches(splits, node, shard.layout.missing_rank[feature], branches)
+        starts = below.starts[first_child : first_child + fanout + 1]
+        if fanout == 2:
+            _place_in_two(rows, branches, starts, below.members)
+        else:
+            _place_in_many(rows, branches, starts, below.members)
+        first_child += fanout
+
+
+@helper
+def _numbers_to_branches(splits: Splits, node: int, missing_rank: int, ranks: Ints) -> None:
+    cut, missing = splits.cut[node], splits.missing[node]
+    for i in range(len(ranks)):
+        ranks[i] = missing if ranks[i] == missing_rank else int(ranks[i] > cut)
+
+
+@helper
+def _categories_to_branches(
+    splits: Splits, node: int, missing_rank: int, scratch: _Scratch, ranks: Ints
 ) -> None:
-    for row in shard.members:
-        node = 0
-        _add_row(shard, row, counts, node)
-        while splits.fanout[node]:
-            node = first_child[node] + _branch_of(shard, row, splits, listed_starts, node)
-            _add_row(shard, row, counts, node)
+    branch_of_rank, unseen = scratch.branch_of_rank, splits.unseen[node]
+    listed = range(scratch.listed_starts[node], scratch.listed_starts[node + 1])
+    branch_of_rank[missing_rank] = splits.missing[node]
+    for entry in listed:
+        branch_of_rank[splits.listed.rank[entry]] = splits.listed.branch[entry]
+    for i in range(len(ranks)):
+        branch = branch_of_rank[np.uint64(ranks[i])]
+        ranks[i] = unseen if branch == UNKNOWN else branch
+    branch_of_rank[missing_rank] = UNKNOWN
+    for entry in listed:
+        branch_of_rank[splits.listed.rank[entry]] = UNKNOWN
+
+
+@helper
+def _place_in_two(rows: RowNumbers, branches: Ints, starts: Ints, members: RowNumbers) -> None:
+    """`_place_in_many` for the usual case, with both cursors in registers."""
+    first = starts[0]
+    second = first + len(rows)
+    for branch in branches:
+        second -= branch
+    for i in range(len(rows)):
+        members[np.uint64(first + (second - first) * branches[i])] = rows[i]
+        first += 1 - branches[i]
+        second += branches[i]
+    starts[1], starts[2] = first, second
+
+
+@helper
+def _place_in_many(rows: RowNumbers, branches: Ints, starts: Ints, members: RowNumbers) -> None:
+    """Put the rows in `members` by branch, from `starts[0]` on, and fill in the other starts."""
+    # Each branch's cursor holds its size, then its start, and after the last loop its end.
+    cursors, start = starts[1:], starts[0]
+    for branch in branches:
+        cursors[branch] += 1
+    for branch in range(len(cursors)):
+        cursors[branch], start = start, start + cursors[branch]
+    for i in range(len(rows)):
+        members[cursors[branches[i]]] = rows[i]
+        cursors[branches[i]] += 1

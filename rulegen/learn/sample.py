@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError, suggestion
+from rulegen.learn.histograms import histograms
 from rulegen.learn.routing import Count, Counts
 from rulegen.learn.rows import Question, Rows
 from rulegen.learn.shard import Layout, Shard
@@ -38,6 +39,10 @@ class Sample:
     def counts(self) -> Counts:
         """Of the root alone."""
         return self.rows.ask([Count()])[0]
+
+    @cached_property
+    def histogram(self) -> Ints:
+        return histograms(self.rows, self.layout, [0], len(self))[0]
 
     def __len__(self) -> int:
         return int(self.counts.rows.sum())

@@ -10,6 +10,8 @@ from rulegen.model import Ranked
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Ints, helper
 
+RowNumbers = NDArray[np.uint32]
+
 _BYTE_VALUES = 256
 _WIDE_BINS = 128
 _ROWS_TO_PLACE_BINS = 20_000
@@ -34,6 +36,9 @@ class Layout(NamedTuple):
     first_rank: Ints
     """The least rank in each bin."""
 
+    def bins_of(self, feature: int) -> slice:
+        return slice(self.first_bin[feature], self.first_bin[feature + 1])
+
 
 class Shard(NamedTuple):
     """Some of the rows, grouped by the node of one level of a tree that each has reached."""
@@ -46,11 +51,11 @@ class Shard(NamedTuple):
     """Fixed-point, so that a sum does not depend on the order of its terms."""
     lots: NDArray[np.uint16]
     """Each row's random number, which settles its fold."""
-    members: NDArray[np.uint32]
+    members: RowNumbers
     """The rows in play: node n has `members[starts[n] : starts[n + 1]]`."""
     starts: Ints
 
-    def at_root(self, members: NDArray[np.uint32]) -> "Shard":
+    def at_root(self, members: RowNumbers) -> "Shard":
         return self._replace(members=members, starts=np.array([0, len(members)]))
 
 
@@ -61,9 +66,14 @@ def span_of(shard: Shard, node: int) -> slice:
 
 
 @helper
-def rank_of(shard: Shard, row: int, feature: int) -> int:
+def gather_ranks(shard: Shard, rows: RowNumbers, feature: int, ranks: Ints) -> None:
     column = shard.layout.wide_column[feature]
-    return int(shard.bins[row, feature] if column < 0 else shard.wide_ranks[row, column])
+    if column < 0:
+        for i in range(len(rows)):
+            ranks[i] = shard.bins[rows[i], feature]
+    else:
+        for i in range(len(rows)):
+            ranks[i] = shard.wide_ranks[rows[i], column]
 
 
 def lay_out(columns: Sequence[Ranked], class_count: int) -> Layout:
@@ -100,7 +110,7 @@ def bin_rows(
     wide = np.flatnonzero(layout.wide_column >= 0)
     wide_ranks = _by_row([bins[feature] for feature in wide], row_count, np.uint32)
     for feature in wide:
-        first_ranks = layout.first_rank[layout.first_bin[feature] : layout.first_bin[feature + 1]]
+        first_ranks = layout.first_rank[layout.bins_of(feature)]
         widths = np.diff(first_ranks, append=first_ranks[-1] + 1)
         bins[feature] = np.arange(len(widths), dtype=np.uint8).repeat(widths).take(bins[feature])
     return _by_row(bins, row_count, np.uint8), wide_ranks

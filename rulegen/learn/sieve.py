@@ -5,46 +5,30 @@ that bin's rows left out, and where even that loses to a cut between bins, the b
 opened. What remains always holds the best split and every split that ties with it.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.learn.histograms import histograms
 from rulegen.learn.impurity import TIE, impurity
 from rulegen.learn.routing import Counts
-from rulegen.learn.rows import THREADS, Question, Rows, in_threads
+from rulegen.learn.rows import Rows, in_threads
 from rulegen.learn.sample import Sample
 from rulegen.learn.search import Terms
-from rulegen.learn.shard import Layout, Shard, span_of
+from rulegen.learn.shard import Layout
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints, helper, kernel
 
 _MARGIN = 1000 * TIE
 _VISITS_PER_CELL = 2  # a node's rows must fill its histogram this often for it to pay
 _MOST_CELLS = 1 << 24  # in all the histograms of a level
-_LEAST_VISITS_TO_SHARE = 200_000
-
-
-@dataclass(frozen=True)
-class Histograms(Question[Ints]):
-    """Weights by node, class and bin, for a run of features."""
-
-    nodes: Ints
-    features: range
-
-    def answer(self, shard: Shard) -> Ints:
-        start, stop = self.features.start, self.features.stop
-        first_bin = shard.layout.first_bin[start : stop + 1] - shard.layout.first_bin[start]
-        shape = (len(self.nodes), shard.layout.class_count, first_bin[-1])
-        histograms = np.zeros(shape, dtype=np.int64)
-        _fill(shard, self.nodes, start, first_bin.astype(np.uint32), histograms)
-        return histograms
 
 
 class Sieve:
     """Follows one binary tree down, level by level, with the histograms of its large nodes."""
 
     def __init__(self, sample: Sample, terms: Terms) -> None:
+        self._sample = sample
         self._layout = layout = sample.layout
         self._entropy = terms.entropy
         # Histograms hold no row counts, but a side this heavy surely has enough rows.
@@ -80,35 +64,14 @@ class Sieve:
         if not large:
             return {}
         if len(sizes) == 1:
-            return self._counted(rows, large, sizes)
-        smaller = {min(node & ~1, node | 1, key=sizes.item) for node in large}
-        histograms = self._counted(rows, sorted(smaller), sizes)
+            return {0: self._sample.histogram.copy()}
+        smaller = sorted({min(node & ~1, node | 1, key=sizes.item) for node in large})
+        counted = histograms(rows, self._layout, smaller, sizes[smaller].sum())
+        found = dict(zip(smaller, counted, strict=True))
         for node in smaller:
-            histograms[node ^ 1] = self._histograms[parents[node]]
-            histograms[node ^ 1] -= histograms[node]
-        return {node: histograms[node] for node in large}
-
-    def _counted(self, rows: Rows, nodes: list[int], sizes: Ints) -> dict[int, Ints]:
-        features = len(self._layout.is_category)
-        visits = sizes[nodes].sum() * features
-        runs = min(THREADS, features) if visits >= _LEAST_VISITS_TO_SHARE else 1
-        parts = rows.ask(
-            [
-                Histograms(np.array(nodes), range(features * k // runs, features * (k + 1) // runs))
-                for k in range(runs)
-            ]
-        )
-        return {node: np.hstack([part[i] for part in parts]) for i, node in enumerate(nodes)}
-
-
-@kernel
-def _fill(shard: Shard, nodes: Ints, first_feature: int, first_bin: Ints, histograms: Ints) -> None:
-    for position in range(len(nodes)):
-        for row in shard.members[span_of(shard, nodes[position])]:
-            cells, weight = histograms[position, shard.labels[row]], shard.weights[row]
-            bins = shard.bins[row, first_feature:]
-            for feature in range(len(first_bin) - 1):
-                cells[first_bin[feature] + bins[feature]] += weight
+            found[node ^ 1] = self._histograms[parents[node]]
+            found[node ^ 1] -= found[node]
+        return {node: found[node] for node in large}
 
 
 class _Histogram(NamedTuple):

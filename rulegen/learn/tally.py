@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learn.rows import THREADS, Question, Result
-from rulegen.learn.shard import Layout, Shard, rank_of, span_of
+from rulegen.learn.shard import Layout, Shard, gather_ranks, span_of
 from rulegen.learn.sorting import Pairs, sort_pairs
 from rulegen.model.kernel import Ints, helper, kernel
 
@@ -58,6 +58,9 @@ class Tallies(NamedTuple):
 
 
 class _Scratch(NamedTuple):
+    labels: Ints
+    weights: Ints
+    """Of each row in the node in hand."""
     pairs: Pairs
     cell_rows: Ints
     cell_weights: Ints
@@ -73,9 +76,14 @@ class Tally(Question[Result]):
         entries = np.empty((4, sizes.sum()), dtype=np.int64)
         tallies = Tallies(np.zeros(len(nodes) + 1, dtype=np.int64), *entries)
         longest = int(sizes.max(initial=0))
-        cells = np.empty((2, min(longest * _CELLS_PER_ROW, _MOST_CELLS)), dtype=np.int64)
-        label_bits = (shard.layout.class_count - 1).bit_length()
-        _tally(shard, self.windows, label_bits, _Scratch(Pairs.with_room(longest), *cells), tallies)
+        scratch = _Scratch._make(
+            [
+                *np.empty((2, longest), dtype=np.int64),
+                Pairs.with_room(longest),
+                *np.empty((2, min(longest * _CELLS_PER_ROW, _MOST_CELLS)), dtype=np.int64),
+            ]
+        )
+        _tally(shard, self.windows, (shard.layout.class_count - 1).bit_length(), scratch, tallies)
         return Tallies(tallies.starts, *entries[:, : tallies.starts[-1]])
 
     def add(self, one: Tallies, other: Tallies) -> Tallies:
@@ -94,24 +102,30 @@ class Tally(Question[Result]):
 def _tally(
     shard: Shard, windows: Windows, label_bits: int, scratch: _Scratch, tallies: Tallies
 ) -> None:
-    pairs = scratch.pairs
     for window in range(len(windows.node)):
-        rows, feature = shard.members[span_of(shard, windows.node[window])], windows.feature[window]
+        node, feature = windows.node[window], windows.feature[window]
+        rows = shard.members[span_of(shard, node)]
+        if window == 0 or node != windows.node[window - 1]:
+            for i in range(len(rows)):
+                scratch.labels[i], scratch.weights[i] = (
+                    shard.labels[rows[i]],
+                    shard.weights[rows[i]],
+                )
+        keys = scratch.pairs.keys[: len(rows)]
+        gather_ranks(shard, rows, feature, keys)
         below, above = windows.low[window] - 1, windows.high[window] + 1
         missing = shard.layout.missing_rank[feature]
         least, most = 1 << 62, 0
-        for i in range(len(rows)):
-            rank = rank_of(shard, rows[i], feature)
+        for i in range(len(keys)):
             # Missing takes the next free rank for now, which keeps the keys close together.
-            rank = above + 1 if rank == missing else min(max(rank, below), above)
-            key = rank << label_bits | shard.labels[rows[i]]
-            pairs.keys[i], pairs.items[i] = key, shard.weights[rows[i]]
+            rank = above + 1 if keys[i] == missing else min(max(keys[i], below), above)
+            keys[i] = key = rank << label_bits | scratch.labels[i]
             least, most = min(least, key), max(most, key)
         start = tallies.starts[window]
         if most - least < min(len(rows) * _CELLS_PER_ROW, _MOST_CELLS):
             stop = _merge_by_counting(scratch, len(rows), least, most, tallies, start)
         else:
-            stop = _merge_by_sorting(pairs, len(rows), least, most, tallies, start)
+            stop = _merge_by_sorting(scratch, len(rows), least, most, tallies, start)
         for entry in range(start, stop):
             key = tallies.rank[entry]
             tallies.rank[entry] = missing if key >> label_bits > above else key >> label_bits
@@ -124,13 +138,13 @@ def _merge_by_counting(
     scratch: _Scratch, count: int, least: int, most: int, tallies: Tallies, entry: int
 ) -> int:
     """Write an entry for each distinct key, with the key as its rank; return the next entry."""
-    pairs, rows, weights = scratch
+    keys, rows, weights = scratch.pairs.keys, scratch.cell_rows, scratch.cell_weights
     for cell in range(most - least + 1):
         rows[cell] = weights[cell] = 0
     for i in range(count):
-        at = np.uint64(pairs.keys[i] - least)
+        at = np.uint64(keys[i] - least)
         rows[at] += 1
-        weights[at] += pairs.items[i]
+        weights[at] += scratch.weights[i]
     for cell in range(most - least + 1):
         # Writing every cell, and moving on only if it was in use, avoids a hard-to-guess branch.
         tallies.rank[entry] = least + cell
@@ -141,16 +155,17 @@ def _merge_by_counting(
 
 @helper
 def _merge_by_sorting(
-    pairs: Pairs, count: int, least: int, most: int, tallies: Tallies, entry: int
+    scratch: _Scratch, count: int, least: int, most: int, tallies: Tallies, entry: int
 ) -> int:
     """The same result as `_merge_by_counting`, for keys that are far apart."""
-    sort_pairs(pairs, count, least, most)
-    previous = -1
+    pairs = scratch.pairs
     for i in range(count):
-        if pairs.keys[i] != previous:
-            previous = tallies.rank[entry] = pairs.keys[i]
-            tallies.rows[entry] = tallies.weight[entry] = 0
-            entry += 1
-        tallies.rows[entry - 1] += 1
-        tallies.weight[entry - 1] += pairs.items[i]
+        pairs.items[i] = scratch.weights[i]
+    sort_pairs(pairs, count, least, most)
+    rows = weight = 0
+    for i in range(count):
+        rows, weight, at = rows + 1, weight + pairs.items[i], np.uint64(entry)
+        tallies.rank[at], tallies.rows[at], tallies.weight[at] = pairs.keys[i], rows, weight
+        goes_on = i + 1 < count and pairs.keys[i + 1] == pairs.keys[i]
+        rows, weight, entry = rows * goes_on, weight * goes_on, entry + 1 - goes_on
     return entry

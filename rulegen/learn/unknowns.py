@@ -1,7 +1,5 @@
 """Making a tree total: where values go that its training rows did not have."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rulegen.learn.grower import Growth
@@ -9,38 +7,8 @@ from rulegen.learn.grown import Grown, majority
 from rulegen.learn.routing import UNKNOWN, Splits
 from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Layout
-from rulegen.learn.tally import Tallies, Tally, Windows
 from rulegen.model.kernel import Floats, Ints
 from rulegen.model.threshold import threshold_between
-
-
-def stand_in_ranks(sample: Sample, default: int) -> Ints:
-    """Each feature's median or mode in the default class; UNKNOWN if it has missing values."""
-    batches = Windows.of_root(sample.layout).batches(np.array([len(sample)]))
-    found = sample.rows.ask([_StandIns(batch, sample.layout, default) for batch in batches])
-    return np.array([rank for ranks in found for rank in ranks], dtype=np.int64)
-
-
-@dataclass(frozen=True)
-class _StandIns(Tally[list[int]]):
-    layout: Layout
-    default: int
-
-    def conclude(self, total: Tallies) -> list[int]:
-        return [
-            self._stand_in(feature, total, slice(*total.starts[window : window + 2]))
-            for window, feature in enumerate(self.windows.feature)
-        ]
-
-    def _stand_in(self, feature: int, tallies: Tallies, entries: slice) -> int:
-        ranks = tallies.rank[entries]
-        if ranks[-1] == self.layout.missing_rank[feature]:
-            return UNKNOWN
-        rows = tallies.rows[entries] * (tallies.label[entries] == self.default)
-        if self.layout.is_category[feature]:
-            return int(ranks[rows.argmax()])
-        running = rows.cumsum()
-        return int(ranks[running.searchsorted((running[-1] + 1) // 2)])
 
 
 def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> Grown:

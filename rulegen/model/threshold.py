@@ -20,7 +20,7 @@ def threshold_between(low: float, high: float) -> float:
     elif high == math.inf:
         high = min(low + max(abs(low), 1), _LARGEST)
     # Halving first cannot overflow.
-    middle, reach = low / 2 + high / 2, (high / 2 - low / 2) * 2 * _TOLERANCE
+    middle, reach = low / 2 + high / 2, (high / 2 - low / 2) * (2 * _TOLERANCE)
     if reach > 0:
         # At this many places some decimal is always in reach, and at one fewer at most one is.
         places = -math.floor(math.log10(2 * reach))
