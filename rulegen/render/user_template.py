@@ -29,6 +29,7 @@ def render_user_template(ruleset: RuleSet, source: str, path: Path, options: Exp
         loader=DictLoader({}), undefined=StrictUndefined, keep_trailing_newline=True
     )
     jinja.filters.update(FILTERS | sql_filters(options), yaml=flow)
+    jinja.policies["json.dumps_kwargs"] = {"default": _as_json}
     context = _Context(ruleset, options).names()
     try:
         return jinja.from_string(source).render(context)
@@ -42,6 +43,10 @@ def render_user_template(ruleset: RuleSet, source: str, path: Path, options: Exp
         raise InputError(problem, path=path, line=lines[-1] if lines else None) from error
 
 
+def _as_json(value: Any) -> Any:
+    return vars(value) if isinstance(value, Item) else str(value)  # str fails on an undefined name
+
+
 class _Context:
     def __init__(self, ruleset: RuleSet, options: ExportOptions) -> None:
         self._ruleset, self._options = ruleset, options
@@ -51,10 +56,11 @@ class _Context:
     def names(self) -> dict[str, Any]:
         ruleset, schema = self._ruleset, self._ruleset.schema
         rules = {rule.id: self._rule(rule) for rule in ruleset.rules}
-        for position, rule in enumerate(rules.values()):
-            rule.exceptions = [rules[rival.id] for rival in ruleset.exceptions(position)]
         return {
-            "rules": list(rules.values()),
+            "rules": [
+                Item(**vars(rule), exceptions=[rules[r.id] for r in ruleset.exceptions(position)])
+                for position, rule in enumerate(rules.values())
+            ],
             "default": ruleset.default,
             "features": [
                 Item(name=self._names[f.name], type=f.type, text=self._names[f.name])

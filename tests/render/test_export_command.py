@@ -157,6 +157,12 @@ def test_what_a_template_is_given():
     ]
 
 
+def test_a_template_can_write_rules_as_json():
+    first, second = json.loads(filled("{{ rules | tojson }}"))
+    assert second["conditions"][0]["gt"] == 1000.5
+    assert [rival["id"] for rival in second["exceptions"]] == [first["id"]]
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -166,6 +172,7 @@ def test_what_a_template_is_given():
         ("{{ nope | sql_string }}", "'nope' is undefined"),
         ("{{ nope | shown }}", "'nope' is undefined"),
         ("{{ nope | yaml }}", "'nope' is undefined"),
+        ("{{ nope | tojson }}", "'nope' is undefined"),
         ("{% for %}", "Expected an expression"),
         ("{{ default | nope }}", "No filter named 'nope'"),
         ("{{ 1 / 0 }}", "division by zero"),
