@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.errors import InputError
-from rulegen.learn.hashing import draws
 from rulegen.learn.rows import RowsInMemory
 from rulegen.learn.sample import LOTS, Sample, fixed_point_scale, weighed
 from rulegen.learn.shard import Shard, bin_rows, lay_out
 from rulegen.model import Dataset, Ranked
 from rulegen.model.dataset import rank_type
+from rulegen.model.hashing import draws
 
 
 def prepare(dataset: Dataset, seed: int | None = None) -> Sample:

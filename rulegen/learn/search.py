@@ -14,6 +14,7 @@ from rulegen.model.kernel import Floats, Ints, helper, kernel
 
 _SHARE_STEPS = 2**32 - 1
 _MOST_ORDERINGS = 8
+_MIXED = -1
 
 
 class Terms(NamedTuple):
@@ -49,6 +50,8 @@ class _Work(NamedTuple):
 
     value_starts: Ints
     """Each value's first entry in the tallies."""
+    only_class: Ints
+    """The class of all of each value's rows, or _MIXED."""
     order: Ints
     """The values, lined up to be cut in two."""
     branch: Ints
@@ -79,7 +82,7 @@ class Search(Tally[Candidates]):
         windows, sizes = self.windows, np.diff(total.starts)
         most = int(sizes.max(initial=0)) + 1
         work = _Work(
-            *np.empty((3, most), dtype=np.int64),
+            *np.empty((4, most), dtype=np.int64),
             Pairs.with_room(most),
             *np.zeros((4, self.layout.class_count), dtype=np.int64),
         )
@@ -141,11 +144,13 @@ def _survey(tallies: Tallies, window: int, draw: float, work: _Work) -> _Node:
     """Find the window's values, and total its classes."""
     values = rows = weight = class_count = 0
     previous = -1
-    for entry in range(tallies.starts[window], tallies.starts[window + 1]):
-        work.value_starts[values] = entry
-        values += tallies.rank[entry] != previous
+    for entry in range(np.uint64(tallies.starts[window]), np.uint64(tallies.starts[window + 1])):
+        is_new = tallies.rank[entry] != previous
+        work.value_starts[np.uint64(values)] = entry
+        values += is_new
+        work.only_class[np.uint64(values - 1)] = tallies.label[entry] if is_new else _MIXED
         previous = tallies.rank[entry]
-        work.total[tallies.label[entry]] += tallies.weight[entry]
+        work.total[np.uint64(tallies.label[entry])] += tallies.weight[entry]
         rows += tallies.rows[entry]
         weight += tallies.weight[entry]
     work.value_starts[values] = tallies.starts[window + 1]
@@ -256,12 +261,17 @@ def _best_cut(
     for label in node.classes:
         work.left[label], work.right[label] = 0, work.total[label]
     least_rows = max(terms.least_rows, terms.rows_in_two_branches)
+    any_cut_allowed = least_rows == 1 and terms.least_weight == 1 and node.draw < 0
     best, best_cut, best_weight = np.inf, 0, 0
     left_rows = left_weight = 0
     for cut in range(min(last_cut + 1, node.values - 1)):
         rows, weight = _move_left(tallies, work.order[cut], work)
         left_rows += rows
         left_weight += weight
+        # Inside a run of one class, a cut always loses to the cut at one end of the run.
+        only_class = work.only_class[work.order[cut]]
+        if any_cut_allowed and only_class == work.only_class[work.order[cut + 1]] != _MIXED:
+            continue
         if (
             cut >= first_cut
             and least_rows <= left_rows <= node.rows - least_rows

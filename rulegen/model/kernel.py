@@ -2,13 +2,12 @@
 
 Kernels allocate nothing: their callers hand them every array. That lets numba leave out reference
 counting, which would otherwise cost more than the work in a small node.
-
-numba renews a cached kernel when the kernel's own file changes. After editing a helper that
-another file's kernels call, delete their `__pycache__`.
 """
 
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,6 +26,8 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    # numba renews a cached kernel only when its own file changes, but names the cache after this.
+    function.__qualname__ += f"-{_imported_helpers_checksum(function):x}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba tries the package's folder and then the user's cache; with neither, each run compiles.
     with suppress(RuntimeError):
@@ -38,6 +39,14 @@ def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into each of them."""
     compile_inline = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, compile_inline(function))
+
+
+def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
+    helpers = filter(numba.extending.is_jitted, function.__globals__.values())
+    files = {each.py_func.__code__.co_filename for each in helpers} - {
+        function.__code__.co_filename
+    }
+    return zlib.crc32(b"".join(Path(file).read_bytes() for file in sorted(files)))
 
 
 class _FirstCompilation(event.Listener):
