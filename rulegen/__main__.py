@@ -1,3 +1,17 @@
-from rulegen.cli import main
+"""The `rulegen` process."""
 
-main()
+import atexit
+import gc
+
+
+def run() -> None:
+    # Imports make many objects and almost no garbage; collecting took a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from rulegen.cli import main
+
+    main(prog_name="rulegen")
+
+
+if __name__ == "__main__":
+    run()

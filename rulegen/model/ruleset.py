@@ -35,7 +35,7 @@ _FINGERPRINT_DIGITS = 32
 @dataclass(frozen=True, slots=True)
 class Rule:
     conditions: tuple[Condition, ...]
-    """All must hold. A feature stands once."""
+    """All must hold. A feature stands once, and none always holds."""
     verdict: str
     id: str = ""
     name: str | None = None

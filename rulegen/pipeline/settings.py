@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, get_args
 
@@ -12,6 +11,8 @@ from rulegen.errors import InputError, suggestion
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Form
 from rulegen.model.values import cell_text
+from rulegen.pipeline.command import plain
+from rulegen.pipeline.evaluate import check_base_rate
 from rulegen.pipeline.policy import ModelSource
 from rulegen.table import ColumnOptions, Data, ReadOptions
 
@@ -32,8 +33,7 @@ class TrainOptions:
     def __post_init__(self) -> None:
         if not 0 <= self.test_size < 1:
             raise InputError(f"--test-size must be at least 0 and under 1, not {self.test_size}.")
-        if self.base_rate is not None and not 0 < self.base_rate < 1:
-            raise InputError(f"--base-rate must be between 0 and 1, not {self.base_rate}.")
+        check_base_rate(self.base_rate)
         if self.max_conditions is not None and self.max_conditions < 0:
             raise InputError(f"--max-conditions must be 0 or more, not {self.max_conditions}.")
         if self.form not in (None, *get_args(Form)):
@@ -84,20 +84,12 @@ class Settings:
     def chosen(self) -> dict[str, Any]:
         """The options that are not at their defaults, ready for JSON."""
         return {
-            field.name: _plain(value)
+            field.name: plain(value)
             for group in (self.reading, self.columns, self.learning, self.run)
             for field in fields(group)
             if (value := getattr(group, field.name)) is not None
-            and _plain(value) != _plain(field.default)
+            and plain(value) != plain(field.default)
         }
-
-    def command(self, data: Data, output: str = "repeat") -> str:
-        """The command line that repeats the run."""
-        sources = _plain(data)
-        words = ["rulegen", "train", *(sources if isinstance(sources, list) else [sources])]
-        for name, value in self.chosen().items():
-            words += _spelt(name, value)
-        return shlex.join([*words, "-o", output])
 
 
 def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
@@ -111,29 +103,3 @@ def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
             )
         given[field.name] = value
     return kind(**given)
-
-
-def _plain(value: Any) -> Any:
-    """Paths as text, and what lives only in memory, such as a frame, by the name of its type."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, list | tuple) and all(isinstance(v, str | os.PathLike) for v in value):
-        return [os.fspath(item) for item in value]
-    if isinstance(value, Mapping):
-        return {cell_text(key): _plain(item) for key, item in value.items()}
-    return f"<{type(value).__name__}>"
-
-
-def _spelt(name: str, value: Any) -> Iterator[str]:
-    flag = "--" + name.replace("_", "-")
-    if value is True:
-        yield flag
-        return
-    if name == "names":
-        value = ",".join(value)
-    elif isinstance(value, dict):
-        value = [f"{key}={item}" for key, item in value.items()]
-    for item in value if isinstance(value, list) else [value]:
-        yield from (flag, str(item))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from rulegen.learn import Learned, hold_out, learn, row_hashes
 from rulegen.model import Dataset, Feature, Ranked, Rows, RuleSet, with_ids
 from rulegen.model.inputs import InputFile
 from rulegen.model.review import Provenance, Review
+from rulegen.pipeline.command import command_line
 from rulegen.pipeline.policy import DecisionTree, Policy, as_rules, warn_of_dead_rules
 from rulegen.pipeline.proving import proved_rules
 from rulegen.pipeline.result import Result
@@ -21,7 +23,15 @@ from rulegen.pipeline.review import TrainingRun, review
 from rulegen.pipeline.settings import Settings
 from rulegen.progress import step
 from rulegen.rules import estimate_size
-from rulegen.table import Data, TrainingTable, read_batches, read_labelled, read_training
+from rulegen.store.folder import RULES
+from rulegen.table import (
+    Data,
+    TrainingTable,
+    describe_inputs,
+    read_batches,
+    read_labelled,
+    read_training,
+)
 from rulegen.table.retyping import retyped
 from rulegen.version import __version__
 
@@ -69,14 +79,7 @@ def train(data: Data, **options: Any) -> Result:
             hosts=split.hosts,
             columns=table.columns,
             notices=table.notices,
-            provenance=Provenance(
-                split.inputs,
-                settings.chosen(),
-                settings.learning.seed,
-                __version__,
-                settings.command(data),
-                table.unlabelled,
-            ),
+            provenance=_provenance(data, settings, split.inputs, table.unlabelled),
             background=_background(rules, settings),
             baseline=_baseline_verdicts(baseline, split.held_out),
             base_rate=run.base_rate,
@@ -148,6 +151,21 @@ def _baseline_verdicts(
         return None
     rows = retyped(held_out.rows, baseline.schema, baseline.used_features)
     return baseline, baseline.verdicts(rows)
+
+
+def _provenance(
+    data: Data, settings: Settings, tables: tuple[InputFile, ...], unlabelled: int
+) -> Provenance:
+    run, chosen = settings.run, settings.chosen()
+    models = [path for path in (run.overrides, run.baseline) if isinstance(path, str | PathLike)]
+    files = [Path(path, RULES) if Path(path).is_dir() else Path(path) for path in models]
+    inputs = (
+        *tables,
+        *(() if run.background is None else describe_inputs(run.background, {})),
+        *(InputFile(str(file), store.file_hash(file), rows=0) for file in files),
+    )
+    command = command_line("train", [data], {**chosen, "output": "repeat"})
+    return Provenance(inputs, chosen, settings.learning.seed, __version__, command, unlabelled)
 
 
 def _check_agreement(found: Review) -> None:

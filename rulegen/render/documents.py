@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegen.model import Condition, Feature, Range, Schema
-from rulegen.model.condition import never_holds
+from rulegen.model.condition import always_holds, never_holds
 
 
 def condition_fields(condition: Condition) -> dict[str, Any]:
+    assert not always_holds(condition), "it has no spelling: a rule leaves such a condition out"
     fields = {"feature": condition.feature, **condition.tests}
     if never_holds(condition):
         return fields | ({"gt": 0, "le": 0} if isinstance(condition, Range) else {"in": []})

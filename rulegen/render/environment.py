@@ -1,12 +1,20 @@
 """The Jinja environment behind every file that rulegen writes."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    PackageLoader,
+    StrictUndefined,
+    select_autoescape,
+)
 
 from rulegen.model.values import number_text
 from rulegen.render.wording import counted, percent, printable, quoted, shown
+from rulegen.version import __version__
 
 FILTERS: dict[str, Any] = {
     "counted": counted,
@@ -30,6 +38,9 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     jinja.filters.update(FILTERS)
+    # Compiling templates takes longer than filling them. With no safe folder, each run compiles.
+    with suppress(OSError, RuntimeError):
+        jinja.bytecode_cache = FileSystemBytecodeCache(pattern=f"rulegen-{__version__}-%s.cache")
     return jinja
 
 

@@ -28,7 +28,7 @@ class Entry:
     @classmethod
     def of_yaml(cls, path: Path) -> Entry:
         try:
-            root = yaml.compose(read_text(path), Loader=yaml.CSafeLoader)
+            root = yaml.compose(read_text(path), Loader=yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             problem = f"this is not valid YAML: {error.problem}. Check indentation and quotes."
