@@ -8,11 +8,11 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 from rulegen.model import Categories, Condition, Feature, Range, Value
-from rulegen.rules.bits import members, set_of, span
+from rulegen.rules.bits import members, picked, set_of, span
 
 
 class Axis(ABC):
@@ -25,6 +25,7 @@ class Axis(ABC):
         )
         self.missing = 1 << (self._cell(feature.stand_in) if stands_in else cells)
         self.everything = self.values | self.missing
+        self.width = self.everything.bit_length()
 
     def mask(self, condition: Condition) -> int:
         return self._value_mask(condition) | (self.missing if condition.missing else 0)
@@ -115,9 +116,9 @@ class CategoryAxis(Axis):
     def _negated(self, mask: int) -> bool:
         return bool(mask >> self._UNLISTED & 1)
 
-    def _listed(self, mask: int) -> list[list[str]]:
+    def _listed(self, mask: int) -> Iterator[list[str]]:
         cells = self.values & (~mask if self._negated(mask) else mask)
-        return [self._groups[cell] for cell in members(cells)]
+        return picked(self._groups, cells)
 
     def _cell(self, value: Value) -> int:
         return self._cell_of.get(value, self._UNLISTED)

@@ -1,8 +1,14 @@
 """Sets of small numbers, held as the bits of a Python integer."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import or_
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_FLAGS = bytes.maketrans(b"01", b"\0\1")
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 def members(bits: int) -> Iterator[int]:
@@ -16,6 +22,15 @@ def members(bits: int) -> Iterator[int]:
 def set_of(numbers: Iterable[int]) -> int:
     """The numbers must be distinct."""
     return sum(1 << number for number in numbers)
+
+
+def picked(items: Iterable[Item], bits: int) -> Iterator[Item]:
+    """The items at these positions. For a large set, it is much faster than using `members`."""
+    return compress(items, f"{bits:b}".encode().translate(_FLAGS)[::-1])
+
+
+def set_where(flags: Sequence[bool]) -> int:
+    return int(bytes(flags).translate(_DIGITS)[::-1], 2)
 
 
 def span(start: int, stop: int) -> int:

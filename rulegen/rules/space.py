@@ -48,7 +48,7 @@ class Space:
             feature = schema.by_name[name]
             axis = AXES[feature.type](feature, conditions)
             self.offsets[axis] = self.width
-            self.width += axis.everything.bit_length() + 1
+            self.width += axis.width + 1
             self._axis_before[self.width - 1] = axis
         self.everything = 1 + sum(axis.everything << at for axis, at in self.offsets.items())
         self._spare = set_of(self._axis_before)
