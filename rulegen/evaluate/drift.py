@@ -16,6 +16,7 @@ from rulegen.model.scores import Rate, Scores
 _FAR_MORE = 3
 _FAR_LESS = 10
 _PRECISION_LOSS = 0.05
+_FEWEST_MISTAKES = 3
 
 
 def find_drift(before: Earlier, scores: Scores, every_row: Tally, unseen: Counter[str]) -> Drift:
@@ -53,7 +54,8 @@ def _firing(before: Tally, now: Tally) -> Iterator[RuleDrift]:
 def _precision(before: Scores, now: Scores) -> Iterator[RuleDrift]:
     for rule_id, score in now.rules.items():
         was, rate = before.rules[rule_id].precision, score.precision
-        if rate.high < was.low and was.share - rate.share >= _PRECISION_LOSS:
+        far_below = rate.high < was.low and was.share - rate.share >= _PRECISION_LOSS
+        if far_below and rate.total - rate.hits >= _FEWEST_MISTAKES:
             yield RuleDrift(rule_id, "lost-precision", was, rate)
 
 

@@ -78,13 +78,15 @@ def confusion(scores: Scores) -> Markup | None:
     for row, label in enumerate(labels):
         counts = [cells[row, verdict] for verdict in verdicts]
         if rows := sum(counts):
-            dots = [_dot(n, rows, v == row) for v, n in zip(verdicts, counts, strict=True)]
-            chart.add(label, dots)
+            pooled = row == _MOST_CLASSES - 1 and len(scores.classes) > _MOST_CLASSES
+            diagonal = "mixed" if pooled else "right"
+            kinds = [diagonal if verdict == row else "wrong" for verdict in verdicts]
+            chart.add(label, [_dot(n, rows, kind) for n, kind in zip(counts, kinds, strict=True)])
     return _inline(chart, "matrix", "Rows by label and by verdict")
 
 
 def _confusion_cells(scores: Scores) -> tuple[list[str], Counter[tuple[int, int]]]:
-    """The classes to draw, the smallest as one if they are many, and the rows at each pair of places."""
+    """The classes to draw, the smallest as one if they are many, and each cell's rows."""
     names = scores.largest_first
     place = {name: min(index, _MOST_CLASSES - 1) for index, name in enumerate(names)}
     cells: Counter[tuple[int, int]] = Counter()
@@ -97,11 +99,11 @@ def _confusion_cells(scores: Scores) -> tuple[list[str], Counter[tuple[int, int]
     return labels, cells
 
 
-def _dot(count: int, rows: int, right: bool) -> dict[str, Any] | None:
+def _dot(count: int, rows: int, kind: str) -> dict[str, Any] | None:
     if not count:
         return None
     opacity = 0.14 + count / rows / 3
-    shade = {"class": "right" if right else "wrong", "fill-opacity": f"{opacity:.2f}"}
+    shade = {"class": kind, "fill-opacity": f"{opacity:.2f}"}
     return {"value": 1, "node": shade, "formatter": lambda _: _brief(count)}
 
 

@@ -1,6 +1,6 @@
 """What the report's templates are given."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -118,9 +118,8 @@ def _tree_views(tree: Tree) -> dict[str, Any]:
         pictured = outline(tree, wording, most_leaves)
         if max(row.depth for row in pictured) <= _PICTURED_DEPTH:
             break
-    children = defaultdict(list)
-    if any(row.folded for row in pictured):
-        for row in outline(tree, wording, _LISTED_LEAVES):
-            children[row.parent].append(row)
-    picture = render_svg(tree, ExportOptions(), most_leaves)
-    return {"tree_picture": Markup(picture), "tree_children": dict(children)}
+    folded = any(row.folded for row in pictured)
+    return {
+        "tree_picture": Markup(render_svg(tree, ExportOptions(), most_leaves)),
+        "branches": outline(tree, wording, _LISTED_LEAVES)[1:] if folded else (),
+    }

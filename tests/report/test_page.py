@@ -1,0 +1,140 @@
+import html
+import re
+import sqlite3
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import polars as pl
+import pytest
+
+import rulegen
+from rulegen.model import Feature, Rule
+from rulegen.model.review import MAX_CARDS
+from rulegen.pipeline.evaluate import evaluate
+from rulegen.render.report import render_report
+from tests.support.policies import ODD_TEXTS, above, odd_policy, policy
+from tests.support.traffic import flows, relabelled, saved
+
+
+class Page(HTMLParser):
+    def __init__(self, found):
+        super().__init__()
+        self.source = render_report(found)
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(self.source)
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def page_of(table, **options):
+    return Page(rulegen.train(table, **options).review)
+
+
+@pytest.fixture(scope="module")
+def review():
+    return rulegen.train(flows(), base_rate=0.02).review
+
+
+def test_it_has_every_picture_and_links_to_nothing_outside(review):
+    page = Page(review)
+    assert page.tags.count("svg") == 5
+    assert page.tags.count("script") == 1
+    ids = [value for name, value in page.attributes if name == "id"]
+    assert len(ids) == len(set(ids))
+    links = {value for name, value in page.attributes if name.endswith(("href", "src"))}
+    assert links <= {f"#{target}" for target in ids}
+
+
+def test_the_same_run_gives_the_same_bytes(review):
+    assert render_report(rulegen.train(flows(), base_rate=0.02).review) == render_report(review)
+
+
+def test_production_figures_follow_the_base_rate(review):
+    assert "if 2% of them were attacks" in Page(review).text
+    assert "of 20,000 attacks" in Page(review).text
+
+
+def test_a_cards_sql_finds_its_rules_rows(review):
+    table = flows(300, seed=1)
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE flows (rate, bytes, service, jitter, label)")
+    database.executemany("INSERT INTO flows VALUES (?, ?, ?, ?, ?)", table.rows())
+    predicates = re.findall(r"<h4>SQL</h4><pre>(.*?)</pre>", render_report(review), re.DOTALL)
+    for rule, predicate in zip(review.rules.rules, predicates, strict=True):
+        query = f"SELECT count(*) FROM flows WHERE {html.unescape(predicate)}"
+        assert database.execute(query).fetchone()[0] == sum(map(rule.matches, table.to_dicts()))
+    database.close()
+
+
+def test_only_a_rule_with_few_held_out_rows_is_marked():
+    test = pl.concat([flows(seed=1).filter(label="flood"), flows(seed=1).filter(label="login")[:5]])
+    cards = page_of(flows(), test=test).source.split("<article")[1:]
+    marked = {("<b>login</b>" in card, "little evidence" in card) for card in cards}
+    assert marked == {(True, True), (False, False)}
+
+
+def test_markup_in_names_and_values_stays_text(tmp_path):
+    names = {"rate": "<u>r</u>", "service": '"><u>s'}
+    table = relabelled(flows(), ["flood", "login"], ["</svg><u>", "{{ 7 * 7 }}\x07"]).rename(names)
+    table = table.with_columns(pl.col(names["service"]).replace("ssh", "</script><u>"))
+    result = rulegen.train(saved(table, tmp_path / "<u>.csv"))
+    later = table.with_columns(pl.col(names["service"]).replace("dns", "<u>new"))
+    for page in (Page(result.review), Page(evaluate(result.rules, later))):
+        assert "u" not in page.tags
+        assert page.tags.count("script") == 1
+        assert all(text in page.text for text in ("<u>r</u>", "</svg><u>", "{{ 7 * 7 }}"))
+
+
+def test_odd_ids_names_and_notes_in_a_policy_that_a_person_wrote():
+    rules = odd_policy()
+    rules = replace(rules, rules=tuple(rule for rule in rules.rules if "\0" not in rule.id))
+    records = [{feature.name: "1" for feature in rules.used_features}]
+    page = Page(evaluate(rules, records))
+    assert page.tags.count("article") == len(ODD_TEXTS) - 1
+    assert "<b>&amp;" in page.text
+    assert "\u202e" not in page.text
+
+
+def test_no_address_is_shown_but_those_in_an_override(tmp_path):
+    overrides = tmp_path / "overrides.yaml"
+    overrides.write_text(
+        "rules: [{id: outsider, if: [{feature: src_ip, not_in: [10.9.9.9]}, "
+        "{feature: bytes, gt: 350}], then: flood}]"
+    )
+    table = flows().with_columns(src_ip=pl.format("10.0.0.{}", pl.int_range(pl.len()) % 200))
+    result = rulegen.train(table, overrides=overrides)
+    result.save(tmp_path / "out")
+    evaluate(result.rules, table, output=tmp_path / "out" / "later.html")
+    for path in (tmp_path / "out").iterdir():
+        assert "10.0.0." not in path.read_text(), path.name
+    assert "10.9.9.9" in Page(result.review).text
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "words"),
+    [
+        (flows(), {"test_size": 0}, "the figures are on those same training rows"),
+        (relabelled(flows(), "benign", "web"), {}, "Name it with --benign"),
+        (flows(), {"compact": True}, "are an approximation"),
+        (flows(), {"form": "ordered"}, "The first rule that matches"),
+        (flows(), {"form": "paths"}, "Attacks let through"),
+        (flows(), {"ccp_alpha": 1.0}, "Every record is benign"),
+        (flows(12), {"prune": "none"}, "on 3 other rows"),
+    ],
+)
+def test_the_page_says_what_kind_of_run_it_was(table, options, words):
+    assert words in page_of(table, **options).text
+
+
+def test_rules_beyond_the_cards_get_a_line_each():
+    count = MAX_CARDS + 20
+    rules = [Rule((above("rate", count - step),), "flood") for step in range(count)]
+    page = Page(evaluate(policy([Feature("rate", "number")], *rules), flows(50)))
+    assert page.tags.count("article") == MAX_CARDS
+    assert sum(name == "data-verdict" for name, _ in page.attributes) == count
