@@ -27,7 +27,8 @@ from rulegen.progress import log
     cloup.option("--fail-on-drift", is_flag=True, help="No rule may have drifted."),
 )
 @cloup.option_group(
-    "Comparing",
+    "Scoring",
+    cloup.option("--label", metavar="COL", help="The class of each row. [default: as in training]"),
     cloup.option(
         "--reference",
         metavar="FILE",
@@ -52,7 +53,9 @@ from rulegen.progress import log
     ),
 )
 @reading_options
-def evaluate(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def evaluate(
+    model: Path, data: tuple[str, ...], as_json: bool, reference: tuple[str, ...], **options: Any
+) -> None:
     """Score a policy on new data, and name the rules that have drifted.
 
     MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels.
@@ -65,7 +68,7 @@ def evaluate(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) 
     from rulegen.pipeline.evaluate import evaluate as evaluate_model
     from rulegen.render.report.terminal import render_evaluation
 
-    found = evaluate_model(model, data, **options | {"reference": options["reference"] or None})
+    found = evaluate_model(model, data, reference=reference or None, **options)
     clear_status()
     if as_json:
         click.echo(json.dumps(found.summary(), indent=2, allow_nan=False))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.evaluate.tally import in_class, pieces
-from rulegen.model import Condition, Numbers, Range, Ranked, Rows, Rule, RuleSet
+from rulegen.model import Condition, Numbers, Range, Ranked, Rows, Rule, RuleSet, Value
 from rulegen.model.condition import Mask
 from rulegen.model.review import MAX_CARDS, Example, Examples
 
@@ -94,16 +94,15 @@ def _gaps(condition: Condition, rows: Rows, among: NDArray[np.intp]) -> NDArray[
         return np.ones(len(among))
     column = rows.columns[condition.feature]
     if isinstance(column, Numbers):
-        return _relative_gaps(condition, column.values[among])
-    return _relative_gaps(condition, np.append(column.levels, np.nan)[column.ranks[among]])
-
-
-def _relative_gaps(condition: Range, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        values = column.values[among]
+    else:
+        values = np.append(column.levels, np.nan)[column.ranks[among]]
     with np.errstate(all="ignore"):
         bounds = np.clip(values, condition.gt, condition.le)
         # The 1 keeps a count of 0 near to a bound of 0.5.
-        return np.fmin(np.abs(values - bounds) / (np.abs(values) + np.abs(bounds) + 1), 1)
+        gaps: NDArray[np.float64] = np.abs(values - bounds) / (np.abs(values) + np.abs(bounds) + 1)
+    return np.nan_to_num(gaps, nan=1)
 
 
-def _cells(rule: Rule, rows: Rows, row: int) -> dict[str, float | str | None]:
+def _cells(rule: Rule, rows: Rows, row: int) -> dict[str, Value]:
     return {c.feature: rows.columns[c.feature].value(row) for c in rule.conditions}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -29,6 +30,7 @@ def evaluate(
     model: ModelSource,
     data: Data,
     *,
+    label: str | None = None,
     max_fpr: float | None = None,
     min_recall: float | None = None,
     fail_on_drift: bool = False,
@@ -51,11 +53,13 @@ def evaluate(
 
     step("Running the rules")
     now = Observation(rules, before.known if before else None, with_examples=report is not None)
-    needs_labels = max_fpr is not None or min_recall is not None
-    inputs = _observe(now, rules, data, read, "required" if needs_labels else "optional")
+    needs_labels = any(option is not None for option in (label, max_fpr, min_recall))
+    relabelled = replace(rules, schema=replace(rules.schema, label=label or rules.schema.label))
+    inputs = _observe(now, relabelled, data, read, "required" if needs_labels else "optional")
     scores, every_row = now.scores, now.every_row
     options = _chosen(
         read,
+        label=label,
         max_fpr=max_fpr,
         min_recall=min_recall,
         fail_on_drift=fail_on_drift,

@@ -111,6 +111,12 @@ def test_without_labels_it_reports_firing_and_what_is_new(summary_of, unlabelled
     assert summary["new_missing"] == {"bytes": {"rows": 3, "before": 0, "now": 3 / len(LATER)}}
 
 
+def test_the_labels_may_be_in_another_column(evaluated, summary_of):
+    table = LATER.rename({"label": "triage"})
+    assert summary_of(table, "--label", "triage")["accuracy"] == 1
+    assert "triage" in evaluated(table, "--label", "triag", status=2).stderr
+
+
 def test_labelling_only_the_alerts_does_not_look_like_drift(summary_of):
     summary = summary_of(relabelled(LATER, ["benign", "login"], [None, None]))
     assert summary["rows"] == len(LATER.filter(label="flood"))

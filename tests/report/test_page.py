@@ -1,7 +1,6 @@
 import html
 import re
 import sqlite3
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import polars as pl
@@ -93,10 +92,9 @@ def test_markup_in_names_and_values_stays_text(tmp_path):
 
 def test_odd_ids_names_and_notes_in_a_policy_that_a_person_wrote():
     rules = odd_policy()
-    rules = replace(rules, rules=tuple(rule for rule in rules.rules if "\0" not in rule.id))
     records = [{feature.name: "1" for feature in rules.used_features}]
     page = Page(evaluate(rules, records))
-    assert page.tags.count("article") == len(ODD_TEXTS) - 1
+    assert page.tags.count("article") == len(ODD_TEXTS)
     assert "<b>&amp;" in page.text
     assert "\u202e" not in page.text
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from rulegen.model import Tree
+from rulegen.errors import InputError
+from rulegen.model import RuleSet, Tree
 from rulegen.model.evaluation import Evaluation
 from rulegen.model.review import MAX_CARDS, Example, Examples, Review
 from rulegen.model.scores import ENOUGH_EVIDENCE, RuleScore, Scores
@@ -18,7 +19,7 @@ from rulegen.render.picture import render_svg
 from rulegen.render.python import python_predicate, python_reader
 from rulegen.render.report import charts, sentences
 from rulegen.render.sql import sql_predicate
-from rulegen.render.wording import Wording, claim
+from rulegen.render.wording import Wording, claim, printable
 
 _PICTURED_LEAVES = (16, 12, 9, 7, 5)
 _PICTURED_DEPTH = 4
@@ -84,12 +85,20 @@ def _common(found: Review | Evaluation) -> dict[str, Any]:
 def _cards(scores: Scores, examples: Examples) -> Iterator[Card]:
     rules = scores.policy
     for position, rule in enumerate(rules.rules[:MAX_CARDS]):
-        code = {
-            "SQL": sql_predicate(rules, position, ExportOptions()),
-            "Python": python_predicate(rules, position),
-        }
+        code = {"SQL": _sql(rules, position), "Python": python_predicate(rules, position)}
         match, miss = examples.matches.get(rule.id), examples.misses.get(rule.id)
         yield Card(scores.rules[rule.id], match, miss, code)
+
+
+def _sql(rules: RuleSet, position: int) -> str:
+    """The predicate or, if it cannot be copied from a page exactly, a comment that says why."""
+    try:
+        sql = sql_predicate(rules, position, ExportOptions())
+    except InputError as refusal:
+        return f"-- {printable(str(refusal))}"
+    if not sql.replace("\n", "").isprintable():
+        return "-- It holds characters that a page cannot show. Use rulegen export --predicates."
+    return sql
 
 
 def _detections(scores: Scores) -> dict[str, int]:

@@ -10,10 +10,10 @@ from rulegen.render.wording import counted, percent, shown
 NOT_MEASURED = "\N{EN DASH}"
 
 CHANGES = {
+    "lost-precision": "lost precision",
     "stopped-firing": "stopped firing",
     "fires-less": "fires far less",
     "fires-more": "fires far more",
-    "lost-precision": "lost precision",
 }
 
 _MOST_NAMES = 8

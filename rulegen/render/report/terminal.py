@@ -52,7 +52,7 @@ def render_evaluation(found: Evaluation) -> str:
 def _overall(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
     for name, field in _FIGURES.items():
         if measured := getattr(scores, field):
-            yield name, rate(measured), _cell(getattr(before, field, None)), fraction(measured)
+            yield name, *_now_and_was(field, scores, before), fraction(measured)
 
 
 def _classes(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
@@ -61,8 +61,8 @@ def _classes(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
         yield (
             printable(name) + ("" if name in scores.policy.schema.classes else " (unseen)"),
             f"{now.recall.total:,}",
-            *(_cell(now.precision), _cell(was and was.precision)),
-            *(_cell(now.recall), _cell(was and was.recall)),
+            *_now_and_was("precision", now, was),
+            *_now_and_was("recall", now, was),
             _cell(now.alerted),
         )
 
@@ -76,10 +76,14 @@ def _rules(found: Evaluation, before: Scores | None) -> Iterator[Sequence[str]]:
             printable(now.rule.verdict),
             ", ".join(sentences.CHANGES[c.change] for c in found.drift.by_rule.get(rule_id, ())),
             f"{now.firing.hits:,}",
-            *(_cell(now.firing), _cell(was and was.firing)),
-            *(_cell(now.precision), _cell(was and was.precision)),
+            *_now_and_was("firing", now, was),
+            *_now_and_was("precision", now, was if found.scores.labelled else None),
             f"{now.false_positives:,}" if now.attacks else "",
         )
+
+
+def _now_and_was(field: str, now: object, was: object) -> tuple[str, str]:
+    return _cell(getattr(now, field)), _cell(getattr(was, field, None))
 
 
 def _cell(measured: Rate | None) -> str:
