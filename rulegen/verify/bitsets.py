@@ -17,9 +17,9 @@ def lowest(bits: int) -> int:
 
 def members(bits: int) -> Iterator[int]:
     """The position of each set bit, lowest first."""
-    while bits:
-        yield lowest(bits)
-        bits &= bits - 1
+    digits, position = f"{bits:b}"[::-1], -1
+    while (position := digits.find("1", position + 1)) >= 0:
+        yield position
 
 
 def before(position: int) -> int:

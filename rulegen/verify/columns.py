@@ -45,7 +45,7 @@ class Reader:
 
 
 class Column:
-    """Missing comes first, then the intervals in order, then the cells that are texts.
+    """Missing comes first, then the intervals in order, then texts, with the unseen category last.
 
     Cells start as text, since two models may read one text differently: as a number and as a
     category, as missing and as present, or not at all.

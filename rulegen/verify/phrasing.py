@@ -30,9 +30,7 @@ def condition(column: Column, cells: int) -> Condition:
         fences = [-math.inf, *column.thresholds, math.inf]
         above, at_most = fences[lowest(present) - 1], fences[present.bit_length() - 1]
         return Range(feature=column.name, gt=above, le=at_most, missing=missing)
-    negated = not column.intervals and any(
-        column.texts[cell] == (column.unseen,) for cell in members(present)
-    )
+    negated = not column.intervals and present.bit_length() == len(column.texts)
     listed = column.everything ^ MISSING ^ present if negated else present
     values = frozenset(
         str(text)

@@ -81,8 +81,8 @@ class Sample:
 
 
 def _random_cells(column: Column, rng: random.Random) -> NDArray[np.intp]:
-    draws = np.frombuffer(rng.randbytes(4 * _RANDOM_RECORDS), dtype="<u4")
-    return (draws % len(column.texts)).astype(np.intp)
+    draws: NDArray[np.uint32] = np.frombuffer(rng.randbytes(4 * _RANDOM_RECORDS), dtype="<u4")
+    return draws.astype(np.intp) % len(column.texts)
 
 
 def _locate(column: Column, read: Mapping[Reader, Values]) -> NDArray[np.intp]:
@@ -91,7 +91,8 @@ def _locate(column: Column, read: Mapping[Reader, Values]) -> NDArray[np.intp]:
     shape = [len(column.texts) + 1] * len(kinds)
     of_cells, of_rows = (np.ravel_multi_index(side, shape) for side in zip(*kinds, strict=True))
     order = np.argsort(of_cells, kind="stable")
-    return order.take(of_cells[order].searchsorted(of_rows), mode="clip")
+    cells: NDArray[np.intp] = order.take(of_cells[order].searchsorted(of_rows), mode="clip")
+    return cells
 
 
 def _kinds(

@@ -9,49 +9,17 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
-from operator import xor
 
 from rulegen.model import Condition, Model, Tree, Value
-from rulegen.verify.bitsets import before, lowest, members
+from rulegen.verify.bitsets import before, lowest
 from rulegen.verify.columns import Reader, columns_of
+from rulegen.verify.index import Index
 
 Box = dict[int, int]
 """Cells by column; a column that is absent is free."""
 
 REFUSED = "(an error: not a number)"
 """Stands for the verdict on a record with text where the model reads a number."""
-
-
-class Index:
-    """How every box stands to some cells of one column, found for all boxes at once."""
-
-    def __init__(self, boxes_by_cells: Mapping[int, int], everything: int) -> None:
-        # A box is switched on where a run of cells that it lacks starts, and off where it ends.
-        switches = [0] * (everything.bit_length() + 1)
-        for cells, boxes in boxes_by_cells.items():
-            lacking = cells ^ everything
-            for edge in members(lacking ^ lacking << 1):
-                switches[edge] ^= boxes
-        self._known = {
-            1 << cell: (boxes, boxes) for cell, boxes in enumerate(accumulate(switches[:-1], xor))
-        }
-
-    def lacking(self, cells: int) -> tuple[int, int]:
-        """The boxes that lack all of the cells, and those that lack any."""
-        if (known := self._known.get(cells)) is None:
-            # Halving at a power of two makes most halves ones that were asked for before.
-            last = cells.bit_length() - 1
-            width = (lowest(cells) ^ last).bit_length() - 1
-            lower = cells & before(last >> width << width)
-            below, above = self.lacking(lower), self.lacking(cells ^ lower)
-            known = self._known[cells] = (below[0] & above[0], below[1] | above[1])
-        return known
-
-    def add(self, box: int, held: int) -> None:
-        for cells, (lack_all, lack_any) in self._known.items():
-            if cells & ~held:
-                self._known[cells] = (lack_all if cells & held else lack_all | box, lack_any | box)
 
 
 class Space:
@@ -90,6 +58,9 @@ class Space:
             self.boxes.append(box)
             self.verdicts.append(verdict)
         return before(len(self.boxes)) ^ before(start)
+
+    def layer_of(self, box: int) -> int:
+        return next(layer for layer in self.layers if layer >> box & 1)
 
     def add(self, box: Box) -> int:
         """Add a box that belongs to no model, and return its bit."""

@@ -33,6 +33,14 @@ def test_each_edge_is_tried_where_the_rest_of_its_rule_holds():
     assert tried("service") == {None, "http", "ssh", "HTTP", "SSH", "unseen"}
 
 
+def test_an_edge_is_tried_where_no_other_rule_hides_a_mistake():
+    hiding = Rule((at_most("y", 0),), "dos")
+    right, wrong = (
+        listing(Rule((above("x", bound),), "dos"), hiding) for bound in (5, math.nextafter(5, 0))
+    )
+    assert any(right.verdict(record) != wrong.verdict(record) for record in edge_records(right))
+
+
 def test_a_limit_is_spent_on_distinct_values_first():
     rules = [Rule((above("x", 0), above("y", threshold)), "dos") for threshold in range(20, 0, -1)]
     records = edge_records(listing(*rules), limit=80)

@@ -12,7 +12,7 @@ from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.verify import conflict, counterexample, dead_rules
 from rulegen.verify.space import REFUSED
 from tests.support.models import SCHEMA, every_record, random_rules, random_tree
-from tests.support.policies import above, at_most, one_of, staircase
+from tests.support.policies import above, at_most, odd_policy, one_of, staircase
 from tests.support.proofs import listing, models, paths, verdict_on_text
 
 RECORDS = every_record()
@@ -186,6 +186,26 @@ READ_ALIKE = {
 @pytest.mark.parametrize("other", READ_ALIKE.values(), ids=READ_ALIKE)
 def test_another_way_to_read_the_same_is_no_difference(other):
     assert counterexample(reading(CATEGORY, one_of("x", "T")), other) is None
+
+
+def test_columns_whose_names_differ_only_in_case_stay_apart():
+    schema = replace(SCHEMA, features=(Feature("rate", "number"), Feature("Rate", "number")))
+    lower, upper = (
+        listing(Rule((above(name, 0),), "dos"), schema=schema) for name in schema.by_name
+    )
+    found = counterexample(lower, upper)
+    assert lower.verdict(found.record) == found.first != upper.verdict(found.record)
+    assert dead_rules(odd_policy()) == []
+
+
+def test_a_number_that_spells_missing_is_written_another_way():
+    spellings = (*MISSING_SPELLINGS, "-1")
+    first, second = (
+        reading(NUMBER, at_most("x", bound), missing=spellings)
+        for bound in (-1, math.nextafter(-1, -2))
+    )
+    found = counterexample(first, second)
+    assert [verdict_on_text(model, found.record) for model in (first, second)] == ["dos", "normal"]
 
 
 def test_a_tree_deeper_than_the_recursion_limit():
