@@ -4,46 +4,44 @@ import math
 
 import numpy as np
 
-from rulegen.learn.classic import pessimistic
+from rulegen.learn.classic import kept_by_pessimism
 from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job
-from rulegen.learn.path import Path
-from rulegen.learn.strength import Pruned, Trial, steps, strongest_within, trials
+from rulegen.learn.strength import Pruned, Trial, error_rates, steps, strongest_within, trials
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints
+from rulegen.model.pruning import PruningStep
 
-_LEAST_ROWS = 100  # with fewer, a fold's errors are mostly chance
+_LEAST_ROWS = 100  # with fewer to judge by, the steps' errors differ mostly by chance
 _STANDARD_ERRORS = 0.5
 
 
 def auto(job: Job) -> Pruned:
-    if len(job.training) < _LEAST_ROWS and job.validation is None:
-        return pessimistic(job)
-    grown = job.grow()
-    path = Path.of(grown, _error_shares(grown))
-    scores = [
-        (trial.errors(), trial.unseen.weights[0].sum(), trial.unseen.rows[0].sum(), _margins(trial))
-        for trial in trials(job, path, _error_shares)
-    ]
-    errors, weight, rows, margins = (np.sum(score, axis=0) for score in zip(*scores, strict=True))
-    error_rates = errors / max(weight, 1)
-    best = error_rates.min()
-    standard_error = math.sqrt(best * (1 - best) / max(rows, 1))
-    chosen = strongest_within(error_rates, _STANDARD_ERRORS * standard_error)
-    kept = _with_lost_classes(grown, path.kept(path.alphas[chosen]), learnable=margins > 0)
-    return Pruned(grown.keeping(kept), steps(path, chosen, error_rates))
+    path, judges = trials(job, _error_shares)
+    grown, rows = path.grown, sum(int(trial.unseen.rows[0].sum()) for trial in judges)
+    shown: tuple[PruningStep, ...] = ()
+    if rows < _LEAST_ROWS:
+        kept = kept_by_pessimism(grown)
+    else:
+        rates = error_rates(judges)
+        standard_error = math.sqrt(rates.min() * (1 - rates.min()) / rows)
+        chosen = strongest_within(rates, _STANDARD_ERRORS * standard_error)
+        kept, shown = path.kept(path.alphas[chosen]), steps(path, chosen, rates)
+    learnable = np.sum([_margins(trial) for trial in judges], axis=0) > 0
+    return Pruned(grown.keeping(_with_lost_classes(grown, kept, learnable)), shown)
 
 
 def _error_shares(grown: Grown) -> Floats:
-    shares: Floats = grown.errors(grown.counts.weights) / grown.weight[0]
+    shares: Floats = grown.training_errors / grown.weight[0]
     return shares
 
 
-def _margins(trial: Trial) -> Floats:
+def _margins(trial: Trial) -> Ints:
     """For each class: how much more often the unpruned tree was right than wrong to name it."""
-    grown = trial.path.grown
-    margins = _right_less_wrong(grown, trial.unseen.weights) * ~grown.is_split
-    return np.bincount(grown.verdict, margins, minlength=trial.unseen.weights.shape[1])
+    grown, unseen = trial.path.grown, trial.unseen.weights
+    margins = np.zeros(unseen.shape[1], dtype=np.int64)
+    np.add.at(margins, grown.verdict, _right_less_wrong(grown, unseen) * ~grown.is_split)
+    return margins
 
 
 def _right_less_wrong(grown: Grown, by_class: Ints) -> Ints:

@@ -17,6 +17,7 @@ from rulegen.learn.bounds import highest_rate
 from rulegen.learn.grown import Grown, majority
 from rulegen.learn.job import VALIDATION_FOLDS, Job, arrivals
 from rulegen.learn.path import Path
+from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
 from rulegen.learn.strength import FOLDS
 from rulegen.model import Tree
@@ -92,11 +93,13 @@ def _check_enough(job: Job, benign_rows: int, rate: float) -> None:
 
 def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
     """The pairs of prices that catch more, by cross-validation, than every quieter pair."""
-    expected = np.zeros((2, len(_ALERT_PRICES) * len(_LEAF_PRICES)))
-    for number, (others, fold) in enumerate(growing.folds(FOLDS), start=1):
-        step(f"Fitting the false-positive budget: fold {number} of {FOLDS}")
-        trial = job.grow(others)
-        expected += _alerts(job, trial, arrivals(trial, fold).rows)
+
+    def tried(fold: tuple[Sample, Sample]) -> Floats:
+        trial = job.grow(fold[0])
+        return _alerts(job, trial, arrivals(trial, fold[1]).rows)
+
+    step("Fitting the false-positive budget")
+    expected = np.sum(in_threads(tried, growing.folds(FOLDS)), axis=0)
     # A fold's tree can be quieter than this one, which is no quieter than on its own rows.
     own = _alerts(job, grown, grown.counts.rows)
     false_positives, caught = np.maximum(expected[0], own[0]), np.minimum(expected[1], own[1])
@@ -122,7 +125,7 @@ def _alerts(job: Job, grown: Grown, reached: Ints) -> Floats:
 
 def _path(grown: Grown, benign: int, alert_price: float) -> Path:
     """The cost-complexity path, with each node given its cheapest verdict."""
-    weights = grown.counts.weights * (grown.counts.rows[0].sum() / grown.weight[0])
+    weights = grown.counts.weights / grown.row_weight
     false_alerts = weights[:, benign] * alert_price
     weights[:, benign] = 0
     misses = weights.sum(axis=1)

@@ -17,6 +17,8 @@ from rulegen.learn.tally import Windows
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints
 
+_FREE_CATEGORIES = 8
+
 
 class Growth(NamedTuple):
     """Nodes as growing leaves them: they route the rows that they were grown on, and no others."""
@@ -116,12 +118,18 @@ class _Grower:
 
     def _gains(self, level: _Level, windows: Windows, found: Candidates) -> Floats:
         """Each window's fall in impurity per unit of weight; -inf where it must not be split."""
-        node, weights = windows.node, level.counts.weights
-        fall = impurities(weights, self.terms.entropy)[node] - found.impurity
-        gain: Floats = fall / weights.sum(axis=1)[node]
+        node, counts = windows.node, level.counts
+        rows, weight = counts.rows.sum(axis=1)[node], counts.weights.sum(axis=1)[node]
+        before = impurities(counts.weights, self.terms.entropy)[node]
+        fall, is_category = before - found.impurity, self.sample.layout.is_category[windows.feature]
+        gain: Floats = fall / weight
+        if not self.terms.multiway:
+            # Each category removes about one row's share of the impurity by chance alone. Left
+            # uncharged, a column of thousands of them would take the root from any real signal.
+            charged = np.maximum(found.values - _FREE_CATEGORIES, 0) * is_category
+            gain -= before / weight * charged / (rows - 1)
         if self.algorithm.charges_thresholds and self.terms.entropy:
-            charge = np.log2(np.maximum(found.values - 1, 1)) / level.counts.rows.sum(axis=1)[node]
-            gain -= np.where(self.sample.layout.is_category[windows.feature], 0, charge)
+            gain -= np.log2(np.maximum(found.values - 1, 1)) / rows * ~is_category
             gain[gain <= TIE] = -np.inf
         gain[fall < ((self.options.min_gain or 0) - TIE) * self.total_weight] = -np.inf
         return gain

@@ -47,14 +47,19 @@ class Grown:
         weight: Ints = self.counts.weights.sum(axis=1)
         return weight
 
+    @property
+    def row_weight(self) -> float:
+        """That of the average row."""
+        return float(self.weight[0] / self.counts.rows[0].sum())
+
+    @property
+    def training_errors(self) -> Ints:
+        return self.errors(self.counts.weights)
+
     @cached_property
     def extra_leaves(self) -> Floats:
         """The leaves that each split adds. A branch that no training row took is not counted."""
         return self.over_children(self.weight > 0) - self.is_split
-
-    @property
-    def leaf_count(self) -> int:
-        return int(self.extra_leaves.sum()) + 1
 
     def errors(self, by_class: Ints) -> Ints:
         """What each node would get wrong as a leaf, given what reaches it."""
@@ -76,16 +81,16 @@ class Grown:
             values[level] = combine(values[level], values[self.parent[level]])
         return values
 
-    def pruned_upwards(
+    def kept_upwards(
         self, cost_as_leaf: NDArray[Any], worth_keeping: Callable[[Floats, Floats], Mask]
-    ) -> Grown:
-        """From the leaves up, keep a split if `worth_keeping(its subtree's cost, its own)`."""
+    ) -> Mask:
+        """From the leaves up, a split stays if `worth_keeping(its subtree's cost, its own)`."""
         cost, below = cost_as_leaf.astype(np.float64), np.zeros(len(self))
         kept = self.is_split.copy()
         for level in reversed(self.levels):
             kept[level] &= worth_keeping(below[level], cost[level])
             np.add.at(below, self.parent[level], np.where(kept[level], below[level], cost[level]))
-        return self.keeping(kept)
+        return self.inherited(kept, np.logical_and)
 
     def keeping(self, wanted: Mask) -> Grown:
         """With only these splits. Any other node becomes a leaf, and all below it go."""

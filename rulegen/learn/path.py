@@ -32,8 +32,8 @@ class Path:
     @cached_property
     def alphas(self) -> Floats:
         """The least price that gives each tree of the path, from 0 up to the root alone."""
-        prices = np.unique(np.append(self.worth, 0))
-        return prices[np.append(True, prices[1:] > prices[:-1] * _SAME_PRICE)]
+        prices: Floats = np.unique(np.append(self.worth, 0))
+        return prices.compress(np.append(True, prices[1:] > prices[:-1] * _SAME_PRICE))
 
     def kept(self, alpha: float) -> Mask:
         return self.worth > alpha * _SAME_PRICE

@@ -37,7 +37,8 @@ class Splits(NamedTuple):
 
     def first_children(self) -> Ints:
         """Where each node's children begin among all the children, which are in the same order."""
-        return self.fanout.cumsum() - self.fanout
+        first: Ints = self.fanout.cumsum() - self.fanout
+        return first
 
     def listed_starts(self) -> Ints:
         return self.listed.node.searchsorted(np.arange(len(self.fanout) + 1))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, reduce
+from threading import Semaphore
 from typing import Any, Generic, Protocol, TypeVar
 
 import numba
@@ -18,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_idle_threads = Semaphore(THREADS - 1)
 
 
 class Question(ABC, Generic[Result]):
@@ -60,15 +63,21 @@ class RowsInMemory:
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each item. The caller takes part, so it never waits for a thread to wake."""
+    """`work` on each item, by the caller and whichever threads are idle. Calls may nest."""
     waiting = enumerate(items)
     results: dict[int, Result] = {}
 
     def work_through() -> None:
-        for position, item in waiting:
-            results[position] = work(item)
+        try:
+            for position, item in waiting:
+                results[position] = work(item)
+        finally:
+            deque(waiting, maxlen=0)  # after an error or an interrupt, nobody starts more
 
-    others = [_pool(os.getpid()).submit(work_through) for _ in range(min(THREADS, len(items)) - 1)]
+    others: list[Future[None]] = []
+    while len(others) < len(items) - 1 and _idle_threads.acquire(blocking=False):
+        others.append(_pool(os.getpid()).submit(work_through))
+        others[-1].add_done_callback(lambda _: _idle_threads.release())
     work_through()
     for other in others:
         if not other.cancel():

@@ -57,13 +57,14 @@ class Sample:
         dealt = ((sizes > 0).cumsum().reshape(sizes.shape) - 1) % count
         return [
             (self.moved(partial(_in_lots, dealt != k)), self.moved(partial(_in_lots, dealt == k)))
-            for k in range(min(count, np.count_nonzero(sizes)))
+            for k in range(min(count, int(np.count_nonzero(sizes))))
         ]
 
     def class_factors(self, class_weight: str | Mapping[str, float]) -> Floats:
         classes = self.schema.classes
         if isinstance(class_weight, str):
-            return len(self) / len(classes) / np.maximum(self.counts.rows[0], 1)
+            balanced: Floats = len(self) / len(classes) / np.maximum(self.counts.rows[0], 1)
+            return balanced
         for name in class_weight:
             if name not in classes:
                 problem = f"--class-weight names {name!r}, which is not a class."

@@ -44,6 +44,11 @@ class Candidates(NamedTuple):
     listed: Ints
     """A row of (node, feature, rank, branch) for each category of each window."""
 
+    @classmethod
+    def with_room(cls, windows: int, categories: int) -> "Candidates":
+        listed = np.empty((categories, 4), dtype=np.int64)
+        return cls._make([*np.empty((2, windows)), *np.empty((4, windows), np.int64), listed])
+
 
 class _Work(NamedTuple):
     """The window in hand. Its values are numbered in the order of their ranks."""
@@ -60,6 +65,11 @@ class _Work(NamedTuple):
     total: Ints
     left: Ints
     right: Ints
+
+    @classmethod
+    def with_room(cls, values: int, classes: int) -> "_Work":
+        by_value, by_class = np.empty((4, values), np.int64), np.zeros((4, classes), np.int64)
+        return cls._make([*by_value, Pairs.with_room(values), *by_class])
 
 
 class _Node(NamedTuple):
@@ -80,18 +90,9 @@ class Search(Tally[Candidates]):
 
     def conclude(self, total: Tallies) -> Candidates:
         windows, sizes = self.windows, np.diff(total.starts)
-        most = int(sizes.max(initial=0)) + 1
-        work = _Work(
-            *np.empty((4, most), dtype=np.int64),
-            Pairs.with_room(most),
-            *np.zeros((4, self.layout.class_count), dtype=np.int64),
-        )
+        work = _Work.with_room(int(sizes.max(initial=0)) + 1, self.layout.class_count)
         categories = sizes[self.layout.is_category[windows.feature]].sum()
-        found = Candidates(
-            *np.empty((2, len(sizes))),
-            *np.empty((4, len(sizes)), dtype=np.int64),
-            np.empty((categories, 4), dtype=np.int64),
-        )
+        found = Candidates.with_room(len(sizes), categories)
         draws = np.full(len(sizes), -1.0) if self.draws is None else self.draws
         listed = _search(total, windows, draws, self.layout, self.terms, work, found)
         return found._replace(listed=found.listed[:listed])

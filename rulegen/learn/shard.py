@@ -13,7 +13,7 @@ from rulegen.model.kernel import Ints, helper
 RowNumbers = NDArray[np.uint32]
 
 _BYTE_VALUES = 256
-_WIDE_BINS = 128
+_WIDE_BINS = 250
 _ROWS_TO_PLACE_BINS = 20_000
 _ROWS_PER_BLOCK = 32_768
 
@@ -107,7 +107,7 @@ def bin_rows(
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
     """`Shard.bins` and `Shard.wide_ranks` for these columns."""
     bins = [column.ranks for column in columns]
-    wide = np.flatnonzero(layout.wide_column >= 0)
+    wide = np.flatnonzero(layout.wide_column >= 0).tolist()
     wide_ranks = _by_row([bins[feature] for feature in wide], row_count, np.uint32)
     for feature in wide:
         first_ranks = layout.first_rank[layout.bins_of(feature)]

@@ -1,8 +1,8 @@
 """Histograms that rule out most of a large node's values before the exact search.
 
-Rows added to a side never lower its impurity. So no cut inside a bin can beat the two sides with
-that bin's rows left out, and where even that loses to a cut between bins, the bin need not be
-opened. What remains always holds the best split and every split that ties with it.
+Each bin gets a floor, under which no cut inside it can bring the impurity: that of the two sides
+without the bin's rows, plus the least that those rows must add. A bin whose floor loses to some cut
+between bins need not be opened. What remains holds the best split and all that tie with it.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints, helper, kernel
 
 _MARGIN = 1000 * TIE
-_VISITS_PER_CELL = 2  # a node's rows must fill its histogram this often for it to pay
+_VISITS_PER_CELL = 1.5  # how often a node's rows must fill its histogram for it to pay
 _MOST_CELLS = 1 << 24  # in all the histograms of a level
 
 
@@ -52,7 +52,9 @@ class Sieve:
             total = counts.weights[node]
             sides = _Sides(total, np.flatnonzero(total), *np.empty((2, len(total)), np.int64))
             floors = np.empty(len(self._layout.first_rank))
-            histogram = _Histogram(self._histograms[node], floors, self._entropy, self._sure_weight)
+            histogram = _Histogram(
+                self._histograms[node], floors, int(total.sum()), self._entropy, self._sure_weight
+            )
             _narrow(histogram, self._layout, sides, low[node], high[node])
 
         in_threads(narrow_node, large)
@@ -79,6 +81,7 @@ class _Histogram(NamedTuple):
     """By class and bin."""
     floors: Floats
     """By bin: no cut inside it or just after it has less impurity. Infinite if it is empty."""
+    node_weight: int
     entropy: bool
     sure_weight: int
 
@@ -93,9 +96,6 @@ class _Sides(NamedTuple):
 @kernel
 def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, low: Ints, high: Ints) -> None:
     """A window with nothing worth a search ends up with `low > high`."""
-    node_weight = 0
-    for label in sides.classes:
-        node_weight += sides.total[label]
     for bin_ in range(len(histogram.floors)):
         histogram.floors[bin_] = np.inf
     best = np.inf
@@ -104,8 +104,8 @@ def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, low: Ints, hig
         if not layout.is_category[feature]:
             has_missing = _weight_in(histogram, sides, bins.stop) > 0
             for missing_left in range(1 + has_missing):
-                best = min(best, _sweep(histogram, layout, bins, missing_left, node_weight, sides))
-    limit = min(best, 1e300) + _MARGIN * node_weight
+                best = _sweep(histogram, layout, bins, missing_left, best, sides)
+    limit = min(best, 1e300) + _MARGIN * histogram.node_weight
     for feature in range(len(low)):
         bins = range(layout.first_bin[feature], layout.first_bin[feature + 1] - 1)
         if not layout.is_category[feature]:
@@ -128,32 +128,65 @@ def _sweep(
     layout: Layout,
     bins: range,
     missing_left: int,
-    node_weight: int,
+    best: float,
     sides: _Sides,
 ) -> float:
-    """Lower a number's floors, and return the impurity of its best sure cut between bins."""
+    """Set a number's floors; return the least impurity of a sure cut between bins so far."""
     total, classes, left, right = sides
     for label in classes:
         left[label] = histogram.weights[label, bins.stop] * missing_left
         right[label] = total[label] - left[label]
     left_weight = _weight_in(histogram, sides, bins.stop) * missing_left
-    best, left_impurity = np.inf, impurity(left, classes, histogram.entropy)
+    left_impurity = impurity(left, classes, histogram.entropy)
     for bin_ in bins:
         weight = _weight_in(histogram, sides, bin_)
         if weight == 0:
             continue
         for label in classes:
-            left[label] += histogram.weights[label, bin_]
             right[label] -= histogram.weights[label, bin_]
-        left_weight += weight
-        before, left_impurity = left_impurity, impurity(left, classes, histogram.entropy)
         right_impurity = impurity(right, classes, histogram.entropy)
-        one_value = layout.first_rank[bin_ + 1] - layout.first_rank[bin_] == 1
-        floor = (left_impurity if one_value else before) + right_impurity
-        histogram.floors[bin_] = min(histogram.floors[bin_], floor)
-        if histogram.sure_weight <= left_weight <= node_weight - histogram.sure_weight:
-            best = min(best, left_impurity + right_impurity)
+        inside = left_impurity + right_impurity
+        if layout.first_rank[bin_ + 1] - layout.first_rank[bin_] == 1:
+            inside = np.inf
+        elif inside < best:
+            inside += _least_rise(histogram, bin_, weight, left_impurity, right_impurity, sides)
+        for label in classes:
+            left[label] += histogram.weights[label, bin_]
+        left_weight += weight
+        left_impurity = impurity(left, classes, histogram.entropy)
+        after = left_impurity + right_impurity
+        histogram.floors[bin_] = min(histogram.floors[bin_], inside, after)
+        if histogram.sure_weight <= left_weight <= histogram.node_weight - histogram.sure_weight:
+            best = min(best, after)
     return best
+
+
+@helper
+def _least_rise(
+    histogram: _Histogram,
+    bin_: int,
+    bin_weight: int,
+    left_impurity: float,
+    right_impurity: float,
+    sides: _Sides,
+) -> float:
+    """The least that a bin's rows add to the impurity of the two sides, however they are shared.
+
+    Impurity is concave, so a row adds to a side at least what it would add on average if the
+    whole bin were of its class and went there.
+    """
+    _, classes, left, right = sides
+    rise = 0.0
+    for label in classes:
+        if histogram.weights[label, bin_]:
+            left[label] += bin_weight
+            right[label] += bin_weight
+            to_left = impurity(left, classes, histogram.entropy) - left_impurity
+            to_right = impurity(right, classes, histogram.entropy) - right_impurity
+            left[label] -= bin_weight
+            right[label] -= bin_weight
+            rise += min(to_left, to_right) * histogram.weights[label, bin_] / bin_weight
+    return rise
 
 
 @helper

@@ -18,7 +18,7 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
     windows = Windows.of_root(layout)
     low, high = windows.low.copy(), windows.high
     has_missing = histogram[:, layout.first_bin[1:] - 1].any(axis=0)
-    for feature in np.flatnonzero(~has_missing):
+    for feature in np.flatnonzero(~has_missing).tolist():
         bins, is_category = layout.bins_of(feature), layout.is_category[feature]
         # The median lies in the median bin, but a bin of several categories hides their mode.
         if not is_category or layout.wide_column[feature] < 0:

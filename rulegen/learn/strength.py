@@ -1,6 +1,6 @@
 """How well each strength of cost-complexity pruning does on rows that growing did not see."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.path import Path
 from rulegen.learn.routing import Counts
+from rulegen.learn.rows import in_threads
+from rulegen.learn.sample import Sample
 from rulegen.model.kernel import Floats
 from rulegen.model.pruning import PruningStep
 from rulegen.progress import step
@@ -36,29 +38,39 @@ class Trial(NamedTuple):
         return self.path.totals(self.path.grown.errors(self.unseen.weights), self.alphas)
 
 
-def trials(job: Job, path: Path, cost: Cost) -> Iterator[Trial]:
-    """The path itself on the validation rows, if there are any; else a path for each fold."""
+def trials(job: Job, cost: Cost) -> tuple[Path, list[Trial]]:
+    """The path of the tree on all the training rows, and the trials that judge its steps.
+
+    With validation rows, the one trial is of that path itself. Otherwise each fold has its own.
+    """
+
+    def tried(pair: tuple[Sample, Sample]) -> tuple[Path, Counts]:
+        grown = job.grow(pair[0])
+        return Path.of(grown, cost(grown)), arrivals(grown, pair[1])
+
     if job.validation is not None:
-        yield Trial(path, arrivals(path.grown, job.validation), path.alphas)
-        return
+        path, unseen = tried((job.training, job.validation))
+        return path, [Trial(path, unseen, path.alphas)]
+    step(f"Growing the tree, and {FOLDS} more to choose how far to prune it")
+    (path, _), *folds = in_threads(tried, [(job.training, job.training), *job.folds(FOLDS)])
     # A step holds over a range of prices; the geometric middle stands for it.
     middles = np.append(np.sqrt(path.alphas[:-1] * path.alphas[1:]), np.inf)
-    for number, (others, fold) in enumerate(job.folds(FOLDS), start=1):
-        step(f"Choosing how far to prune: fold {number} of {FOLDS}")
-        grown = job.grow(others)
-        yield Trial(Path.of(grown, cost(grown)), arrivals(grown, fold), middles)
+    return path, [Trial(*fold, middles) for fold in folds]
 
 
-def steps(path: Path, chosen: int, error_rates: Floats | None = None) -> tuple[PruningStep, ...]:
-    leaves = path.leaves(path.alphas).tolist()
-    return tuple(
-        PruningStep(
-            alpha, leaves[i], None if error_rates is None else 1 - error_rates.item(i), i == chosen
-        )
-        for i, alpha in enumerate(path.alphas.tolist())
-    )
+def error_rates(judges: Sequence[Trial]) -> Floats:
+    """Of each step, over all the trials."""
+    errors: Floats = np.sum([trial.errors() for trial in judges], axis=0)
+    return errors / max(sum(int(trial.unseen.weights[0].sum()) for trial in judges), 1)
 
 
-def strongest_within(error_rates: Floats, slack: float) -> int:
+def steps(path: Path, chosen: int, rates: Floats | None = None) -> tuple[PruningStep, ...]:
+    alphas, leaves = path.alphas.tolist(), path.leaves(path.alphas).tolist()
+    accuracies = [None] * len(alphas) if rates is None else (1 - rates).tolist()
+    is_chosen = (position == chosen for position in range(len(alphas)))
+    return tuple(map(PruningStep, alphas, leaves, accuracies, is_chosen))
+
+
+def strongest_within(rates: Floats, slack: float) -> int:
     """The step with the smallest tree, of those that are at most `slack` worse than the best."""
-    return int(np.flatnonzero(error_rates <= error_rates.min() + slack)[-1])
+    return int(np.flatnonzero(rates <= rates.min() + slack)[-1])

@@ -41,7 +41,7 @@ def _thresholds(growth: Growth, sample: Sample) -> tuple[Floats, Ints]:
 def _quiet_branches(splits: Splits, weights: Ints, default: int) -> Ints:
     """Of two branches, the one with the larger share of the default class; then the heavier."""
     nodes = np.flatnonzero((splits.fanout > 0) & (splits.unseen == UNKNOWN))
-    children = splits.first_children()[nodes] + [[1], [2]]
+    children = splits.first_children()[nodes] + np.array([[1], [2]])
     weight = weights.sum(axis=1)[children]
     share = weights[children, default] / weight
     branches = splits.unseen.copy()

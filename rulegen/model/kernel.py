@@ -22,6 +22,7 @@ Floats = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_kernels: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -32,6 +33,7 @@ def kernel(function: Function) -> Function:
     # numba tries the package's folder and then the user's cache; with neither, each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
+    _kernels.add(compiled)
     return cast(Function, compiled)
 
 
@@ -53,8 +55,7 @@ class _FirstCompilation(event.Listener):
     announced = False
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("rulegen.")
-        if ours and not self.announced:
+        if started.data["dispatcher"] in _kernels and not self.announced:
             self.announced = True
             log.info("Compiling for this machine, which takes some seconds; later runs reuse it.")
 

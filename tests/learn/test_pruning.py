@@ -54,6 +54,11 @@ def test_auto_keeps_a_rare_class_that_accuracy_would_not_miss():
     assert tree_of(dataset(labels, "normal", x=x, y=y)).verdict({"x": 0.3, "y": 2}) == "rootkit"
 
 
+def test_auto_keeps_a_pair_of_attacks_in_a_tiny_table():
+    data = dataset("n" * 40 + "aa" + "n" * 40, "n", x=[*range(40), 50, 50, *range(60, 100)])
+    assert correct(tree_of(data), data).all()
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("prune", PRUNING_METHODS)
 def test_the_smallest_tables(algorithm, prune):
@@ -65,12 +70,12 @@ def test_the_smallest_tables(algorithm, prune):
 def test_each_tree_of_the_path_is_the_cheapest_at_its_price(algorithm):
     job = Job.of(LearnOptions(algorithm), prepare(traffic(0, 800, noise=0.3)))
     grown = job.grow()
-    errors = grown.errors(grown.counts.weights)
+    errors = grown.training_errors
     path = Path.of(grown, errors)
     for alpha in path.alphas * 1.001 + 1e-6:
-        cheapest = grown.pruned_upwards(errors + alpha * (grown.weight > 0), np.less)
+        cheapest = grown.keeping(grown.kept_upwards(errors + alpha * (grown.weight > 0), np.less))
         assert job.tree(path.at(alpha)) == job.tree(cheapest)
-        assert path.leaves(np.array([alpha])) == cheapest.leaf_count
+        assert path.leaves(np.array([alpha])) == job.tree(cheapest).leaf_count
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

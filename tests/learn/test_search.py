@@ -3,14 +3,15 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.learn import sieve
-from tests.support.learning import dataset, traffic, unmerged
+from rulegen.learn import root_gains, sieve
+from tests.support.learning import dataset, traffic, tree_of, unmerged
 
 
 def impurity(labels, criterion):
@@ -86,12 +87,22 @@ def test_equal_splits_go_to_the_leftmost_column():
 
 
 def test_gain_ratio_needs_at_least_average_gain():
-    # `rare` has the better ratio (0.23 to 0.19), but only a fifth of the gain.
     labels, rare, broad = "a" * 8 + "b" * 8, "p" + "q" * 15, "xxxxxxyyxxyyyyyy"
-    data = dataset(labels, rare=rare, broad=broad)
-    rare_only = unmerged(dataset(labels, rare=rare), criterion="gain-ratio").tree
-    both = unmerged(data, criterion="gain-ratio", max_depth=1).tree
-    assert [tree.used_features[0].name for tree in (rare_only, both)] == ["rare", "broad"]
+    gains = root_gains(dataset(labels, rare=rare, broad=broad)).features
+    assert gains["rare"].gain_ratio > gains["broad"].gain_ratio
+    tree = unmerged(
+        dataset(labels, rare=rare, broad=broad), criterion="gain-ratio", max_depth=1
+    ).tree
+    assert tree.used_features[0].name == "broad"
+
+
+@pytest.mark.parametrize(("criterion", "root"), [("entropy", "many"), ("gain-ratio", "two")])
+def test_gain_ratio_prefers_fewer_branches(criterion, root):
+    data = dataset(
+        "aaaaaaaabbbbbbbb", many="ppqqrrssttuuvvww", two="xxxxxxxyyyyyyyyy", idle="mn" * 8
+    )
+    tree = unmerged(data, algorithm="id3", criterion=criterion, max_depth=1).tree
+    assert tree.used_features[0].name == root
 
 
 @pytest.mark.parametrize("options", [{"splitter": "random"}, {"max_features": 2}], ids=str)
@@ -111,7 +122,16 @@ def test_every_leaf_has_the_least_rows_asked(algorithm):
 
 def test_a_weight_acts_as_copies_of_the_row():
     data, copies = traffic(0, 400), np.random.default_rng(0).integers(0, 4, 400)
-    weighted = type(data)(data.schema, data.rows, data.labels, copies.astype(float))
+    few_categories = tuple(feature for feature in data.schema.features if feature.name != "host")
+    data = replace(data, schema=replace(data.schema, features=few_categories))
+    weighted = replace(data, weights=copies.astype(float))
     repeated = data.take(np.arange(400).repeat(copies))
     one, other = (unmerged(rows).tree.decide(repeated.rows) for rows in (weighted, repeated))
     assert (one == other).all()
+
+
+def test_thousands_of_idle_categories_do_not_hide_a_weak_signal():
+    rng = np.random.default_rng(0)
+    x, host = rng.random(6000), [f"h{number}" for number in rng.integers(0, 3000, 6000)]
+    data = dataset((x > 0.5) ^ (rng.random(6000) < 0.3), host=host, x=x)
+    assert [feature.name for feature in tree_of(data).used_features] == ["x"]

@@ -1,0 +1,129 @@
+"""Cross-validating many sets of options on rows that are binned once.
+
+Options that differ only in depth, in leaves or in pruning start from the same tree: growing goes
+level by level, and no split depends on what will lie below it. So a fold grows that tree once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+
+import numpy as np
+
+from rulegen.learn.folds import Fold
+from rulegen.learn.grown import Grown
+from rulegen.learn.job import Job, _best_first, arrivals
+from rulegen.learn.learner import PRUNERS, Learned, run
+from rulegen.learn.options import LearnOptions
+from rulegen.learn.preparing import prepare, prepare_pair
+from rulegen.learn.rows import in_threads
+from rulegen.learn.sample import Sample
+from rulegen.learn.shard import Shard
+from rulegen.model import Dataset, Tree
+from rulegen.model.condition import Mask
+from rulegen.model.kernel import Ints
+from rulegen.progress import step
+
+
+class Contest:
+    """Candidates on one table. They all have the same seed and the same class weights."""
+
+    def __init__(
+        self,
+        candidates: Sequence[LearnOptions],
+        dataset: Dataset,
+        validation: Dataset | None = None,
+        size_of: Callable[[Tree], int] | None = None,
+    ) -> None:
+        step("Binning the rows")
+        seed = candidates[0].seed
+        self._candidates, self._size_of = candidates, size_of
+        self._sample, self._validation = (
+            prepare_pair(dataset, validation, seed) if validation else (prepare(dataset, seed), None)
+        )
+        self._on_all_rows = self._job(self._sample)
+
+    def learn(self, options: LearnOptions) -> Learned:
+        """From all the rows, sharing no growing: this takes what it takes in training."""
+        return run(replace(self._on_all_rows, options=options))
+
+    def cross_validate(self, folds: Sequence[Fold]) -> tuple[Ints, Ints]:
+        """The right verdicts by candidate and fold, and the rows that each fold scored."""
+        hits, sizes = zip(*in_threads(self._score, folds), strict=True)
+        return np.array(hits).T, np.array(sizes)
+
+    def _job(self, training: Sample) -> Job:
+        return Job.of(self._candidates[0], training, self._validation, self._size_of)
+
+    def _score(self, fold: Fold) -> tuple[list[int], int]:
+        training, scored = (self._sample.moved(partial(_among, rows)) for rows in fold)
+        job, hits = self._job(training), {}
+        for family in _families(self._candidates):
+            step("Cross-validating")
+            sharing = _SharingJob.for_family(job, family)
+            for options in family:
+                grown = _pruned(replace(sharing, options=options))
+                wrong = grown.errors(arrivals(grown, scored).rows).sum(where=~grown.is_split)
+                hits[id(options)] = len(scored) - int(wrong)
+        return [hits[id(options)] for options in self._candidates], len(scored)
+
+
+def _among(chosen: Mask, shard: Shard) -> Shard:
+    return shard.at_root(shard.members[chosen[shard.members]])
+
+
+def _pruned(job: Job) -> Grown:
+    options = job.options
+    return (PRUNERS[options.pruning](job) if options.max_fpr is None else run(job)).grown
+
+
+def _unlimited(options: LearnOptions) -> LearnOptions:
+    """Without all that only cuts a grown tree back, and without what stays the same throughout."""
+    cutting = dict.fromkeys(("prune", "ccp_alpha", "max_depth", "max_leaves", "class_weight"))
+    return replace(options, criterion=options.criterion_name, **cutting)
+
+
+def _families(candidates: Sequence[LearnOptions]) -> list[list[LearnOptions]]:
+    families: dict[LearnOptions, list[LearnOptions]] = {}
+    for options in candidates:
+        families.setdefault(_unlimited(options), []).append(options)
+    return list(families.values())
+
+
+def _depth_needed(options: LearnOptions) -> int | None:
+    by_leaves = None if options.max_leaves is None else options.max_leaves - 1
+    return min((d for d in (options.max_depth, by_leaves) if d is not None), default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class _SharingJob(Job):
+    """It and its copies grow each tree once, deep enough for all, and cut it to their limits."""
+
+    depth: int | None = None
+    trees: dict[tuple[Sample, LearnOptions], Grown] = field(default_factory=dict)
+    inner_folds: dict[tuple[Sample, int], list[tuple[Sample, Sample]]] = field(default_factory=dict)
+
+    @classmethod
+    def for_family(cls, job: Job, family: Sequence[LearnOptions]) -> _SharingJob:
+        depths = list(map(_depth_needed, family))
+        deepest = None if None in depths else max(depth or 0 for depth in depths)
+        return cls(**{own.name: getattr(job, own.name) for own in fields(job)}, depth=deepest)
+
+    def grow(self, sample: Sample | None = None) -> Grown:
+        sample, options = self.training if sample is None else sample, self.options
+        shared = replace(_unlimited(options), max_depth=self.depth)
+        if (sample, shared) not in self.trees:
+            self.trees[sample, shared] = Job.grow(replace(self, options=shared), sample)
+        grown = self.trees[sample, shared]
+        if options.max_depth is not None:
+            grown = grown.to_depth(options.max_depth)
+        if options.max_leaves is not None:
+            grown = _best_first(grown, self.impurities(grown), options.max_leaves)
+        return grown
+
+    def folds(self, count: int) -> list[tuple[Sample, Sample]]:
+        if (self.training, count) not in self.inner_folds:
+            self.inner_folds[self.training, count] = super().folds(count)
+        return self.inner_folds[self.training, count]
