@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rulegen.model import Notice
-from rulegen.table import ColumnDescription, ColumnOptions, Data, ReadOptions, limits
+from rulegen.table import ColumnDescription, ColumnOptions, Data, ReadOptions
 from rulegen.table.options import AUTOMATIC, PLAIN
 from rulegen.table.sources import rereadable
 from rulegen.table.survey import survey_table
@@ -27,7 +27,7 @@ def inspect(
 ) -> Inspection:
     """Each column's type and role, and the class balance. The table need not have a label."""
     with rereadable(data) as data:
-        survey = survey_table(data, reading, columns, most_texts=limits.CATEGORIES)
+        survey = survey_table(data, reading, columns, count_all=True)
     sizes = survey.classes.sizes if survey.classes else {}
     return Inspection(
         rows=survey.scan.size,

@@ -115,7 +115,7 @@ class NumberColumn:
 class TextColumn:
     """Gives each distinct text a code, and stops once it has more than `most` of them."""
 
-    def __init__(self, most: float = limits.CATEGORIES) -> None:
+    def __init__(self, most: float) -> None:
         self.most = most
         self.held_bytes = 0
         self._categories = pl.Categories.random()

@@ -1,6 +1,7 @@
 """Which column is the label, which of its values are one class, and which class is benign."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ def name_words(name: str) -> list[str]:
 
 def label_key(label: str) -> str:
     """Labels with the same key are one class: `Normal`, `normal.`; `1`, `1.0`."""
-    key = name_key(label)
+    key = unicodedata.normalize("NFC", name_key(label))
     return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", key).removesuffix(".") or key
 
 

@@ -15,9 +15,8 @@ from rulegen.table.second_labels import is_second_label
 
 _SOURCE = "(src|source|orig|origin|client|sender|local|s)"
 _DESTINATION = "(dst|dest|destination|resp|server|receiver|remote|target|d)"
-_LAYER = (
-    "(id|ip|ipv4|ipv6|eth|arp|l2|l3|l4|tcp|udp|nat|post|napt|tran|xlate|flow|conn|net|data){0,3}"
-)
+_LAYER = "(id|ip|ipv4|ipv6|eth|arp|l2|l3|l4|tcp|udp|nat|post"
+    "|napt|tran|xlate|flow|conn|net|network|data){0,3}"
 _ADDRESS = "(ip|ipv4|ipv6|addr|address|mac|host|hostname|h|l2|hw|proto|int|num|dec|numeric){1,3}"
 _PROTOCOL = "(ip|ipv4|ipv6|eth|mac|addr)"
 
@@ -40,7 +39,7 @@ _CLOCK_NAME = (
     "(ts|timestamp|datetime|date|epoch|timeepoch|[sl]time|(start|end|last)time"
     "|(first|last)(seen|switched))|frametimerelative|时间戳|日期"
 )
-_TIME_WORDS = "time|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]|ts$|时间"
+_TIME_WORDS = "time|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]$|时间"
 _SPAN_WORDS = "dur|elapsed|age$|rtt|iat|delta|idle|active|timeout|latency|uptime|runtime|byte"
 
 _IPV4 = r"([0-9]{1,3}\.){3}[0-9]{1,3}"
@@ -107,7 +106,7 @@ def _is_unnamed_counter(profile: Profile) -> bool:
 def _is_address(profile: Profile) -> bool:
     if profile.values_match(_ADDRESS_VALUE) or profile.values_match(_FLOW_ID_VALUE):
         return not profile.name_has("version|mask|agent")
-    if not profile.is_named(f"{_SOURCE_ADDRESS_NAME}|{_OTHER_ADDRESS_NAME}"):
+    if not profile.ends_as(f"{_SOURCE_ADDRESS_NAME}|{_OTHER_ADDRESS_NAME}"):
         return False
     if profile.is_number:
         # With no such word in its name, `src_host` may be a count; with two values, a flag.
@@ -116,11 +115,11 @@ def _is_address(profile: Profile) -> bool:
 
 
 def is_source_address(profile: Profile) -> bool:
-    return profile.is_named(f"{_SOURCE_ADDRESS_NAME}|src|source|sa") and _is_address(profile)
+    return profile.ends_as(f"{_SOURCE_ADDRESS_NAME}|src|source|sa") and _is_address(profile)
 
 
 def _is_source_port(profile: Profile) -> bool:
-    if not profile.is_named(_SOURCE_PORT_NAME):
+    if not profile.ends_as(_SOURCE_PORT_NAME):
         return False
     return profile.is_number or profile.values_match("[0-9]+|0x[0-9a-f]+", share=0.5)
 
@@ -130,7 +129,9 @@ def _is_clock_time(profile: Profile) -> bool:
         return not profile.name_has("version")
     if profile.is_named(_CLOCK_NAME):
         return profile.distinct > 2 or profile.values_between(*_UNIX_TIMES[0])
-    if profile.name_has(_SPAN_WORDS) or not profile.name_has(_TIME_WORDS):
+    if profile.name_has(_SPAN_WORDS) or not (
+        profile.name_has(_TIME_WORDS) or "ts" in profile.words
+    ):
         return False
     ranges = _UNIX_TIMES + (_NUMBERED_DAYS if "date" in profile.words else ())
     if profile.values_match(_TIME_OF_DAY) or any(profile.values_between(*r) for r in ranges):

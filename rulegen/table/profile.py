@@ -15,6 +15,7 @@ from rulegen.table.labels import name_words
 _LEVELS_TO_MATCH = 500
 _CHARACTERS_TO_MATCH = 200
 _NEARLY_ALL = 0.9
+_FEW_LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Profile:
     def is_named(self, pattern: str) -> bool:
         """Whether the name's words, run together in lower case, are this pattern."""
         return re.fullmatch(pattern, "".join(self.words)) is not None
+
+    def ends_as(self, pattern: str) -> bool:
+        """As `is_named`, for the whole name or what follows a dot: `layers.udp.srcport`."""
+        parts = ["".join(name_words(part)) for part in self.heading.name.split(".")]
+        return any(re.fullmatch(pattern, "".join(parts[i:])) for i in range(len(parts)))
 
     def name_has(self, pattern: str) -> bool:
         return re.search(pattern, "".join(self.words)) is not None
@@ -75,6 +81,17 @@ class Profile:
             return False
         outside = np.count_nonzero((self.column.levels < low) | (self.column.levels > high))
         return bool(outside <= (1 - _NEARLY_ALL) * self.distinct)
+
+    def may_be_in_thousands(self) -> bool:
+        """Whole numbers under 1000 beside others with exactly three decimals, none of them 0.x."""
+        levels = self.column.levels
+        if not self.is_number or self.is_whole or not 0 <= levels[0] <= levels[-1] < 1000:
+            return False
+        fractional = levels[levels % 1 > 0]
+        has_wholes = _FEW_LEVELS <= self.distinct - len(fractional) >= self.distinct / 20
+        needs_third_decimal = np.count_nonzero(fractional != fractional.round(2)) >= _FEW_LEVELS
+        fits = fractional[0] > 1 and (fractional == fractional.round(3)).all()
+        return bool(has_wholes and needs_third_decimal and fits)
 
     def against_labels(self, step: int = 1) -> "Pairs":
         """The column's cross-table with the labels, on every `step`th row."""

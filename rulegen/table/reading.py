@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.model.inputs import InputFile
-from rulegen.model.values import PADDING
+from rulegen.model.values import PADDING, name_key
 from rulegen.table.cells import as_text
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import frames, read_source
@@ -61,7 +61,7 @@ class _Where:
         for test in tests:
             if not (parts := re.fullmatch(r"(.+?)(!=|==?)(.*)", test, re.DOTALL)):
                 raise InputError(f"--where takes COL=VALUE or COL!=VALUE, not {test!r}.")
-            name, negated = parts[1].strip(), parts[2] == "!="
+            name, negated = name_key(parts[1]), parts[2] == "!="
             self._values.setdefault((name, negated), []).append(parts[3].strip(PADDING))
             self._unmet.add(name)
 

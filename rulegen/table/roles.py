@@ -119,7 +119,7 @@ def check_options(header: Header, options: ColumnOptions, path: str | None) -> N
         for name in filter(None, names):
             header.require(name, f"for {option}", path)
     for first, second in _CLASHES:
-        for name in named[first]:
+        for name in filter(None, named[first]):
             if header.keys_of([name]) & header.keys_of(named[second]):
                 raise InputError(f"It is named with both {first} and {second}.", column=name)
 
@@ -138,6 +138,12 @@ def notices(
     if column.mostly_numbers:
         message = f"Read {name!r} as categories: most of its cells are numbers, but many are not."
         yield Notice("mixed-column", message, name)
+    if profile.may_be_in_thousands():
+        message = (
+            f"Read the points in {name!r} as decimal points, though they may mark thousands. "
+            "If 1.234 there means 1234, save the numbers without them."
+        )
+        yield Notice("thousands", message, name)
     if profile.labels and len(profile.labels.levels) > 1 and leaks.decides_alone(profile):
         message = (
             f"{name!r} alone decides the label. It is kept; if it would not be known when a flow "

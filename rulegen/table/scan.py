@@ -29,9 +29,9 @@ _ROWS_TO_GUESS_FROM = 1000
 
 
 class Scan:
-    def __init__(self, data: Data, reading: ReadOptions) -> None:
-        """The data must bear reading twice."""
-        self._data, self._reading = data, reading
+    def __init__(self, data: Data, reading: ReadOptions, most_texts: int) -> None:
+        """The data must bear reading twice. At first, a column stops at `most_texts` texts."""
+        self._data, self._reading, self._most_texts = data, reading, most_texts
         self._headers: dict[tuple[str | None, Collection[str] | None], Header] = {}
         self._categorical: frozenset[str] = frozenset()
         self.numbers = NumberReader(MISSING_SPELLINGS, reading.decimal_comma)
@@ -55,16 +55,16 @@ class Scan:
         """A file whose header does not have this column."""
         return next((path for path, keys in self._headers if keys and key not in keys), None)
 
-    def read(self, texts: Keys, skipped: Keys, most_texts: int = limits.CATEGORIES) -> None:
+    def read(self, texts: Keys, skipped: Keys) -> None:
         """Gather each column but the skipped ones, and as text where that is known to be right."""
 
         def plan(header: Header) -> Set[str]:
             keys = {heading.key for heading in header} - skipped(header)
             for key in (texts(header) & keys) - self.columns.keys():
-                self.columns[key] = TextColumn()
+                self.columns[key] = TextColumn(limits.CATEGORIES)
             return keys
 
-        self._pass(plan, most_texts)
+        self._pass(plan)
         if not self.size:
             problem = "No row passes --where." if self._reading.where else "The table is empty."
             raise InputError(problem, path=self.path)
@@ -94,7 +94,7 @@ class Scan:
         column = self.columns.pop(key, None)
         return column.typed(self.size) if column else TypedColumn.all_missing(self.size)
 
-    def _pass(self, plan: Keys, most_texts: int = limits.CATEGORIES) -> None:
+    def _pass(self, plan: Keys) -> None:
         def wanted(header: Header) -> dict[str, bool]:
             columns = {key: self.columns.get(key) for key in plan(header)}
             full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.overflowed}
@@ -106,7 +106,7 @@ class Scan:
                 if not chunk.size:
                     continue
                 self._note_header(chunk)
-                add = partial(self._add, chunk, self.size, most_texts)
+                add = partial(self._add, chunk, self.size)
                 list(pool.map(add, plan(chunk.header) & chunk.columns.keys()))
                 self.sizes[source] += chunk.size
                 self._check_memory(chunk.share_read or 1)
@@ -118,13 +118,15 @@ class Scan:
         self._headers[chunk.path, keys] = chunk.header
         self._categorical |= chunk.header.categorical
 
-    def _add(self, chunk: Chunk, start: int, most_texts: int, key: str) -> None:
+    def _add(self, chunk: Chunk, start: int, key: str) -> None:
         if key not in self.columns:
             census = _first_census(chunk, key)
             if census == Census():
                 return
             is_text = census.says_categories
-            self.columns[key] = TextColumn(most_texts) if is_text else NumberColumn(self.numbers)
+            self.columns[key] = (
+                TextColumn(self._most_texts) if is_text else NumberColumn(self.numbers)
+            )
         self.columns[key].add(chunk, key, start)
 
     def _check_memory(self, share_read: float) -> None:

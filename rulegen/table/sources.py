@@ -19,22 +19,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-import zstandard
-
 from rulegen.errors import InputError, suggestion
 from rulegen.table import limits
 from rulegen.table.options import Data
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 STDIN = "stdin"
 
 _ZIP = b"PK\x03\x04"
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"\x28\xb5\x2f\xfd": lambda stream: zstandard.open(stream, closefd=False),
+    b"\x28\xb5\x2f\xfd": zstd.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.open,
 }
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 _NOT_DATA = (".", "_", "~$", "readme", "license")
 
 
@@ -142,7 +145,7 @@ def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterato
     if opener is None and not source.starts_with(_ZIP):
         yield source
         return
-    if depth > limits.NESTED_ARCHIVES:
+    if depth >= limits.NESTED_ARCHIVES:
         raise InputError("Archives are nested too deep. Unpack the file first.", path=source.name)
     most = packed_size and max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * packed_size)
     if opener is not None:

@@ -35,7 +35,7 @@ from rulegen.table.roles import (
 )
 from rulegen.table.scan import Scan
 
-SAMPLE_TEXTS = 20_000
+_SAMPLE_TEXTS = 20_000
 """So many distinct texts show an id or a clock time, which then need not be read any further."""
 
 _FEW_CLASSES = 30
@@ -83,11 +83,11 @@ class Survey:
 
 
 def survey_table(
-    data: Data, reading: ReadOptions, options: ColumnOptions, most_texts: int = SAMPLE_TEXTS
+    data: Data, reading: ReadOptions, options: ColumnOptions, count_all: bool = False
 ) -> Survey:
-    """The data must bear reading twice."""
-    scan = Scan(data, reading)
-    scan.read(partial(_first_texts, options), partial(_unread, options), most_texts)
+    """The data must bear reading twice. `count_all` reads even ids and clock times in full."""
+    scan = Scan(data, reading, limits.CATEGORIES if count_all else _SAMPLE_TEXTS)
+    scan.read(partial(_first_texts, options), partial(_unread, options))
     header = scan.header
     check_options(header, options, scan.path)
     label = _choose_label(scan, options)
@@ -103,7 +103,9 @@ def survey_table(
         else:
             column = scan.take(heading.key)
             column = replace(column, values=_among(column.values, labelled))
-        profile = Profile(heading, header, column.values, labels, classes and classes.benign)
+        profile = Profile(
+            heading, header, column.values, labels, classes.benign if classes else None
+        )
         # A key that only other kinds of event have is no column of this table.
         if profile.distinct or column.stray or not header.sparse or roles.is_named(heading):
             columns.append(SurveyedColumn(roles.describe(profile, column), profile, column))
@@ -171,7 +173,8 @@ def _choose_label(scan: Scan, options: ColumnOptions) -> Label | None:
             and any(map(says_benign, column.texts))
         ):
             return Label(heading, "its name and its values say so")
-    last = free.headings[-1] if free.headings else None
+    present = [h for h in free if h.key in scan.columns or not scan.header.sparse]
+    last = present[-1] if present else None
     return Label(last, LAST_COLUMN) if last and _may_be_label(scan, last) else None
 
 
@@ -193,7 +196,7 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
 def _take_labels(scan: Scan, heading: Heading, options: ColumnOptions) -> tuple[Classes, Ranked]:
     if path := scan.lacking(heading.key):
         raise InputError(f"The file lacks the label column {heading.name!r}.", path=path)
-    column = scan.columns.pop(heading.key, None) or TextColumn()
+    column = scan.columns.pop(heading.key, None) or TextColumn(0)
     assert isinstance(column, TextColumn)
     if column.overflowed:
         column.typed(scan.size).check(heading.name)

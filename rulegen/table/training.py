@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.inputs import InputFile
-from rulegen.table import leaks
+from rulegen.table import leaks, limits
 from rulegen.table.batches import read_ranked
 from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
@@ -155,7 +155,7 @@ def rank_frame(
     def texts(header: Header) -> set[str]:
         return header.keys_of(categorical) | header.categorical
 
-    scan = Scan(table, ReadOptions(names=names))
+    scan = Scan(table, ReadOptions(names=names), limits.CATEGORIES)
     scan.read(texts, skipped=lambda _: set())
     scan.settle(texts(scan.header), in_full={})
     labels = labels if isinstance(labels, Ranked) else Ranked.of_categories(labels)

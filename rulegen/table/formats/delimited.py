@@ -43,7 +43,7 @@ def _sample(lines: Lines, separator: str | None) -> tuple[Dialect, list[Row], li
     """The first rows, and how many bytes come before each and after the last."""
     head = list(islice(io.BytesIO(lines.peek()), SAMPLE_ROWS))
     texts = [lines.decode(line, lines.number + i) for i, line in enumerate(head)]
-    if any("\0" in text for text in texts):
+    if texts and "\0" in texts[0]:
         raise lines.error(
             "This is not a table in a format that rulegen reads. "
             "If it is UTF-16 text, pass --encoding utf-16."

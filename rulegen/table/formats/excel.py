@@ -41,7 +41,10 @@ def _largest_sheet(source: Source) -> list[list[object]]:
 
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(source.stream)
-        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        ]
     except calamine.CalamineError as error:
         raise InputError(f"The workbook cannot be read: {error}.", path=source.name) from error
     used = [sheet for sheet in sheets if sheet.height]

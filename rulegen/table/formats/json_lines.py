@@ -11,7 +11,9 @@ from rulegen.table.formats.keyed import RECORDS_PER_CHUNK, KeyedTable
 from rulegen.table.lines import Lines
 from rulegen.table.options import ReadOptions
 
-SIGNATURE = re.compile(rb'\s*(\[\s*(\{|\]|$)|\{\s*("|\}|$))')
+SIGNATURE = re.compile(rb'(\s*+(#|//).*\n)*+\s*(\[\s*(\{|\]|$)|\{\s*("|\}|$))')
+
+_NO_RECORD = re.compile(r"\s*(#|//|$)")
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
@@ -21,7 +23,7 @@ def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
     while lines.peek():
         first_line = lines.number
         numbered = enumerate(lines.take_text().replace("\ufeff{", "{").split("\n"), first_line)
-        present = [(line, text) for line, text in numbered if text.strip()]
+        present = [(line, text) for line, text in numbered if not _NO_RECORD.match(text)]
         for start in range(0, len(present), RECORDS_PER_CHUNK):
             some = present[start : start + RECORDS_PER_CHUNK]
             records = [_parse(text, lines, line) for line, text in some]

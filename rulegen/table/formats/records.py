@@ -31,7 +31,8 @@ class Records:
         wanted: Wanted,
         titles: Sequence[Row] = (),
     ) -> None:
-        self._lines, self._dialect, self._wanted, self._titles = lines, dialect, wanted, titles
+        self._lines, self._dialect, self._wanted = lines, dialect, wanted
+        self._titles = [list(map(name_key, title)) for title in titles]
         self._use(header)
 
     def _use(self, header: Header) -> None:
@@ -124,7 +125,7 @@ class Records:
 
     def _is_record(self, row: Row, line: int) -> bool:
         width = len(self._header)
-        if row in self._titles:
+        if self._titles and list(map(name_key, row)) in self._titles:
             return False
         if len(row) == width or (len(row) > width and extent(row) <= width):
             return True

@@ -1,0 +1,150 @@
+"""Columns under the names that common data sets and sensors give them, with generated values."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rulegen.table import survey
+from tests.support.tables import left_out, read
+
+SIZE = 400
+RNG = np.random.default_rng(0)
+CLASSES = RNG.choice(["normal", "dos", "scan"], SIZE, p=[0.6, 0.3, 0.1])
+IS_ATTACK = (CLASSES != "normal").astype(int)
+
+
+def spelt(form, numbers):
+    return [form.format(number) for number in numbers]
+
+
+def by_class(*values):
+    return [values[["normal", "dos", "scan"].index(name)] for name in CLASSES]
+
+
+COUNTER = np.arange(SIZE)
+FEW = RNG.integers(1, 9, SIZE)
+PORTS = RNG.integers(1024, 65536, SIZE)
+MEASURES = RNG.exponential(5, SIZE)
+EPOCHS = 1.6e9 + COUNTER * 1.5
+IPS = spelt("10.0.0.{}", FEW)
+
+LEAKS = [
+    (
+        "id",
+        COUNTER,
+        "id, ID, pkSeqID, Unnamed: 0, No., index, flow_id, pcap_cnt, PassengerId, 编号",
+    ),
+    ("id", spelt("C{:x}q", COUNTER), "uid, community_id, session_uuid, Flow ID"),
+    ("id", spelt("10.0.0.1-10.0.0.2-{}-80-6", FEW), "Flow ID"),
+    ("address", IPS, "Src IP, id.resp_h, saddr, DstAddr, IPV4_SRC_ADDR, sa, Destination, peer"),
+    ("address", spelt("fe80::{}", FEW), "dest_ip, neighbour"),
+    ("address", spelt("08:00:27:00:00:0{}", FEW), "smac, orig_l2_addr"),
+    ("address", FEW + 3232235520, "src_ip, Source IP, ip.dst, dstip, src_ip_int"),
+    ("address", spelt("EXT_{}", FEW), "Src IP Addr, source.address, src_host"),
+    ("source port", PORTS, "Src Port, Source Port, sport, Sport, id.orig_p, L4_SRC_PORT, Src Pt"),
+    (
+        "source port",
+        PORTS,
+        "tcp.srcport, NAT Source Port, sp, SPT, sourceTransportPort, client.port",
+    ),
+    ("source port", PORTS, "_source.source.port, layers.udp.srcport, network_src_port"),
+    ("clock time", EPOCHS, "ts, stime, Ltime, Timestamp, time, frame.time_epoch, flow.start"),
+    ("clock time", EPOCHS * 1000, "FLOW_START_MILLISECONDS, bidirectional_first_seen_ms"),
+    ("clock time", COUNTER * 1.5, "ts, StartTime, FIRST_SWITCHED, frame.time_relative"),
+    ("clock time", spelt("2011/08/10 09:46:0{}.04", FEW), "StartTime, Date first seen, when"),
+    ("clock time", spelt("7/7/2017 3:3{}", FEW), "Timestamp"),
+    ("clock time", spelt("0{}-Apr-19", FEW), "date"),
+    ("clock time", spelt("Dec  {}, 2021 10:00:01.5 UTC", FEW), "frame.time"),
+    ("clock time", spelt("12:30:0{}", FEW), "time"),
+    ("second label", CLASSES, "attack_cat, Attack, type, category, Attack_type, class, whatever"),
+    ("second label", by_class("-", "DDoS", "PortScan"), "detailed-label, attackType, category"),
+    ("second label", by_class(0, 1, 2), "attack_id, Label_encoded, class, multi_label"),
+    ("second label", IS_ATTACK, "attack, is_malicious, binary_label, target"),
+    ("second label", by_class("allow", "deny", "deny"), "action"),
+    ("second label", FEW + 10, "difficulty, difficulty_level"),
+    ("free text", spelt("GET /page/{}", COUNTER), "Info, payload"),
+]
+
+HONEST = [
+    (by_class(443, 80, 23), "Dst Port, dsport, dport, id.resp_p, L4_DST_PORT, dest_port, port"),
+    (by_class(1, 30, 9), "ct_src_dport_ltm, ct_dst_sport_ltm, dst_host_count, N_IN_Conn_P_SrcIP"),
+    (by_class(1, 30, 9), "unique_src_ports, src_host, vlan_id, icmp_type, type, failed_attacks"),
+    (by_class("tcp", "udp", "icmp"), "protocol, protocol_type, type, state, transport, sport"),
+    (np.where(FEW + IS_ATTACK * 4 > 6, "high", "normal"), "priority, status"),
+    (MEASURES, "dst_host_same_src_port_rate, duration, Flow IAT Mean, time, response_time"),
+    (MEASURES + IS_ATTACK * 99, "anomaly_score, class, Verdict, target, grid, valid, attack"),
+    (COUNTER, "x, bytes, orig_ip_bytes, paid, rule"),
+    (EPOCHS, "FLOW_DURATION_MICROSECONDS, Idle Max, stcpb, total_bytes, Fwd IAT Total, packets"),
+    (IS_ATTACK, "is_sm_ips_ports, land, local_orig, same_ip, urgent"),
+    (FEW, "id, class, category, flow_label, event_id, attack_type"),
+    (spelt("00:00:0{}", FEW), "duration"),
+    (spelt("1.2.{}.4", FEW), "version"),
+]
+
+
+def table_with(name, values, **options):
+    frame = pl.DataFrame({name: values, "size": FEW, "label": IS_ATTACK})
+    return read(frame, **options)
+
+
+@pytest.mark.parametrize(("kind", "values", "names"), LEAKS, ids=[names for *_, names in LEAKS])
+def test_a_leak_is_left_out_with_its_reason(kind, values, names):
+    for name in names.split(", "):
+        notices = [n for n in table_with(name, values).notices if n.kind == "left-out"]
+        assert [(notice.column, kind in notice.message) for notice in notices] == [(name, True)]
+
+
+@pytest.mark.parametrize(("values", "names"), HONEST, ids=[names for _, names in HONEST])
+def test_an_honest_column_stays_however_predictive(values, names):
+    assert [name for name in names.split(", ") if left_out(table_with(name, values))] == []
+
+
+def test_an_unnamed_first_column_is_left_out(tmp_path):
+    pl.DataFrame({"x": FEW, "label": CLASSES}).to_pandas().to_csv(tmp_path / "flows.csv")
+    assert left_out(read(tmp_path / "flows.csv")) == ["column_1"]
+    assert left_out(read(np.column_stack([COUNTER, FEW, IS_ATTACK]))) == ["column_1"]
+
+
+def test_keep_brings_a_column_back_as_a_shortcut_and_drop_leaves_one_out():
+    table = table_with("sport", PORTS, keep=["SPORT"], drop=["size"])
+    assert list(table.dataset.schema.by_name) == ["sport"]
+    assert "source port" in table.columns[0].shortcut
+
+
+@pytest.mark.parametrize("values", [by_class("tcp", "udp", "udp"), MEASURES + IS_ATTACK * 99])
+def test_a_column_that_decides_alone_gets_a_warning(values):
+    notices = table_with("x", values).notices
+    assert [(notice.kind, notice.column) for notice in notices] == [("decides-alone", "x")]
+
+
+def test_likely_shortcuts_are_kept_and_marked():
+    marked = [
+        "sttl",
+        "MIN_TTL",
+        "ip.ttl",
+        "Init_Win_bytes_backward",
+        "TCP_WIN_MAX_IN",
+        "swin",
+        "stcpb",
+        "tcp.seq",
+    ]
+    plain = ["throttle", "bottleneck", "darwin", "ACK Flag Count", "ack", "sequence_gaps"]
+    table = read(pl.DataFrame(dict.fromkeys(marked + plain, FEW) | {"label": CLASSES}))
+    assert [column.name for column in table.columns if column.shortcut] == marked
+    assert left_out(table) == []
+
+
+def test_hosts_are_the_source_addresses():
+    frame = pl.DataFrame({"dst_ip": IPS[::-1], "src_ip": IPS, "x": FEW, "label": CLASSES})
+    assert read(frame).hosts.ranks.tolist() == (FEW - 1).tolist()
+
+
+def test_only_a_plain_leak_is_judged_from_a_sample(monkeypatch):
+    monkeypatch.setattr("rulegen.table.columns._ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(survey, "_SAMPLE_TEXTS", 50)
+    sites = spelt("site{}", COUNTER % 150)
+    table = read(pl.DataFrame({"uid": spelt("C{}", COUNTER), "site": sites, "label": CLASSES}))
+    assert [(c.role, c.distinct) for c in table.columns[:2]] == [
+        ("left out", None),
+        ("feature", 150),
+    ]
