@@ -1,11 +1,44 @@
-"""A call of a pipeline function, written down so that it can be repeated."""
+"""A call of a pipeline function: its options sorted out, and written down to be repeated."""
 
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from typing import Any
 
+from rulegen.errors import InputError, suggestion
 from rulegen.model.values import cell_text
+
+
+def grouped(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
+    """Keyword arguments as one instance of each dataclass. None leaves an option at its default."""
+    known = [field.name for kind in kinds for field in fields(kind)]
+    for name in options.keys() - known:
+        raise InputError(f"there is no option {name!r}.{suggestion(name, known)}")
+    return [_picked(kind, options) for kind in kinds]
+
+
+def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
+    given = {}
+    for field in fields(kind):
+        if (value := options.get(field.name)) is None:
+            continue
+        if field.default == ():  # an option that may repeat also takes a single value
+            values = value if isinstance(value, list | tuple | set) else [value]
+            value = tuple(map(cell_text, values))
+        given[field.name] = value
+    return kind(**given)
+
+
+def chosen(*groups: Any) -> dict[str, Any]:
+    """The options that are not at their defaults, ready for JSON."""
+    return {
+        field.name: plain(value)
+        for group in groups
+        for field in fields(group)
+        if (value := getattr(group, field.name)) is not None
+        and plain(value) != plain(field.default)
+    }
 
 
 def command_line(command: str, arguments: Iterable[Any], options: Mapping[str, Any]) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 
 from rulegen.evaluate import tally
 from rulegen.evaluate.tally import in_class
-from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet, Tally
-from rulegen.model.evaluation import Drift
+from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet
+from rulegen.model.evaluation import Drift, Earlier
 from rulegen.model.review import Baseline
 from rulegen.model.scores import NOISY_RATE, Rate, Scores
 from rulegen.render.report import sentences
@@ -163,7 +163,12 @@ def drifted(drift: Drift) -> Iterator[Notice]:
         yield Notice("unseen-categories", sentences.unseen_categories(unseen), unseen.feature)
 
 
-def partly_labelled(scores: Scores, every_row: Tally) -> Iterator[Notice]:
-    if unlabelled := every_row.rows - scores.rows:
+def partly_labelled(unlabelled: int) -> Iterator[Notice]:
+    if unlabelled:
         rows = counted(unlabelled, "row has", "rows have")
         yield Notice("unlabelled", f"{rows} no label: counted towards drift, but not scored.")
+
+
+def nothing_to_compare(before: Earlier | None) -> Iterator[Notice]:
+    if before is None:
+        yield Notice("no-earlier-counts", f"Drift cannot be measured. {NO_COUNTS}")

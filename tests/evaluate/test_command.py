@@ -188,3 +188,7 @@ def test_limits_ask_for_a_benign_class():
     table = relabelled(flows(), "benign", "web")
     with pytest.raises(rulegen.InputError, match="--benign"):
         evaluate(rulegen.train(table).rules, table, max_fpr=0.1)
+
+
+def test_failing_on_drift_asks_for_something_to_compare_with(evaluated, edited):
+    assert "--reference" in evaluated(LATER, "--fail-on-drift", model=edited, status=2).stderr
