@@ -76,6 +76,12 @@ class Predicates(Query):
         _, *blocks = self.export(policy, predicates=True, **options).split("\n\n-- ")
         return [block.split("\n", 1)[1] for block in blocks]
 
+    def verdicts(self, policy, table):
+        self.engine.load(numbered(table))
+        numbers = {feature.name for feature in policy.used_features if feature.type == "number"}
+        as_text = any(f.name in numbers and f.type == pa.string() for f in table.schema)
+        return self.verdicts_from(policy, raw_names=as_text)
+
     def verdicts_from(self, policy, **options):
         predicates = self.predicates(policy, **options)
         columns = "".join(f", {predicate} AS p{i}" for i, predicate in enumerate(predicates))

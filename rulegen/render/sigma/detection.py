@@ -95,7 +95,7 @@ class Detections:
         """Whether ignoring letter case would let in a value that is not listed."""
         if self._alike[condition.feature, text.casefold()].difference(listed):
             return True
-        # With no record of the values seen, only a spelling such as ShADadfF shows that case counts.
+        # With no record of the values seen, only a spelling like ShADadfF shows that it counts.
         unrecorded = text in condition.values and not self._seen[condition.feature]
         return unrecorded and text not in (text.lower(), text.upper(), text.title())
 

@@ -11,8 +11,8 @@ from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.spelling import name_clash
 from rulegen.render.sql.dialects import DIALECTS, PORTABLE, Dialect, dialect_named
-from rulegen.render.sql.macros import indented, macros
-from rulegen.render.sql.writer import Writer, commented
+from rulegen.render.sql.macros import macros
+from rulegen.render.sql.writer import InlineWriter, Writer, commented
 from rulegen.render.wording import claim
 
 
@@ -38,7 +38,6 @@ def render_sql(ruleset: RuleSet, options: ExportOptions) -> str:
         table=dialect.table(options.table),
         view=None if options.view is None else dialect.table(options.view),
         table_has_rule="rule" in (*columns, ruleset.schema.label),
-        indented=indented,
     )
 
 
@@ -56,9 +55,13 @@ def sql_filters(options: ExportOptions) -> dict[str, Callable[[Any], str]]:
 
 
 def _predicate_writer(ruleset: RuleSet, options: ExportOptions) -> Writer:
-    # Without the table's name before it, SQLite takes a misspelt "column" for a string.
-    portable = options.dialect is None
-    return Writer(ruleset, options, f"{PORTABLE.table(options.table)}." if portable else "")
+    """SQLite casts any text to a number, so no short form is safe where it may run."""
+    if options.dialect is None:
+        # Without the table's name before it, SQLite takes a misspelt "column" for a string.
+        return Writer(ruleset, options, qualifier=f"{PORTABLE.table(options.table)}.")
+    if options.dialect == "sqlite":
+        return Writer(ruleset, options, qualifier="")
+    return InlineWriter(ruleset, options)
 
 
 def _check_names(ruleset: RuleSet, options: ExportOptions, dialect: Dialect) -> None:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from types import SimpleNamespace
 
-from rulegen.model.values import DECIMAL_PATTERN, HEX_PATTERN, PADDING
+from rulegen.model.values import PADDING
 from rulegen.render.environment import environment
 from rulegen.render.sql.dialects import Dialect
 
@@ -22,8 +22,7 @@ def macros(dialect: Dialect) -> SimpleNamespace:
         "strings": dialect.strings,
         "indented": indented,
         "padding": PADDING,
-        "decimal_pattern": f"^({DECIMAL_PATTERN})$",
-        "hex_pattern": f"^({HEX_PATTERN})$",
+        "name": dialect.name,
     }
     for file in ("common", dialect.key):
         module = environment().get_template(f"sql/{file}.j2").make_module(context)

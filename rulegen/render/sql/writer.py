@@ -1,10 +1,10 @@
 """One policy's rules as SQL expressions over a table's row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from rulegen.model import Categories, Condition, Rule, RuleSet
+from rulegen.model import Categories, Condition, Feature, Rule, RuleSet
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.render.options import ExportOptions
 from rulegen.render.spelling import is_whole_number, listed_categories, slugs, spelt_out
@@ -17,34 +17,56 @@ from rulegen.render.wording import shown
 class Column:
     """What the macros need to read one of the table's columns."""
 
+    feature: Feature
     name: str
     reference: str
+    local: str
+    """The name that its value has once it is read."""
     missing: tuple[str, ...]
     decimal_comma: bool
-    boolean: bool
-    lists_numbers: bool
-    """A text that it is compared with, such as `80`, could be held in a column of floats."""
+    listed: Collection[str]
+    """The categories that any rule names."""
+
+    @property
+    def lists_numbers(self) -> bool:
+        """A text that it is compared with, such as `80`, could be held in a column of floats."""
+        return any(map(is_whole_number, (*self.listed, *self.missing)))
+
+    @property
+    def own_spellings(self) -> bool:
+        """The policy has spellings of missing, such as -1, that a column of numbers may hold."""
+        return not set(self.missing) <= set(MISSING_SPELLINGS)
 
 
 class Writer:
+    """Writes rules that name each column's value, which is read once beforehand."""
+
     def __init__(self, ruleset: RuleSet, options: ExportOptions, qualifier: str) -> None:
         """The qualifier goes before each of the table's columns."""
-        self._dialect = dialect_named(options.dialect)
-        self._sql = macros(self._dialect)
+        self._dialect = dialect = dialect_named(options.dialect)
+        self._sql = macros(dialect)
         self._ruleset = spelt_out(ruleset)
-        self._options, self._qualifier = options, qualifier
-        self._listed = listed_categories(self._ruleset)
-        local_names = map(self._dialect.name, slugs(self._listed))
-        self._local_names = dict(zip(self._listed, local_names, strict=True))
         self._test = cache(self._write_test)
-        self._reading = cache(self._write_reading)
+        schema, listed = ruleset.schema, listed_categories(self._ruleset)
+        _, *names = slugs([qualifier, *listed])  # in DuckDB, a value could hide the table's name
+        self.columns = {
+            feature.name: Column(
+                feature,
+                name=options.field_name(feature),
+                reference=qualifier + dialect.name(options.field_name(feature)),
+                local=dialect.name(self._sql.local_prefix + slug),
+                missing=schema.missing_spellings,
+                decimal_comma=schema.decimal_comma,
+                listed=listed[feature.name],
+            )
+            for feature, slug in zip(ruleset.used_features, names, strict=True)
+        }
 
     def rule_id(self) -> str:
         """The id of the first rule that matches, or NULL."""
-        string = self._dialect.string
-        rules = self._ruleset.rules
+        string, rules = self._dialect.string, self._ruleset.rules
         arms = [(rule, f"{string(rule.id)}  -- {commented(rule.verdict)}") for rule in rules]
-        return self._first_match(arms, "NULLIF('', '')" if not arms else "NULL")
+        return self._first_match(arms, "NULL" if arms else "nullif('', '')")
 
     def verdict(self) -> str:
         string = self._dialect.string
@@ -63,21 +85,27 @@ class Writer:
 
     def predicate(self, position: int) -> str:
         """True where a rule holds and no earlier rival does; false, never NULL, elsewhere."""
-        arms = [(rival, "FALSE") for rival in self._ruleset.exceptions(position)]
-        arms.append((self._ruleset.rules[position], "TRUE"))
-        return on_one_line(self._first_match(arms, "FALSE"))
+        rule, rivals = self._ruleset.rules[position], self._ruleset.exceptions(position)
+        holds = f"coalesce({' AND '.join(self._tests(rule)) or 'TRUE'}, FALSE)"
+        expression = self._sql.case([(self._tests(rival), "FALSE") for rival in rivals], holds)
+        return on_one_line(self.scoped(expression, (rule, *rivals)))
 
-    def _first_match(self, arms: Sequence[tuple[Rule, str]], otherwise: str) -> str:
-        """A CASE over the rules, inside a scope that reads each column they use once."""
-        tested = [(list(map(self._test, rule.conditions)), result) for rule, result in arms]
-        case = self._sql.case(tested, otherwise)
-        features = _features(rule for rule, _ in arms)
-        values = [(self._local_names[name], self._reading(name)) for name in features]
-        return str(self._sql.scope(values, case) if values else case)
+    def scoped(self, expression: str, rules: Iterable[Rule] | None = None) -> str:
+        """The expression, in a subquery that reads the columns of these rules, or of all."""
+        rules = self._ruleset.rules if rules is None else rules
+        used = dict.fromkeys(condition.feature for rule in rules for condition in rule.conditions)
+        columns = [self.columns[name] for name in used]
+        return str(self._sql.scope(columns, expression)) if columns else expression
+
+    def _first_match(self, arms: Iterable[tuple[Rule, str]], otherwise: str) -> str:
+        return str(self._sql.case([(self._tests(rule), then) for rule, then in arms], otherwise))
+
+    def _tests(self, rule: Rule) -> list[str]:
+        return list(map(self._test, rule.conditions))
 
     def _write_test(self, condition: Condition) -> str:
         """It is NULL rather than false for a missing value, which is all the same to a WHEN."""
-        value = self._sql.member_prefix + self._local_names[condition.feature]
+        value = self._value(condition)
         if condition.no_values:
             return f"{value} IS NULL" if condition.missing else "FALSE"
         if condition.all_values:
@@ -90,35 +118,38 @@ class Writer:
                 f"{value} {'>' if side == 'gt' else '<='} {self._dialect.number(bound)}"
                 for side, bound in condition.tests.items()
             )
-        return f"({test} OR {value} IS NULL)" if condition.missing else test
+        return self._or_missing(test, value) if condition.missing else test
 
-    def _write_reading(self, feature_name: str) -> str:
-        schema = self._ruleset.schema
-        feature = schema.by_name[feature_name]
-        name = self._options.field_name(feature)
-        column = Column(
-            name=name,
-            reference=self._qualifier + self._dialect.name(name),
-            missing=schema.missing_spellings,
-            decimal_comma=schema.decimal_comma,
-            boolean=feature.booleans is not None,
-            lists_numbers=any(
-                map(is_whole_number, (*self._listed[feature_name], *schema.missing_spellings))
-            ),
-        )
-        category, number = str(self._sql.category(column)), str(self._sql.number(column))
-        if feature.type == "category":
-            return category
-        if set(schema.missing_spellings) <= set(MISSING_SPELLINGS):
-            return number
-        # A policy's own spellings, such as -1, can sit in a column of numbers too.
-        return f"CASE WHEN {category} IS NOT NULL THEN {number} END"
+    def _value(self, condition: Condition) -> str:
+        return self.columns[condition.feature].local
+
+    def _or_missing(self, test: str, value: str) -> str:
+        return f"({test} OR {value} IS NULL)"
+
+
+class InlineWriter(Writer):
+    """Writes predicates that read each column where they test it, with no subquery."""
+
+    def __init__(self, ruleset: RuleSet, options: ExportOptions) -> None:
+        super().__init__(ruleset, options, qualifier="")
+        self._from_text = options.raw_names
+
+    def scoped(self, expression: str, rules: Iterable[Rule] | None = None) -> str:
+        return expression
+
+    def _value(self, condition: Condition) -> str:
+        column = self.columns[condition.feature]
+        if isinstance(condition, Categories):
+            # No spelling of missing is in a list, so a plain test for members needs no check.
+            plain = not (condition.negated or condition.missing)
+            return str((self._sql.category_text if plain else self._sql.category)(column))
+        short = not (self._from_text or column.own_spellings)
+        return str((self._sql.typed_number if short else self._sql.number)(column))
+
+    def _or_missing(self, test: str, value: str) -> str:
+        return f"coalesce({test}, TRUE)"
 
 
 def commented(text: str) -> str:
     """A user's text, safe in a comment, even from the ${...} that Spark would replace there."""
     return shown(text).replace("${", "$\\{")
-
-
-def _features(rules: Iterable[Rule]) -> Iterable[str]:
-    return dict.fromkeys(condition.feature for rule in rules for condition in rule.conditions)
