@@ -1,0 +1,123 @@
+"""Kernels that find each feature's best term, from histograms of the rows helped and harmed."""
+
+import math
+
+from rulegen.compact.bitsets import ROW_COST, Codes, Histograms
+from rulegen.model.condition import Mask
+from rulegen.model.kernel import Floats, Ints, helper, kernel
+
+_SMOOTHING = 3 * ROW_COST
+
+
+@kernel
+def best_cuts(
+    helped: Histograms,
+    harmed: Histograms,
+    features: Codes,
+    slot_counts: Ints,
+    is_category: Mask,
+    look_ahead: bool,
+    listing_price: float,
+    scratch: Codes,
+    merits: Floats,
+    accepted: Mask,
+) -> None:
+    """For each feature, fill in a merit and, if that is above zero, the slots to accept."""
+    for index, feature in enumerate(features):
+        count, category = slot_counts[feature], is_category[feature]
+        good, bad = helped[index, :count], harmed[index, :count]
+        order = scratch[: _list_filled_slots(good, bad, scratch)]
+        if category:
+            _sort_by_share(order, good, bad)
+        merits[index], cut, keep_first, missing_first = _best_cut(
+            order, good, bad, look_ahead, listing_price if category else 0.0
+        )
+        accepts = accepted[index, :count]
+        if category:
+            _accept_categories(order, cut, keep_first, accepts)
+        else:
+            _accept_numbers(order, cut, keep_first, accepts)
+        accepts[-1] = missing_first == keep_first
+
+
+@helper
+def _list_filled_slots(good: Histograms, bad: Histograms, listed: Codes) -> int:
+    count = 0
+    for slot in range(len(good) - 1):
+        listed[count] = slot
+        count += good[slot] + bad[slot] > 0
+    return count
+
+
+@helper
+def _sort_by_share(order: Codes, good: Histograms, bad: Histograms) -> None:
+    """Least helped first. It is an insertion sort because kernels cannot allocate."""
+    for end in range(1, len(order)):
+        slot, at = order[end], end
+        while at > 0 and good[order[at - 1]] * bad[slot] > good[slot] * bad[order[at - 1]]:
+            order[at] = order[at - 1]
+            at -= 1
+        order[at] = slot
+
+
+@helper
+def _best_cut(
+    order: Codes, good: Histograms, bad: Histograms, look_ahead: bool, listing_price: float
+) -> tuple[float, int, bool, bool]:
+    """The merit, the slots before the cut, whether those are kept, and whether missing is one."""
+    all_good, all_bad = 0.0 + good[-1], 0.0 + bad[-1]
+    for slot in order:
+        all_good += good[slot]
+        all_bad += bad[slot]
+
+    best = (0.0, 0, False, False)
+    for with_missing in range(2 if good[-1] + bad[-1] > 0 else 1):
+        first_good, first_bad = with_missing * good[-1], with_missing * bad[-1]
+        for cut in range(len(order) + 1):
+            if cut > 0:
+                first_good += good[order[cut - 1]]
+                first_bad += bad[order[cut - 1]]
+            if 0 < cut < len(order) and _are_alike(order[cut - 1], order[cut], good, bad):
+                continue
+            keep_first = first_good * all_bad > first_bad * all_good
+            kept_good = first_good if keep_first else all_good - first_good
+            kept_bad = first_bad if keep_first else all_bad - first_bad
+            merit = _merit(kept_good, kept_bad, all_good, all_bad, look_ahead)
+            merit -= listing_price * max(0, min(cut, len(order) - cut) - 1)
+            if merit > best[0]:
+                best = (merit, cut, keep_first, with_missing == 1)
+    return best
+
+
+@helper
+def _are_alike(slot: int, other: int, good: Histograms, bad: Histograms) -> bool:
+    """No best cut parts two slots that are both all helped, or both all harmed."""
+    return bool(good[slot] + good[other] == 0) | bool(bad[slot] + bad[other] == 0)
+
+
+@helper
+def _merit(good: float, bad: float, all_good: float, all_bad: float, look_ahead: bool) -> float:
+    """The gain at once or, looking ahead to further terms, FOIL's information gain."""
+    if not look_ahead:
+        return (all_bad - bad) - (all_good - good)
+    lift = good * (all_good + all_bad + _SMOOTHING) / ((good + bad + _SMOOTHING) * all_good)
+    return good * math.log(lift) if lift > 1 else 0.0
+
+
+@helper
+def _accept_categories(order: Codes, cut: int, keep_first: bool, accepts: Mask) -> None:
+    """Categories that have no row here go with the side that has more categories."""
+    for slot in range(len(accepts)):
+        accepts[slot] = (2 * cut > len(order)) == keep_first
+    for at, slot in enumerate(order):
+        accepts[slot] = (at < cut) == keep_first
+
+
+@helper
+def _accept_numbers(order: Codes, cut: int, keep_first: bool, accepts: Mask) -> None:
+    """The two sides share the empty slots between them."""
+    edge = 0 if cut == 0 else len(accepts)
+    if 0 < cut < len(order):
+        edge = (order[cut - 1] + order[cut] + 1) // 2
+    for slot in range(len(accepts)):
+        accepts[slot] = (slot < edge) == keep_first

@@ -1,0 +1,84 @@
+"""The rows that the search answers to, and what a wrong verdict costs on each.
+
+A cost of 1 is one ordinary training row. Equal rows are merged, and come out in an order that
+depends only on what they hold.
+"""
+
+import numpy as np
+
+from rulegen.model import Dataset
+from rulegen.model.hashing import Hashes, cell_hashes, row_hashes
+from rulegen.model.kernel import Floats, Ints
+
+LIGHTEST = 2.0**-8
+_HEAVIEST = 2.0**20
+
+_MOST_ROWS = 250_000
+_MOST_CELLS = 25_000_000
+_ROWS_OF_EACH_CLASS = 500
+_THINNING_ROUNDS = 8
+
+_CLASS_BONUS = 12
+_MOST_BONUS_A_ROW = 3
+_BENEFIT_OF_THE_DOUBT = 5
+
+
+def evidence(dataset: Dataset) -> Dataset:
+    """The distinct rows, or a sample if there are very many, with their costs as weights."""
+    features = row_hashes(dataset)
+    content = features + cell_hashes(dataset.labels, "label")
+    content, rows, copy_of = np.unique(content, return_index=True, return_inverse=True)
+    costs = np.bincount(copy_of, _relative_weights(dataset)).astype(np.float64)
+    rows, content, costs = rows[costs > 0], content[costs > 0], costs[costs > 0]
+    labels = dataset.labels.ranks[rows].astype(np.int64)
+
+    costs *= _agreement(features[rows], costs) ** 2
+    most_rows = min(_MOST_ROWS, _MOST_CELLS // len(dataset.schema.features))
+    costs /= _thinning(costs, most_rows)
+    costs *= _rarity(labels, costs)
+
+    chance = np.ones(len(rows))
+    if len(rows) > most_rows:
+        chance = np.maximum(costs, _ROWS_OF_EACH_CLASS / np.bincount(labels)[labels]).clip(max=1)
+    drawn = content / 2.0**64 <= chance
+    kept = dataset.take(rows[drawn])
+    return Dataset(kept.schema, kept.rows, kept.labels, (costs / chance)[drawn])
+
+
+def _relative_weights(dataset: Dataset) -> Floats | None:
+    """Whatever their unit, the median is 1. They are rounded so that any order sums alike."""
+    weights = dataset.weights
+    if weights is None:
+        return None
+    relative = (weights / np.median(weights[weights > 0])).clip(max=_HEAVIEST)
+    rounded: Floats = np.ceil(relative / LIGHTEST) * LIGHTEST
+    return rounded
+
+
+def _agreement(features: Hashes, costs: Floats) -> Floats:
+    """For each row, the share of the rows with its very values that have their commonest label.
+
+    Where twins disagree, which label leads is mostly chance, and a rule should not chase it.
+    """
+    _, group = np.unique(features, return_inverse=True)
+    total = np.bincount(group, costs)
+    commonest = np.zeros(len(total))
+    np.maximum.at(commonest, group, costs)
+    share: Floats = (commonest + _BENEFIT_OF_THE_DOUBT) / (total + _BENEFIT_OF_THE_DOUBT)
+    return share[group]
+
+
+def _thinning(costs: Floats, most_rows: int) -> float:
+    """How much cost a sampled row must stand for, to leave about `most_rows` of them."""
+    thinning = 1.0
+    for _ in range(_THINNING_ROUNDS):
+        thinning *= max(1.0, float((costs / thinning).clip(max=1).sum()) / most_rows)
+    return thinning
+
+
+def _rarity(labels: Ints, costs: Floats) -> Floats:
+    """Each class shares a bonus among its rows, so that even a very rare one pays for a rule."""
+    total, rows = np.bincount(labels, costs)[labels], np.bincount(labels)[labels]
+    bonus = np.minimum(_CLASS_BONUS, _MOST_BONUS_A_ROW * np.maximum(total, rows))
+    factors: Floats = 1 + bonus / total
+    return factors
