@@ -15,8 +15,10 @@ from rulegen.table.second_labels import is_second_label
 
 _SOURCE = "(src|source|orig|origin|client|sender|local|s)"
 _DESTINATION = "(dst|dest|destination|resp|server|receiver|remote|target|d)"
-_LAYER = "(id|ip|ipv4|ipv6|eth|arp|l2|l3|l4|tcp|udp|nat|post"
-    "|napt|tran|xlate|flow|conn|net|network|data){0,3}"
+_LAYER = (
+    "(id|ip|ipv4|ipv6|eth|arp|l2|l3|l4|tcp|udp|nat|post|napt|tran|xlate|flow|conn|net|network|data)"
+    "{0,3}"
+)
 _ADDRESS = "(ip|ipv4|ipv6|addr|address|mac|host|hostname|h|l2|hw|proto|int|num|dec|numeric){1,3}"
 _PROTOCOL = "(ip|ipv4|ipv6|eth|mac|addr)"
 
