@@ -92,7 +92,7 @@ def drop_shadowed_conditions(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]
 
 
 def _grow_each(goal: Goal, drafts: Sequence[Draft], grow: Callable[[int, int], Box]) -> list[Draft]:
-    """Give `grow` each rule's position and the leaves that it must stay out of."""
+    """`grow` gets a rule's position and the leaves to stay out of; it returns 0 to remove it."""
     grown, taken = [], 0
     for position, (box, verdict) in enumerate(drafts):
         obstacles = goal.rivals(verdict) & ~taken

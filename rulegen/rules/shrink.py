@@ -36,7 +36,7 @@ def shorten_lists(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
 def _shrink_each(
     goal: Goal, drafts: Sequence[Draft], shrink: Callable[[Box, Iterator[int]], Box]
 ) -> list[Draft]:
-    """Give `shrink` each rule's box and the cells that it is needed for, a few at a time."""
+    """`shrink` gets a rule's box and the cells that need it; it returns 0 to remove it."""
     with_default = [*drafts, Draft(goal.space.everything, goal.default)]
     index, with_verdict = index_of(goal.space, with_default), by_verdict(with_default)
     boxes = [draft.box for draft in with_default]

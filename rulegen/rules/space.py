@@ -8,7 +8,8 @@ the mask is empty, so one addition asks the question of every feature at once.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from itertools import zip_longest
 from operator import and_
 
 from rulegen.model import Condition, Schema
@@ -18,7 +19,7 @@ from rulegen.rules.bits import members, set_of
 Box = int
 
 _MOST_CUTS = 40
-"""Whether boxes cover a box is a hard question. What is open after so many cuts counts as bare."""
+"""Whether boxes cover a box is a hard question. After so many cuts, the answer is no."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,8 +38,8 @@ class Space:
     def __init__(self, schema: Schema, regions: Sequence[Sequence[Condition]]) -> None:
         by_feature: dict[str, dict[Condition, None]] = defaultdict(dict)
         # Features nearer the root come first, which is the order in which rules will read.
-        for depth in range(max(map(len, regions))):
-            for condition in (region[depth] for region in regions if depth < len(region)):
+        for at_one_depth in zip_longest(*regions):
+            for condition in filter(None, at_one_depth):
                 by_feature[condition.feature][condition] = None
         self.offsets: dict[Axis, int] = {}
         self._axis_before: dict[int, Axis] = {}
@@ -57,9 +58,9 @@ class Space:
             for axis in self.offsets
             for condition in by_feature[axis.name]
         }
-        self._axis_tests: dict[tuple[Axis, int], tuple[Test, ...]] = {}
-        self._tests: dict[tuple[Axis, int], Test] = {}
-        self._box_tests: dict[Box, list[Test]] = {}
+        self.test = cache(self._test)
+        self.tests = cache(self._tests)
+        self._axis_tests = cache(lambda axis, mask: [self.test(axis, m) for m in axis.tests(mask)])
 
     def box(self, conditions: Iterable[Condition]) -> Box:
         return reduce(and_, map(self._box_of.__getitem__, conditions), self.everything)
@@ -73,22 +74,6 @@ class Space:
 
     def mask(self, box: Box, axis: Axis) -> int:
         return box >> self.offsets[axis] & axis.everything
-
-    def test(self, axis: Axis, mask: int) -> Test:
-        if (test := self._tests.get((axis, mask))) is None:
-            sides = self.slab(axis, mask), self.slab(axis, axis.everything ^ mask)
-            test = self._tests[axis, mask] = Test(axis, mask, *sides)
-        return test
-
-    def tests(self, box: Box) -> list[Test]:
-        if (tests := self._box_tests.get(box)) is None:
-            tests = self._box_tests[box] = []
-            for axis in self._limited_axes(box):
-                key = axis, self.mask(box, axis)
-                if key not in self._axis_tests:
-                    self._axis_tests[key] = tuple(self.test(axis, m) for m in axis.tests(key[1]))
-                tests += self._axis_tests[key]
-        return tests
 
     def passing(self, tests: Iterable[Test]) -> Box:
         box = self.everything
@@ -118,6 +103,13 @@ class Space:
             else:
                 yield part & ~known
                 known |= part
+
+    def _test(self, axis: Axis, mask: int) -> Test:
+        return Test(axis, mask, self.slab(axis, mask), self.slab(axis, axis.everything ^ mask))
+
+    def _tests(self, box: Box) -> list[Test]:
+        axes = self._limited_axes(box)
+        return [test for axis in axes for test in self._axis_tests(axis, self.mask(box, axis))]
 
     def _meeting(self, box: Box, others: Iterable[Box]) -> list[Box]:
         """Those of the others that share a record with the box."""

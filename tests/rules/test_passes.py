@@ -41,7 +41,7 @@ def test_passes_keep_every_verdict_in_whatever_order_they_run(seed, ordered):
     tree = random_tree(seed, splits=40)
     goal = goal_of(tree, ordered)
     recipe = ORDERED if ordered else STANDALONE
-    passes = [*recipe.shorten, *recipe.unsettle, *recipe.finish]
+    passes = [*recipe.first, *recipe.retries[0], *recipe.last]
     drafts, expected = goal.paths if ordered else goal.alert_paths, list(tree.verdicts(ROWS))
     for one_pass in goal.rng.choices(passes, k=20):
         drafts = one_pass(goal, drafts)
