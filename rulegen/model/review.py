@@ -159,28 +159,11 @@ class Review:
 
     def summary(self) -> Summary:
         """It holds no clock time, so a repeated run gives the same bytes."""
-        rules, tree = self.rules, self.tree
-        return {
-            "fingerprint": rules.fingerprint,
-            "form": rules.form,
-            "label": rules.schema.label,
-            "default": rules.default,
-            "benign": rules.schema.benign,
-            "sizes": {
-                "rules": len(rules.rules),
-                "conditions": rules.size,
-                "leaves": tree.leaf_count,
-                "depth": tree.depth,
-            },
+        return policy_summary(self.rules, self.tree) | {
             "rows": {
                 "training": self.training.rows,
                 "held_out": self.held_out.rows if self.held_out else 0,
                 "unlabelled": self.provenance.unlabelled,
-            },
-            "proof": {
-                "result": rules.standing,
-                "exact": rules.standing == "proved",
-                "overrides_outside": sum(rule.override for rule in rules.rules),
             },
             "figures_on": "held_out" if self.held_out else "training",
             "agreement": self.agreement.value,
@@ -197,6 +180,28 @@ class Review:
             "pruning_path": [asdict(step) for step in self.pruning],
             "provenance": asdict(self.provenance),
         }
+
+
+def policy_summary(rules: RuleSet, tree: Tree) -> Summary:
+    """The part of `summary.json` that needs no rows."""
+    return {
+        "fingerprint": rules.fingerprint,
+        "form": rules.form,
+        "label": rules.schema.label,
+        "default": rules.default,
+        "benign": rules.schema.benign,
+        "sizes": {
+            "rules": len(rules.rules),
+            "conditions": rules.size,
+            "leaves": tree.leaf_count,
+            "depth": tree.depth,
+        },
+        "proof": {
+            "result": rules.standing,
+            "exact": rules.standing == "proved",
+            "overrides_outside": sum(rule.override for rule in rules.rules),
+        },
+    }
 
 
 def _firing(background: Scores) -> Summary:
