@@ -7,16 +7,32 @@ from rulegen.errors import CheckFailedError, InputError, RulegenError
 from rulegen.version import __version__
 
 if TYPE_CHECKING:
+    from rulegen.estimator.classifier import RuleTreeClassifier
+    from rulegen.estimator.importing import from_sklearn
+    from rulegen.pipeline.compare import compare
     from rulegen.pipeline.policy import load
     from rulegen.pipeline.train import train
 
 # Each is imported on first use, so that nobody waits for numba or scikit-learn without need.
 _MODULE_OF = {
+    "RuleTreeClassifier": "estimator.classifier",
+    "compare": "pipeline.compare",
+    "from_sklearn": "estimator.importing",
     "load": "pipeline.policy",
     "train": "pipeline.train",
 }
 
-__all__ = ["CheckFailedError", "InputError", "RulegenError", "__version__", "load", "train"]
+__all__ = [
+    "CheckFailedError",
+    "InputError",
+    "RuleTreeClassifier",
+    "RulegenError",
+    "__version__",
+    "compare",
+    "from_sklearn",
+    "load",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

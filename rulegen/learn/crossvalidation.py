@@ -14,7 +14,7 @@ import numpy as np
 
 from rulegen.learn.folds import Fold
 from rulegen.learn.grown import Grown
-from rulegen.learn.job import Job, _best_first, arrivals
+from rulegen.learn.job import Job, arrivals, best_first
 from rulegen.learn.learner import PRUNERS, Learned, run
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.preparing import prepare, prepare_pair
@@ -41,7 +41,9 @@ class Contest:
         seed = candidates[0].seed
         self._candidates, self._size_of = candidates, size_of
         self._sample, self._validation = (
-            prepare_pair(dataset, validation, seed) if validation else (prepare(dataset, seed), None)
+            prepare_pair(dataset, validation, seed)
+            if validation
+            else (prepare(dataset, seed), None)
         )
         self._on_all_rows = self._job(self._sample)
 
@@ -120,7 +122,7 @@ class _SharingJob(Job):
         if options.max_depth is not None:
             grown = grown.to_depth(options.max_depth)
         if options.max_leaves is not None:
-            grown = _best_first(grown, self.impurities(grown), options.max_leaves)
+            grown = best_first(grown, self.impurities(grown), options.max_leaves)
         return grown
 
     def folds(self, count: int) -> list[tuple[Sample, Sample]]:

@@ -1,0 +1,70 @@
+"""`rulegen compare`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+import cloup
+from click.core import ParameterSource
+
+from rulegen.cli.console import clear_status
+from rulegen.cli.learning import learning_options
+from rulegen.cli.reading import column_options, reading_options
+from rulegen.progress import log
+
+
+@cloup.command()
+@cloup.argument("data", nargs=-1, required=True)
+@cloup.option_group(
+    "Comparing",
+    cloup.option(
+        "--grid",
+        metavar="OPTION=VALUES",
+        multiple=True,
+        help="Try a list (gini,entropy) or a range (1..10, 0..0.1:0.02); may repeat.",
+    ),
+    cloup.option(
+        "--folds", default=10, show_default=True, metavar="K", help="For cross-validation."
+    ),
+    cloup.option("--validation", metavar="FILE", help="Rows for pruning to validate on."),
+    cloup.option(
+        "--form",
+        type=click.Choice(["standalone", "ordered", "paths"]),
+        help="The form in which rules are counted.  [default: standalone]",
+    ),
+)
+@cloup.option_group(
+    "Output",
+    cloup.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    cloup.option(
+        "--plot", type=click.Path(path_type=Path), metavar="FILE", help="Draw the curves, as SVG."
+    ),
+)
+@column_options
+@reading_options
+@learning_options
+@click.pass_context
+def compare(context: click.Context, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Cross-validate algorithms, criteria and pruning methods side by side, or search a grid.
+
+    A learning option that you give holds in every row of the table.
+
+    \b
+    Example:
+      rulegen compare flows.csv
+      rulegen compare flows.csv --grid max-depth=1..10 --plot depth.svg
+    """
+    from rulegen.pipeline.compare import compare as compare_options
+    from rulegen.render.comparison import render_comparison
+
+    if context.get_parameter_source("algorithm") is ParameterSource.DEFAULT:
+        del options["algorithm"]  # so that every one is tried
+    found = compare_options(data, **options)
+    clear_status()
+    for notice in found.notices:
+        log.warning("%s", notice.message)
+    if as_json:
+        click.echo(json.dumps(found.summary(), indent=2))
+    else:
+        click.echo(render_comparison(found), nl=False)

@@ -1,0 +1,1 @@
+"""rulegen in scikit-learn: an estimator, and a way in for its fitted trees."""

@@ -1,0 +1,115 @@
+"""Algorithms, criteria, pruning methods and limits, cross-validated side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from rulegen import store
+from rulegen.errors import InputError
+from rulegen.evaluate.trees import tree_scores
+from rulegen.learn.crossvalidation import Contest
+from rulegen.learn.folds import make_folds
+from rulegen.learn.options import LearnOptions
+from rulegen.model import Dataset
+from rulegen.model.comparison import Comparison, Entry
+from rulegen.pipeline.command import command_line
+from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
+from rulegen.pipeline.settings import Settings, TrainOptions
+from rulegen.progress import step
+from rulegen.rules import estimate_size, extract
+from rulegen.table import Data, read_labelled, read_training
+
+
+def compare(
+    data: Data,
+    grid: Mapping[str, Any] | Sequence[str] = (),
+    folds: int = 10,
+    plot: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Cross-validate each point of `grid`; with no grid, each algorithm, criterion and pruner.
+
+    A grid is as in `{"max_depth": range(1, 11)}`. The other options are those of `train` for
+    reading and learning, with `validation` and `form`. They hold for every point.
+    """
+    settings = Settings.of(options)
+    _check(settings.run, folds, plot)
+    axes = read_grid(grid) or every_method(options)
+    tried = candidates(settings.learning, axes)
+
+    step("Reading the table")
+    table = read_training(data, settings.reading, settings.columns)
+    dataset = table.dataset
+    contest = Contest(tried, dataset, _validation(dataset, settings), estimate_size)
+    parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
+    hits, sizes = contest.cross_validate(parts)
+
+    entries = []
+    for own_hits, learning in zip(hits, tried, strict=True):
+        chosen = replace(settings, learning=learning).chosen()
+        entries.append(
+            Entry(
+                options=_named(learning, axes),
+                cv_accuracy=float(own_hits.sum() / sizes.sum()),
+                cv_deviation=float((own_hits[sizes > 0] / sizes[sizes > 0]).std()),
+                command=command_line("train", [data], {**chosen, "output": "out"}),
+                **_on_all_rows(contest, learning, dataset, settings.run),
+            )
+        )
+    found = Comparison(
+        rows=len(dataset),
+        folds=len(parts),
+        grid=axes,
+        entries=tuple(entries),
+        notices=table.notices,
+    )
+    if plot is not None:
+        from rulegen.render.curves import render_curves
+
+        store.write_file(plot, render_curves(found))
+    return found
+
+
+def _check(run: TrainOptions, folds: int, plot: str | PathLike[str] | None) -> None:
+    if folds < 2:
+        raise InputError(f"--folds must be 2 or more, not {folds}.")
+    if plot is not None and Path(plot).suffix.lower() != ".svg":
+        raise InputError("--plot draws SVG. Give a name that ends in .svg.", path=plot)
+    if run != TrainOptions(form=run.form, validation=run.validation):
+        raise InputError(
+            "compare scores exact rules by cross-validation: of train's options for scoring and "
+            "for rules, it takes only validation and form."
+        )
+
+
+def _validation(dataset: Dataset, settings: Settings) -> Dataset | None:
+    if settings.run.validation is None:
+        return None
+    schema = dataset.schema
+    return read_labelled(settings.run.validation, schema, schema.features, settings.reading)[0]
+
+
+def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:
+    spelt_out = replace(learning, criterion=learning.criterion_name, prune=learning.pruning)
+    return {name: getattr(spelt_out, name) for name in (*METHODS, *grid)}
+
+
+def _on_all_rows(
+    contest: Contest, learning: LearnOptions, dataset: Dataset, run: TrainOptions
+) -> dict[str, Any]:
+    started = perf_counter()
+    tree = contest.learn(learning).tree
+    seconds = perf_counter() - started
+    step("Simplifying the rules")
+    rules = extract(tree, run.form or "standalone")
+    return {
+        "training_accuracy": tree_scores(tree, dataset).accuracy.share,
+        "depth": tree.depth,
+        "leaves": tree.leaf_count,
+        "rules": len(rules.rules),
+        "conditions": rules.size,
+        "seconds": round(seconds, 4),
+    }
