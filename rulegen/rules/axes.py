@@ -129,4 +129,4 @@ class CategoryAxis(Axis):
         return self.values ^ listed if condition.negated else listed
 
 
-AXES = {"number": NumberAxis, "category": CategoryAxis}
+AXES: dict[str, type[NumberAxis | CategoryAxis]] = {"number": NumberAxis, "category": CategoryAxis}
