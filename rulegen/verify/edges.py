@@ -14,11 +14,13 @@ from rulegen.model import Model, Record, Value
 from rulegen.model.values import number_text
 from rulegen.verify.bitsets import before, members
 from rulegen.verify.columns import MISSING, Column
-from rulegen.verify.search import OutOfPatienceError, uncovered
-from rulegen.verify.space import Box, Space, common
+from rulegen.verify.search import uncovered
+from rulegen.verify.space import Box, OutOfPatienceError, Space, common
 
 EDGE_RECORD_LIMIT = 20_000
 
+# Seeking where an edge shows takes a search, so that is bounded; other records make do without.
+_RECORDS_SOUGHT = 5_000
 _STEPS_PER_RECORD = 40
 
 
@@ -47,12 +49,13 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
         region = _turning_on(space, box, space.boxes[box] | {column: 1 << cell})
         return decided(box) if region is None else space.record(region)
 
+    def moved() -> Iterator[Record]:
+        for turn, (box, edge) in enumerate(_in_turns(space)):
+            base = deciding(box, edge.column, edge.cell) if turn < _RECORDS_SOUGHT else decided(box)
+            yield {**base, space.columns[edge.column].name: edge.value}
+
     all_missing: Record = {column.name: None for column in space.columns}
-    moved = (
-        {**deciding(box, edge.column, edge.cell), space.columns[edge.column].name: edge.value}
-        for box, edge in _in_turns(space)
-    )
-    records = chain([all_missing], moved, map(decided, range(len(space.boxes))))
+    records = chain([all_missing], moved(), map(decided, range(len(space.boxes))))
     return list({tuple(record.values()): record for record in islice(records, limit)}.values())
 
 

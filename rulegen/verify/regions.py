@@ -14,8 +14,8 @@ from rulegen.verify.bitsets import before, lowest, members
 from rulegen.verify.phrasing import condition, sayable
 from rulegen.verify.proof import earlier_than, rivals
 from rulegen.verify.sample import Sample
-from rulegen.verify.search import OutOfPatienceError, uncovered
-from rulegen.verify.space import Box, Space, common
+from rulegen.verify.search import uncovered
+from rulegen.verify.space import Box, OutOfPatienceError, Space, common
 
 _SEEDS_PER_REGION = 6
 _STEPS_PER_REGION = 5_000

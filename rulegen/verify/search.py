@@ -1,13 +1,10 @@
 """The one question behind every proof: does any record of a region lie outside some boxes?"""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rulegen.verify.bitsets import lowest
 from rulegen.verify.space import Box, Space, common
-
-
-class OutOfPatienceError(Exception):
-    """Only a search that was given a limit ends so; a proof has none."""
 
 
 @dataclass(slots=True)
@@ -17,7 +14,9 @@ class _Split:
     column: int
     cells: int
     boxes: int
-    covered: Box | None = None
+    columns: Iterable[int]
+    """Those on which any of the boxes still falls short of the region."""
+    covered: Box | None
     """Holds the parts that are done, and no record outside the boxes."""
 
 
@@ -29,14 +28,21 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
     region = space.whole | region
     splits: list[_Split] = []
     while boxes:
-        space.patience -= 1
-        if space.patience < 0:
-            raise OutOfPatienceError
-        box, column = _most_promising(space, region, boxes)
-        if column is not None:
-            splits.append(_Split(column, region[column], boxes))
-            region[column] &= box[column]
-        elif _back_up(region, splits, box):
+        space.spend_patience()
+        short_on = _short_on(space, region, boxes, splits[-1].columns if splits else region)
+        nearest, gaps = _nearest(boxes, short_on.values())
+        if gaps:
+            # Step around one of those boxes, on the column that may shake off the most others.
+            column = max(
+                (column for column, short in short_on.items() if short & nearest),
+                key=lambda column: short_on[column].bit_count(),
+            )
+            box = space.boxes[lowest(short_on[column] & nearest)]
+            splits.append(
+                _Split(column, region[column], boxes, short_on, box if gaps == 1 else None)
+            )
+            region[column] &= ~box[column]
+        elif _back_up(region, splits, space.boxes[lowest(nearest)]):
             column, boxes = splits[-1].column, splits[-1].boxes
         else:
             return None
@@ -44,24 +50,24 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
     return region
 
 
-def _most_promising(space: Space, region: Box, boxes: int) -> tuple[Box, int | None]:
-    """The box nearest to holding the region, and a column on which it falls short, if any."""
-    short_on = {}
+def _short_on(space: Space, region: Box, boxes: int, columns: Iterable[int]) -> dict[int, int]:
+    """By column, the boxes that lack some of the region's cells in it."""
+    return {
+        column: short
+        for column in columns
+        if (short := boxes & space.index[column].lacking(region[column])[1])
+    }
+
+
+def _nearest(boxes: int, short_on: Iterable[int]) -> tuple[int, int]:
+    """The boxes that fall short on the fewest columns, and that number, counted up to three."""
     once = twice = thrice = 0
-    for column, cells in region.items():
-        if short := boxes & space.index[column].lacking(cells)[1]:
-            short_on[column] = short
-            thrice |= twice & short
-            twice |= once & short
-            once |= short
-    if holding := boxes ^ once:
-        return space.boxes[lowest(holding)], None
-    nearest = once ^ twice or twice ^ thrice or boxes
-    column = max(
-        (column for column, short in short_on.items() if short & nearest),
-        key=lambda column: short_on[column].bit_count(),
-    )
-    return space.boxes[lowest(short_on[column] & nearest)], column
+    for short in short_on:
+        thrice |= twice & short
+        twice |= once & short
+        once |= short
+    by_gaps = (boxes ^ once, once ^ twice, twice ^ thrice, thrice)
+    return next((nearest, gaps) for gaps, nearest in enumerate(by_gaps) if nearest)
 
 
 def _back_up(region: Box, splits: list[_Split], covered: Box) -> bool:

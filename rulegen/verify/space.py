@@ -22,6 +22,10 @@ REFUSED = "(an error: not a number)"
 """Stands for the verdict on a record with text where the model reads a number."""
 
 
+class OutOfPatienceError(Exception):
+    """Only a search that was given a limit ends so; a proof has none."""
+
+
 class Space:
     def __init__(self, *models: Model) -> None:
         self.columns, self.readers = columns_of(models)
@@ -58,6 +62,11 @@ class Space:
             self.boxes.append(box)
             self.verdicts.append(verdict)
         return before(len(self.boxes)) ^ before(start)
+
+    def spend_patience(self) -> None:
+        self.patience -= 1
+        if self.patience < 0:
+            raise OutOfPatienceError
 
     def layer_of(self, box: int) -> int:
         return next(layer for layer in self.layers if layer >> box & 1)
