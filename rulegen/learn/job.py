@@ -73,7 +73,7 @@ class Job:
         sample = self.training if sample is None else sample
         grown = completed(grow(sample, self.options), sample, self.default, self.stand_ins)
         most = self.options.max_leaves
-        return grown if most is None else _best_first(grown, self.impurities(grown), most)
+        return grown if most is None else best_first(grown, self.impurities(grown), most)
 
     def impurities(self, grown: Grown) -> Floats:
         """Each node's impurity, times its share of all the weight."""
@@ -105,7 +105,7 @@ def arrivals(grown: Grown, sample: Sample) -> Counts:
     return sample.rows.ask([Route(grown.splits)])[0]
 
 
-def _best_first(grown: Grown, impurity: Floats, most_leaves: int) -> Grown:
+def best_first(grown: Grown, impurity: Floats, most_leaves: int) -> Grown:
     """What growing gives if it always makes the split of most gain that still fits."""
     gain, first_child = grown.savings(impurity), grown.splits.first_children() + 1
     kept = np.zeros(len(grown), dtype=bool)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.learn.rows import RowsInMemory
-from rulegen.learn.sample import LOTS, Sample, fixed_point_scale, weighed
+from rulegen.learn.sample import LOTS, Sample, fixed_point, weighed
 from rulegen.learn.shard import Shard, bin_rows, lay_out
 from rulegen.model import Dataset, Ranked
 from rulegen.model.dataset import rank_type
@@ -70,7 +70,6 @@ def _sample(dataset: Dataset, columns: list[Ranked], seed: int | None) -> Sample
         starts=np.array([0, size]),
     )
     if dataset.weights is not None:
-        scale = fixed_point_scale(dataset.weights.max()) / 2 ** size.bit_length()
-        shard = weighed(shard, dataset.weights * scale)
+        shard = weighed(shard, fixed_point(dataset.weights, most_terms=size))
     levels = tuple(column.levels for column in columns)
     return Sample(dataset.schema, levels, layout, RowsInMemory((shard,)), int(shard.weights.max()))

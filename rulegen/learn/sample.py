@@ -21,7 +21,7 @@ from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints
 
 LOTS = 4096
-_MOST_WEIGHT = 2**51  # doubles add whole numbers exactly up to four times this
+_EXACT_BITS = 52  # a double holds whole numbers of 53 bits; one is left for rounding up
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +73,15 @@ class Sample:
 
     def weighted(self, factors: Floats) -> Sample:
         """With each class's weights multiplied by its factor."""
-        factors = factors * fixed_point_scale(math.fsum(self.counts.weights[0] * factors))
+        factors = fixed_point(factors, most_terms=int(self.counts.weights.sum()))
         heaviest = math.ceil(self.heaviest * factors.max())
         return replace(self.moved(partial(_reweighed, factors)), heaviest=heaviest)
 
 
-def fixed_point_scale(total_weight: float) -> float:
-    """The power of two that turns weights into the finest integers whose sums stay exact."""
-    return math.ldexp(_MOST_WEIGHT, -math.frexp(total_weight)[1])
+def fixed_point(weights: Floats, most_terms: int) -> Floats:
+    """Scaled by a power of two, as far up as lets a sum of that many of them stay exact."""
+    room = _EXACT_BITS - most_terms.bit_length() - math.frexp(weights.max())[1]
+    return np.ldexp(weights, room)
 
 
 def weighed(shard: Shard, scaled_weights: Floats) -> Shard:

@@ -144,3 +144,16 @@ def test_many_classes_and_many_categories():
 
 def test_no_features():
     assert outline(tree_of(dataset("abb"))) == "b"
+
+
+@pytest.mark.parametrize("unit", [5e-324, 1, 1e307])
+def test_weights_of_any_magnitude(unit):
+    by_row = dataset("aab", weights=[unit, unit, 3 * unit], x=[1, 1, 1])
+    by_class = {"a": unit, "b": 3 * unit}
+    assert outline(tree_of(by_row)) == "b"
+    assert outline(tree_of(dataset("aab", x=[1, 1, 1]), class_weight=by_class)) == "b"
+
+
+def test_a_column_with_no_values():
+    data = dataset("aabb", empty=[None] * 4, x=[1, 2, 3, 4])
+    assert outline(tree_of(data)) == ("x", {"le 2.5": "a", "gt 2.5": "b"})
