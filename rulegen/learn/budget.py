@@ -70,9 +70,8 @@ def within_budget(job: Job, rate: float) -> Fitted:
         grown, mistakes = path.at(_LEAF_PRICES[leaf_price]), int(false_positives[best])
     else:
         grown, mistakes = replace(grown.to_depth(0), verdict=np.array([job.default])), 0
-    return Fitted(
-        grown, benign_rows, mistakes, float(highest_rate(mistakes, benign_rows, CONFIDENCE))
-    )
+    bound = float(highest_rate(mistakes, benign_rows, CONFIDENCE))
+    return Fitted(grown, benign_rows, mistakes, bound)
 
 
 def _check_enough(job: Job, benign_rows: int, rate: float) -> None:
@@ -110,17 +109,12 @@ def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
 def _alerts(job: Job, grown: Grown, reached: Ints) -> Floats:
     """For each pair of prices: the alerts on these benign rows, and on the others."""
     benign = reached[:, job.default]
-    kinds = (benign, reached.sum(axis=1) - benign)
-    paths = (_path(grown, job.default, price) for price in _ALERT_PRICES)
-    return np.hstack(
-        [
-            [
-                path.totals(rows * (path.grown.verdict != job.default), _LEAF_PRICES)
-                for rows in kinds
-            ]
-            for path in paths
-        ]
-    )
+    others, by_price = reached.sum(axis=1) - benign, []
+    for alert_price in _ALERT_PRICES:
+        path = _path(grown, job.default, alert_price)
+        alerts = path.grown.verdict != job.default
+        by_price.append([path.totals(rows * alerts, _LEAF_PRICES) for rows in (benign, others)])
+    return np.hstack(by_price)
 
 
 def _path(grown: Grown, benign: int, alert_price: float) -> Path:

@@ -45,9 +45,8 @@ def helper(function: Function) -> Function:
 
 def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
     helpers = filter(numba.extending.is_jitted, function.__globals__.values())
-    files = {each.py_func.__code__.co_filename for each in helpers} - {
-        function.__code__.co_filename
-    }
+    files = {each.py_func.__code__.co_filename for each in helpers}
+    files.discard(function.__code__.co_filename)
     return zlib.crc32(b"".join(Path(file).read_bytes() for file in sorted(files)))
 
 
