@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.compact.bitsets import pack
-from rulegen.compact.evidence import evidence
+from rulegen.compact.costs import evidence
 from rulegen.compact.finish import finished
 from rulegen.compact.grid import Grid
 from rulegen.compact.search import Search, is_better
-from rulegen.model import Dataset, RuleSet, with_ids
+from rulegen.model import Dataset, Rows, RuleSet, with_ids
 
 __all__ = ["compact"]
 
@@ -25,11 +25,10 @@ def compact(
     The search sets out from `start`, whose rules come back if they fit and nothing is better.
     """
     cap = math.inf if max_conditions is None else max_conditions
-    rows = evidence(dataset)
-    busiest = _busiest_rules(start, rows)
-    grid = Grid(rows, busiest)
+    busiest = _busiest_rules(start, dataset.rows)
+    grid = Grid(evidence(dataset, busiest), busiest)
     drafts = [grid.draft_of(rule) for rule in busiest.rules]
-    drafts = Search(grid, cap, seed).run(drafts) if cap and any(grid.varies) else []
+    drafts = Search(grid, cap, seed).run(drafts) if any(grid.varies) else []
     found = RuleSet(start.schema, with_ids(finished(grid, drafts)), "ordered", "approximate")
     if start.size <= cap and is_better(
         _loss(grid, start), start.size, _loss(grid, found), found.size
@@ -38,11 +37,11 @@ def compact(
     return found
 
 
-def _busiest_rules(start: RuleSet, rows: Dataset) -> RuleSet:
+def _busiest_rules(start: RuleSet, rows: Rows) -> RuleSet:
     """A huge list is mostly rules for a row or two, which the search would only delete."""
     if len(start.rules) <= _MOST_STARTING_RULES:
         return start
-    decided = np.bincount(start.decide(rows.rows), rows.weights, len(start.rules) + 1)[:-1]
+    decided = np.bincount(start.decide(rows), minlength=len(start.rules) + 1)[:-1]
     busiest = np.sort(np.argsort(-decided, kind="stable")[:_MOST_STARTING_RULES])
     return replace(start, rules=tuple(start.rules[position] for position in busiest))
 

@@ -25,7 +25,7 @@ def finished(grid: Grid, drafts: Sequence[Draft]) -> Iterator[Rule]:
             terms[at] = term._replace(rows=pack(grid.data.rows.where(condition)))
             conditions.append(condition)
         merged, rows = conjoin(conditions), grid.passing(terms)
-        if merged and (rows & stakes.helped).any():
+        if merged is not None and (rows & stakes.helped).any():
             undecided = undecided & ~rows
             # The condition that narrows the traffic most reads best first.
             narrowest = sorted(merged, key=lambda c: grid.weigh(_rows(grid, c)))

@@ -135,19 +135,18 @@ def _in_words(costs: Ints, kind: Ints) -> tuple[Ints, Ints]:
 
 
 def _slots(evidence: Dataset, start: RuleSet) -> Iterator[Slots]:
-    thresholds: defaultdict[str, set[float]] = defaultdict(set)
+    known: defaultdict[str, list[Condition]] = defaultdict(list)
     for rule in start.rules:
         for condition in rule.conditions:
-            if isinstance(condition, Range):
-                thresholds[condition.feature].update(condition.tests.values())
+            known[condition.feature].append(condition)
     # A rare class's rows weigh more, so that slots are finer where its values lie.
     mass = 1 / np.sqrt(np.bincount(evidence.labels.ranks)[evidence.labels.ranks])
     for feature in start.schema.features:
         column = evidence.ranked(feature.name)
         if feature.type == "number":
-            yield number_slots(column, mass, thresholds[feature.name])
+            yield number_slots(column, mass, known[feature.name])
         else:
-            yield category_slots(column, evidence.labels)
+            yield category_slots(column, known[feature.name])
 
 
 def _parts(condition: Condition) -> list[Condition]:

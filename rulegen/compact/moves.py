@@ -14,6 +14,7 @@ _VARIATIONS = 2
 _FEWEST_NEW_RULES = 2
 _NEW_RULES_PER_RULE = 0.25
 _MOST_RULES_MOVED = 24
+_MOST_RULES_LOST = 3
 
 
 class Mover:
@@ -30,7 +31,7 @@ class Mover:
 
         def keep(shape: Shape, verdict: int, least_worth: float) -> None:
             nonlocal undecided, room
-            if shape.terms and shape.worth > least_worth:
+            if shape.worth > least_worth:
                 kept.append(grid.draft(shape.terms, verdict))
                 undecided, room = undecided & ~kept[-1].rows, room - len(shape.terms)
 
@@ -70,8 +71,14 @@ class Mover:
             aim = stakes._replace(helped=stakes.helped & draft.rows)
         borrowed = rng.sample(draft.terms, rng.getrandbits(1) * rng.randint(0, len(draft.terms)))
         shape = shaper.pruned(shaper.grown(borrowed, aim, shaper.price), stakes, room)
-        promising = shape.terms and shape.worth > -2 * shaper.price
+        promising = shape.worth > -2 * shaper.price
         return shaper.varied(shape, stakes, room) if promising else shape
+
+    def thinned(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Lose a few rules, whatever they are worth, so that others can grow in their place."""
+        count = min(self._rng.randint(1, _MOST_RULES_LOST), len(drafts))
+        lost = self._rng.sample(range(len(drafts)), count)
+        return [draft for position, draft in enumerate(drafts) if position not in lost]
 
     def reordered(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Move some rules each to its best position, or to any of several equally good."""

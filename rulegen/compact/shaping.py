@@ -1,7 +1,7 @@
 """Moves on one rule: add the best term, drop the terms that do not pay, try a variation."""
 
-import sys
 from collections.abc import Sequence
+from operator import add
 from random import Random
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from rulegen.compact.grid import LISTING_SHARE, Grid, Stakes, Term
 from rulegen.model.kernel import Floats
 
 _SAMPLED_ROWS = 256
-_FINALISTS = 3
+_FINALISTS, _SAMPLED_ROWS_FOR_FINALISTS = 3, 4096
 _FEWEST_FEATURES_OFFERED, _MOST_FEATURES_OFFERED = 2, 32
 _OFFERS = 200
 _MOST_TERMS = 12
@@ -59,7 +59,7 @@ class Shaper:
         kept = self._rng.sample(shape.terms, max(len(shape.terms) - drops, 0))
         least = shape.worth - self.slack()
         variant = self.pruned(self.grown(kept, stakes, least, look_ahead), stakes, room)
-        return variant if variant.terms and variant.worth >= least else shape
+        return variant if variant.worth >= least else shape
 
     def grown(
         self, terms: Sequence[Term], stakes: Stakes, least_worth: float, look_ahead: bool = True
@@ -67,9 +67,11 @@ class Shaper:
         """Add terms while there is harm to shut out, and enough help left to be worth it."""
         grid, terms = self._grid, list(terms)
         stakes = stakes.within(grid.passing(terms))
-        while len(terms) < _MOST_TERMS and grid.weigh(stakes.helped) >= least_worth:
-            if terms and grid.weigh(stakes.harmed) <= self.price:
-                break
+        while (
+            len(terms) < _MOST_TERMS
+            and grid.weigh(stakes.harmed) > self.price
+            and grid.weigh(stakes.helped) >= least_worth
+        ):
             term = self._best_term(stakes, look_ahead)
             if term is None:
                 break
@@ -78,24 +80,24 @@ class Shaper:
         return terms
 
     def pruned(self, terms: Sequence[Term], stakes: Stakes, room: float) -> Shape:
-        """Drop the least useful term until each pays its price and they fit. One always stays."""
-        terms = list(terms)
-        while terms:
-            rows, if_dropped = np.array([t.rows for t in terms]), np.empty(len(terms), np.int64)
-            gain = weigh_terms(rows, *stakes, self._grid.costs, self._bit_scratch, if_dropped)
+        """Drop the least useful term until each pays its price and they fit in `room`."""
+        grid, terms = self._grid, list(terms)
+        while True:
+            rows = np.array([term.rows for term in terms], np.uint64).reshape(-1, len(grid.costs))
+            if_dropped = np.empty(len(terms), np.int64)
+            gain = weigh_terms(rows, *stakes, grid.costs, self._bit_scratch, if_dropped)
             prices = [self.price * term.charge for term in terms]
-            savings = [sum(pair) for pair in zip(if_dropped.tolist(), prices, strict=True)]
-            if len(terms) <= room and (len(terms) == 1 or max(savings) < 0):
+            savings = list(map(add, if_dropped.tolist(), prices))
+            if len(terms) <= room and max(savings, default=-1) < 0:
                 return Shape(terms, gain - sum(prices))
             del terms[savings.index(max(savings))]
-        return Shape([], 0.0)
 
     def _best_term(self, stakes: Stakes, look_ahead: bool) -> Term | None:
         features = self._rng.choice(self._offers)
         merits, estimated = self._merits(stakes, features, look_ahead, _SAMPLED_ROWS)
         if estimated and not look_ahead:
             features = features[merits.argsort(kind="stable")[-_FINALISTS:]]
-            merits, _ = self._merits(stakes, features, look_ahead, sys.maxsize // 64)
+            merits, _ = self._merits(stakes, features, look_ahead, _SAMPLED_ROWS_FOR_FINALISTS)
         best = merits.argmax()
         if merits[best] <= 0:
             return None

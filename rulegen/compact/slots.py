@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from rulegen.model.kernel import Floats, Ints
 
 _SLOTS = 256
 _EVEN_SHARE = 0.3
-_FEWEST_ROWS_TO_GROUP = 3
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,8 @@ class Slots:
         return self.column.accepted(condition)[self.examples]
 
 
-def number_slots(column: Ranked, mass: Floats, thresholds: Iterable[float]) -> Slots:
-    """Slots of about equal mass, which are also cut at each of `thresholds`."""
+def number_slots(column: Ranked, mass: Floats, known: Iterable[Condition]) -> Slots:
+    """Slots of about equal mass, which are also cut wherever a known condition has a bound."""
     mass_of_rank = np.bincount(column.ranks, mass, len(column.levels) + 1)[:-1]
     present = np.flatnonzero(mass_of_rank)
     group = np.arange(len(present))
@@ -40,30 +41,30 @@ def number_slots(column: Ranked, mass: Floats, thresholds: Iterable[float]) -> S
         # Part of the mass is spread over the distinct values, or thin tails would get no cuts.
         shares = (1 - _EVEN_SHARE) * mass_of_rank[present] / mass.sum() + _EVEN_SHARE / len(present)
         group = ((shares.cumsum() - shares / 2) * _SLOTS).astype(np.int64)
-        group += np.searchsorted(sorted(thresholds), column.levels[present])
+        bounds = {bound for condition in known for bound in condition.tests.values()}
+        group += np.searchsorted(sorted(bounds), column.levels[present])
     return _grouped(column, present, group)
 
 
-def category_slots(column: Ranked, labels: Ranked) -> Slots:
-    """A slot for each common category. The others share one for each class that they lean to."""
-    classes = len(labels.levels)
-    known = ~column.is_missing()
-    pairs, rows = np.unique(
-        column.ranks[known].astype(np.int64) * classes + labels.ranks[known], return_counts=True
-    )
-    ranks, leaning = np.divmod(pairs, classes)
-    commonest_first = np.argsort(-rows, kind="stable")
-    present, first = np.unique(ranks[commonest_first], return_index=True)
-    leaders = commonest_first[first]
-    group = np.where(rows[leaders] >= _FEWEST_ROWS_TO_GROUP, leaning[leaders], classes)
-    common = np.argsort(first)[:_SLOTS]
-    group[common] = classes + 1 + np.arange(len(common))
-    return _grouped(column, present, group)
+def category_slots(column: Ranked, known: Iterable[Condition]) -> Slots:
+    """A slot for each common category. Rarer ones share, unless a known condition parts them."""
+    present, rows = np.unique(column.ranks[~column.is_missing()], return_counts=True)
+    answers = np.zeros(len(present), dtype=np.uint64)
+    for condition in known:
+        answers = answers * _HASH_FACTOR + column.accepted(condition)[present]
+    _, alike, members = np.unique(answers, return_inverse=True, return_counts=True)
+    shared = _SLOTS + _places(members)[alike].clip(max=_SLOTS)
+    return _grouped(column, present, np.where(_places(rows) < _SLOTS, _places(rows), shared))
 
 
-def _grouped(column: Ranked, present: Ints, group: Ints) -> Slots:
+def _places(counts: Ints) -> Ints:
+    """0 for the largest count, 1 for the next, and so on."""
+    return np.argsort(-counts, kind="stable").argsort()
+
+
+def _grouped(column: Ranked, present: NDArray[Any], group: Ints) -> Slots:
     """Levels that no row has take no part, so held-out rows cannot steer the search."""
     _, first, slot = np.unique(group, return_index=True, return_inverse=True)
     of_rank = np.full(len(column.levels) + 1, len(first), dtype=np.uint16)
     of_rank[present] = slot
-    return Slots(column, of_rank, np.append(present[first], len(column.levels)))
+    return Slots(column, of_rank, np.append(present[first].astype(np.int64), len(column.levels)))

@@ -4,13 +4,16 @@ A cost of 1 is one ordinary training row. Equal rows are merged, and come out in
 depends only on what they hold.
 """
 
-import numpy as np
+from typing import Any
 
-from rulegen.model import Dataset
-from rulegen.model.hashing import Hashes, cell_hashes, row_hashes
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.model import Dataset, RuleSet
+from rulegen.model.hashing import cell_hashes, row_hashes
 from rulegen.model.kernel import Floats, Ints
 
-LIGHTEST = 2.0**-8
+_LIGHTEST = 2.0**-8
 _HEAVIEST = 2.0**20
 
 _MOST_ROWS = 250_000
@@ -23,7 +26,7 @@ _MOST_BONUS_A_ROW = 3
 _BENEFIT_OF_THE_DOUBT = 5
 
 
-def evidence(dataset: Dataset) -> Dataset:
+def evidence(dataset: Dataset, start: RuleSet) -> Dataset:
     """The distinct rows, or a sample if there are very many, with their costs as weights."""
     features = row_hashes(dataset)
     content = features + cell_hashes(dataset.labels, "label")
@@ -32,7 +35,9 @@ def evidence(dataset: Dataset) -> Dataset:
     rows, content, costs = rows[costs > 0], content[costs > 0], costs[costs > 0]
     labels = dataset.labels.ranks[rows].astype(np.int64)
 
-    costs *= _agreement(features[rows], costs) ** 2
+    # Where equal rows, or the rows of one rule, disagree, which label leads is partly chance.
+    costs *= _agreement(features[rows], labels, costs) ** 2
+    costs *= _agreement(start.decide(dataset.rows)[rows], labels, costs)
     most_rows = min(_MOST_ROWS, _MOST_CELLS // len(dataset.schema.features))
     costs /= _thinning(costs, most_rows)
     costs *= _rarity(labels, costs)
@@ -51,19 +56,17 @@ def _relative_weights(dataset: Dataset) -> Floats | None:
     if weights is None:
         return None
     relative = (weights / np.median(weights[weights > 0])).clip(max=_HEAVIEST)
-    rounded: Floats = np.ceil(relative / LIGHTEST) * LIGHTEST
+    rounded: Floats = np.ceil(relative / _LIGHTEST) * _LIGHTEST
     return rounded
 
 
-def _agreement(features: Hashes, costs: Floats) -> Floats:
-    """For each row, the share of the rows with its very values that have their commonest label.
-
-    Where twins disagree, which label leads is mostly chance, and a rule should not chase it.
-    """
-    _, group = np.unique(features, return_inverse=True)
+def _agreement(groups: NDArray[Any], labels: Ints, costs: Floats) -> Floats:
+    """For each row, the share of its group that has the group's commonest label."""
+    _, group = np.unique(groups, return_inverse=True)
+    _, pair = np.unique(group * (labels.max() + 1) + labels, return_inverse=True)
     total = np.bincount(group, costs)
     commonest = np.zeros(len(total))
-    np.maximum.at(commonest, group, costs)
+    np.maximum.at(commonest, group, np.bincount(pair, costs)[pair])
     share: Floats = (commonest + _BENEFIT_OF_THE_DOUBT) / (total + _BENEFIT_OF_THE_DOUBT)
     return share[group]
 
