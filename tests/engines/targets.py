@@ -63,11 +63,10 @@ class Query:
         return self.verdicts_from(policy)
 
     def verdicts_from(self, policy, **options):
-        """For a table that the engine has already."""
-        query = self.export(policy, **options)
-        _, rows = self.engine.query(f"SELECT verdict, rule, {ROW} FROM ({query}) AS q")
+        """For a table that the engine has already, whose last column numbers its rows."""
+        _, rows = self.engine.query(self.export(policy, **options))
         assert {row[:2] for row in rows} <= set(policy.outcomes)
-        return [verdict for verdict, _, _ in sorted(rows, key=lambda row: row[2])]
+        return [row[0] for row in sorted(rows, key=lambda row: row[-1])]
 
 
 class Predicates(Query):

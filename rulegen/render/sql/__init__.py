@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen.errors import InputError
-from rulegen.model import RuleSet
+from rulegen.model import Categories, RuleSet
 from rulegen.progress import log
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
@@ -13,12 +13,13 @@ from rulegen.render.spelling import name_clash
 from rulegen.render.sql.dialects import DIALECTS, PORTABLE, Dialect, dialect_named
 from rulegen.render.sql.macros import macros
 from rulegen.render.sql.writer import InlineWriter, Writer, commented
-from rulegen.render.wording import claim
+from rulegen.render.wording import claim, shown
 
 
 def render_sql(ruleset: RuleSet, options: ExportOptions) -> str:
     dialect = dialect_named(options.dialect)
     _check_names(ruleset, options, dialect)
+    _check_texts(ruleset, options, dialect)
     header = {
         "policy": ruleset,
         "claim": claim(ruleset),
@@ -66,7 +67,19 @@ def _predicate_writer(ruleset: RuleSet, options: ExportOptions) -> Writer:
 
 def _check_names(ruleset: RuleSet, options: ExportOptions, dialect: Dialect) -> None:
     if clash := name_clash(ruleset, options, dialect.column_key):
-        raise InputError(f"{clash} are one column in {dialect.engines}. Rename one: --field-map.")
+        raise InputError(f"{clash} are one column in {dialect.engines}. Use --field-map.")
     postgresql = DIALECTS["postgresql"]
     if dialect is PORTABLE and (clash := name_clash(ruleset, options, postgresql.column_key)):
         log.warning("%s are one column in PostgreSQL, which cuts names at 63 bytes.", clash)
+
+
+def _check_texts(ruleset: RuleSet, options: ExportOptions, dialect: Dialect) -> None:
+    """Quote each rule's own text ahead of the rest, so that a refusal can name the rule."""
+    for rule in ruleset.rules:
+        try:
+            dialect.strings((rule.id, rule.verdict))
+            for condition in rule.conditions:
+                dialect.name(options.field_name(ruleset.schema.by_name[condition.feature]))
+                dialect.strings(condition.values if isinstance(condition, Categories) else ())
+        except InputError as refusal:
+            raise InputError(f"rule {shown(rule.id)} cannot be exported: {refusal}") from refusal

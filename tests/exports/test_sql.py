@@ -1,0 +1,230 @@
+"""What is particular to SQL: the query's shape, its options, and each engine's traps."""
+
+import math
+import random
+import shutil
+import sqlite3
+import subprocess
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import rulegen
+from rulegen.errors import InputError
+from rulegen.model import Feature, Rule
+from rulegen.render import render
+from rulegen.render.options import ExportOptions
+from rulegen.render.sql import sql_predicate
+from rulegen.render.sql.numbers import sqlite_literal
+from rulegen.render.wording import claim
+from tests.engines.sql import SQLite
+from tests.engines.targets import DIALECTS, PREDICATES, QUERIES, for_targets, numbered
+from tests.support.commands import run
+from tests.support.data import public_file
+from tests.support.models import random_rules
+from tests.support.policies import above, at_most, flow_policy, one_of, policy
+
+BYTES = Feature("bytes", "number")
+BIG = policy([BYTES], Rule((above("bytes", 5),), "attack", "big"))
+TWO_ROWS = pa.table({"uid": ["a", "b"], "bytes": [9, 1]})
+
+
+def sql(rules, **options):
+    return render(rules, "sql", ExportOptions(**options))
+
+
+@for_targets(*QUERIES)
+def test_the_columns_are_verdict_rule_and_then_the_tables_own(target):
+    target.engine.load(TWO_ROWS)
+    assert target.engine.query(target.export(BIG)) == (
+        ["verdict", "rule", "uid", "bytes"],
+        [("attack", "big", "a", 9), ("normal", None, "b", 1)],
+    )
+
+
+@for_targets("portable-duckdb", "duckdb")
+def test_duckdb_keeps_the_order_of_a_large_table(target):
+    target.engine.load(pa.table({"bytes": range(150_000)}))
+    _, rows = target.engine.query(f"SELECT bytes FROM ({target.export(BIG)})")
+    assert rows == [(number,) for number in range(150_000)]
+
+
+@for_targets(*QUERIES)
+def test_a_tables_own_verdict_and_rule_do_not_shadow_ours(target):
+    features = [Feature("rule", "number"), Feature("verdict", "category")]
+    rules = policy(features, Rule((above("rule", 5), one_of("verdict", "pass")), "attack", "ours"))
+    target.engine.load(pa.table({"rule": [9, 1], "verdict": ["pass", "pass"]}))
+    names, rows = target.engine.query(target.export(rules))
+    assert names[:2] == ["verdict", "rule"]
+    assert rows == [("attack", "ours", 9, "pass"), ("normal", None, 1, "pass")]
+
+
+@for_targets(*(name for name in QUERIES if name != "portable-postgresql"))
+def test_nor_do_they_where_training_never_saw_them(target):
+    target.engine.load(pa.table({"rule": ["theirs"], "Verdict": ["pass"], "bytes": [9]}))
+    assert target.engine.query(target.export(BIG))[1] == [("attack", "big", "theirs", "pass", 9)]
+
+
+@for_targets(*QUERIES, *PREDICATES)
+def test_a_misspelt_column_is_an_error_and_not_a_match(target):
+    rules = policy([Feature("c", "category")], Rule((one_of("c", "a", negated=True),), "attack"))
+    with pytest.raises(target.engine.Error):
+        target.verdicts(rules, TWO_ROWS)
+
+
+@for_targets(*QUERIES)
+@pytest.mark.parametrize("text", ["12kB", "1,000", "infinite"])
+def test_text_that_is_not_a_number_stops_the_query(target, text):
+    with pytest.raises(target.engine.Error, match=f"{text}|integer overflow"):
+        target.verdicts(BIG, pa.table({"bytes": ["7", text]}))
+
+
+@for_targets(*PREDICATES)
+@pytest.mark.parametrize("text", ["-", "Infinity", "0x1F"])
+def test_a_short_predicate_on_text_is_right_or_stops(target, text):
+    rules = policy([BYTES], Rule((above("bytes", 5, missing=True),), "attack"))
+    target.engine.load(numbered(pa.table({"bytes": [text]})))
+    try:
+        verdicts = target.verdicts_from(rules)
+    except target.engine.Error:
+        return
+    assert verdicts == ["attack"]
+
+
+@for_targets(*PREDICATES)
+def test_a_predicate_and_its_negation_part_the_rows_in_a_where(target):
+    target.engine.load(pa.table({"bytes": [9, 1, None]}))
+    (predicate,) = target.predicates(BIG)
+    counts = [
+        target.engine.query(f"SELECT count(*) FROM flows WHERE {sign} {predicate.strip()}")[1]
+        for sign in ("", "NOT")
+    ]
+    assert counts == [[(1,)], [(2,)]]
+
+
+@for_targets("portable-duckdb", "duckdb", "clickhouse", "spark")
+def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, tmp_path):
+    pq.write_table(numbered(pa.table({"bytes": [1.0, 1.0, math.nan]})), tmp_path / "nan.parquet")
+    target.engine.open_parquet(tmp_path / "nan.parquet", "from_file")
+    rules = policy(
+        [BYTES], Rule((at_most("bytes", 5),), "small"), Rule((above("bytes", 5),), "big")
+    )
+    assert target.verdicts_from(rules, table="from_file") == ["small", "small", "normal"]
+    flagged = f"SELECT count(*) FROM ({target.export(rules, table='from_file')}) AS q"
+    assert target.engine.query(f"{flagged} WHERE verdict = 'small'")[1] == [(2,)]
+
+
+@for_targets(*(name for name in QUERIES if name != "spark"))
+def test_a_view_over_a_table_of_any_name(target):
+    target.engine.load(TWO_ROWS, "last week")
+    target.engine.run(target.export(BIG, table="last week", view="order"))
+    rows = target.engine.query('SELECT verdict, uid FROM "order"')[1]
+    target.engine.run('DROP VIEW "order"')
+    assert rows == [("attack", "a"), ("normal", "b")]
+
+
+@for_targets("portable-sqlite", "predicates-portable-sqlite")
+def test_a_table_in_a_schema(target):
+    target.engine.load(numbered(TWO_ROWS))
+    assert target.verdicts_from(BIG, table="main.flows") == ["attack", "normal"]
+
+
+@for_targets("postgresql", "predicates-postgresql")
+def test_an_address_in_an_inet_column(target):
+    target.engine.load(numbered(pa.table({"host": ["10.0.0.1", "10.0.0.2", None]})))
+    target.engine.run("ALTER TABLE flows ALTER host TYPE inet USING host::inet")
+    rules = policy([Feature("host", "category")], Rule((one_of("host", "10.0.0.1"),), "scan"))
+    assert target.verdicts_from(rules) == ["scan", "normal", "normal"]
+
+
+@pytest.fixture(scope="module")
+def imported_cic(tmp_path_factory):
+    """The raw file as SQLite's shell loads it, with every cell as text, and a policy for it."""
+    source = public_file("cic-ids2017/webattacks_sample_10180.csv")
+    if not shutil.which("sqlite3"):
+        pytest.skip("the sqlite3 shell is not installed")
+    database = tmp_path_factory.mktemp("cic") / "flows.db"
+    script = f".import --csv '{source}' raw\n"
+    script += "CREATE VIEW flows AS SELECT *, rowid - 1 AS row_position FROM raw;"
+    subprocess.run(["sqlite3", database], input=script, text=True, check=True, capture_output=True)
+    rules = rulegen.train(source).rules
+    infinite = Rule((above("Flow Bytes/s", 1e300),), "infinite", "infinite", override=True)
+    rules = replace(rules, rules=(infinite, *rules.rules))
+    return SQLite(database), rules, rules.predict(source).tolist()
+
+
+@for_targets("portable-sqlite", "sqlite", "predicates-sqlite")
+def test_raw_names_on_a_file_that_sqlite_imported(target, imported_cic):
+    target.engine, rules, expected = imported_cic
+    assert "infinite" in expected
+    assert target.verdicts_from(rules, raw_names=True) == expected
+
+
+@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+@pytest.mark.parametrize("predicates", [False, True])
+def test_every_file_carries_the_fingerprint_and_the_claim(dialect, predicates):
+    rules = flow_policy(standing="approximate")
+    text = sql(rules, dialect=dialect, predicates=predicates, field_map={"port": "dst"})
+    assert rules.fingerprint in text
+    assert claim(rules) in text
+
+
+def test_one_predicate_is_as_the_file_has_it():
+    rules = random_rules(5, most=9)
+    lines = sql(rules, predicates=True).splitlines()
+    for position in range(len(rules.rules)):
+        assert sql_predicate(rules, position, ExportOptions()) in lines
+
+
+def test_a_literal_is_long_only_where_the_short_one_could_be_misread():
+    rng = random.Random(0)
+    numbers = [380.363664, *(round(rng.uniform(0, 1000), 6) for _ in range(5000))]
+    literals = list(map(sqlite_literal, numbers))
+    database = sqlite3.connect(":memory:")
+    assert [database.execute(f"SELECT {text}").fetchone()[0] for text in literals] == numbers
+    assert sum(len(text) > 10 for text in literals) < len(numbers) / 500
+    assert [sqlite_literal(number) for number in (28.5, 80, 1e-06)] == ["28.5", "80", "1e-06"]
+
+
+def two_names(first, second):
+    features = [Feature(first, "number"), Feature(second, "number")]
+    return policy(features, Rule((above(second, 0),), "attack", "r-1"))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "names", "reason"),
+    [
+        (None, ("bytes", "Bytes"), "one column in SQLite"),
+        ("spark", ("é", "É"), "one column in Spark"),
+        ("postgresql", ("脐" * 21 + "a", "脐" * 21 + "b"), "one column in PostgreSQL"),
+        ("spark", ("a", "${x}"), "no way to write"),
+        (None, ("a", "b\0"), "no way to write"),
+    ],
+)
+def test_a_name_that_the_engine_would_misread_is_refused(dialect, names, reason):
+    with pytest.raises(InputError, match=f"rule r-1 .*{reason}"):
+        sql(two_names(*names), dialect=dialect)
+
+
+def test_a_value_that_sql_cannot_hold_is_refused():
+    rules = policy([Feature("c", "category")], Rule((one_of("c", "a\0"),), "attack", "r-1"))
+    with pytest.raises(InputError, match="rule r-1 .*no way to write"):
+        sql(rules)
+
+
+@for_targets("postgresql")
+def test_long_names_that_stay_apart_work_in_postgresql(target):
+    names = ("a" * 62 + "b" * 9, "a" * 62 + "c" * 9)
+    rules = policy(
+        [Feature(name, "number") for name in names],
+        Rule((above(names[0], 0), at_most(names[1], 0)), "attack"),
+    )
+    assert target.verdicts(rules, pa.table({names[0]: [1], names[1]: [0]})) == ["attack"]
+
+
+def test_a_view_of_predicates_is_a_usage_error(tmp_path):
+    (tmp_path / "rules.yaml").write_text(render(BIG, "yaml"))
+    options = ("--format", "sql", "--predicates", "--view", "v")
+    assert "--view" in run("export", tmp_path / "rules.yaml", *options, status=2).stderr
