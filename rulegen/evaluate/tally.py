@@ -53,7 +53,8 @@ def add(first: Tally, second: Tally) -> Tally:
 
 def pieces(ruleset: RuleSet, rows: Rows) -> Iterator[tuple[slice, Rows]]:
     """Views of the rows, at least one, each small enough to match in bounded memory."""
-    length = _MAX_MATCH_BITS // max(ruleset.size, 1)
+    conditions = {condition for rule in ruleset.rules for condition in rule.conditions}
+    length = _MAX_MATCH_BITS // max(len(conditions), 1)
     for start in range(0, max(rows.size, 1), length):
         piece = slice(start, min(start + length, rows.size))
         columns = {f.name: rows.columns[f.name].take(piece) for f in ruleset.used_features}

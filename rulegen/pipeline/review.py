@@ -67,7 +67,7 @@ def review(run: TrainingRun) -> Review:
         tree=run.learned.tree,
         training=training,
         held_out=held_out,
-        novel=_score_novel(run),
+        novel=_score_novel(run, held_out),
         agreement=agreed,
         notices=(),
         left_out={c.name: c.reason for c in run.columns if c.role == "left out" and c.reason},
@@ -87,9 +87,11 @@ def _score(rules: RuleSet, dataset: Dataset) -> Scores:
     return Scores(rules, tally(rules, dataset.rows, dataset.labels))
 
 
-def _score_novel(run: TrainingRun) -> Scores | None:
+def _score_novel(run: TrainingRun, held_out: Scores | None) -> Scores | None:
     if not run.held_out or run.novel is None:
         return None
+    if run.novel.all():
+        return held_out
     rows, labels = run.held_out.rows.only(run.rules.used_features), run.held_out.labels
     return Scores(run.rules, tally(run.rules, rows.take(run.novel), labels.take(run.novel)))
 

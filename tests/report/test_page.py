@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 import polars as pl
 import pytest
+from pygal.etree import etree
 
 import rulegen
 from rulegen.model import Feature, Rule
@@ -52,6 +53,14 @@ def test_it_has_every_picture_and_links_to_nothing_outside(review):
 
 def test_the_same_run_gives_the_same_bytes(review):
     assert render_report(rulegen.train(flows(), base_rate=0.02).review) == render_report(review)
+
+
+def test_the_charts_are_the_same_with_either_xml_library_that_pygal_may_pick(review):
+    pytest.importorskip("lxml")
+    etree.to_etree()
+    plain = Page(review)
+    etree.to_lxml()
+    assert (Page(review).tags, Page(review).text) == (plain.tags, plain.text)
 
 
 def test_production_figures_follow_the_base_rate(review):

@@ -6,6 +6,7 @@ from typing import Any
 
 import pygal
 from markupsafe import Markup
+from pygal.etree import etree
 from pygal.style import Style
 from rich.cells import cell_len, set_cell_size
 
@@ -168,12 +169,12 @@ def _inline(chart: Any, kind: str, title: str) -> Markup:
         parent[:] = [child for child in parent if _is_drawn(child)]
     del svg.attrib["id"]
     svg.attrib.update({"class": f"chart {kind}", "role": "img", "aria-label": title})
-    return Markup(pygal.etree.etree.tostring(svg, encoding="unicode"))
+    return Markup(etree.tostring(svg, encoding="unicode"))
 
 
 def _is_drawn(element: Any) -> bool:
-    unseen = element.get("class", "").endswith(("background", "tooltip-overlay"))
-    return element.tag in ("g", "path", "rect", "circle", "text") and not unseen
+    is_shape = element.tag in ("g", "path", "rect", "circle", "text")
+    return is_shape and not element.get("class", "").endswith(("background", "tooltip-overlay"))
 
 
 def _label(name: str) -> str:
