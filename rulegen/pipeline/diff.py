@@ -101,8 +101,7 @@ def _flips(
     old: Model, new: Model, data: Data, reading: ReadOptions | None
 ) -> tuple[Flips, list[Rows]]:
     """The counts, and the rows that flip as each model reads them."""
-    from rulegen.table import ReadOptions, read_rows
-    from rulegen.table.sources import rereadable
+    from rulegen.table import ReadOptions, read_rows, rereadable
 
     step("Reading the rows")
     with rereadable(data) as data:  # each model reads the table in its own way
