@@ -1,6 +1,5 @@
 """The grower as a scikit-learn estimator."""
 
-import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +11,7 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rulegen.estimator.classes import class_names
+from rulegen.estimator.descent import Descent
 from rulegen.estimator.inputs import (
     as_table,
     column_names,
@@ -21,8 +21,11 @@ from rulegen.estimator.inputs import (
     row_weights,
 )
 from rulegen.estimator.parameters import CONSTRAINTS, learn_options
-from rulegen.learn import Learned, learn
-from rulegen.model import Tree
+from rulegen.learn import LearnOptions, learn
+from rulegen.learn.job import Job
+from rulegen.learn.path import Path
+from rulegen.learn.preparing import prepare
+from rulegen.model import Dataset, Tree
 from rulegen.pipeline.policy import DecisionTree, Policy
 from rulegen.pipeline.proving import proved_rules
 from rulegen.rules import estimate_size
@@ -83,7 +86,20 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.monotonic_cst = monotonic_cst
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._learn(X, y, sample_weight)
+        for earlier in ("tree_", "rules_"):
+            vars(self).pop(earlier, None)
+        dataset, classes, options = self._read(X, y, sample_weight)
+        learned = learn(dataset, options, size_of=estimate_size, merge=False)
+        names = class_names(classes)
+        shares = learned.distributions[:, list(map(dataset.schema.classes.index, names))]
+        # Where classes tie, scikit-learn's users count on the first, as `argmax` gives it.
+        winners = shares.argmax(axis=1)
+        self._node_shares, self._node_labels = shares, classes[winners]
+        self._descent = Descent(learned.grown, dataset)
+        self.classes_, self.n_classes_ = classes, len(classes)
+        self.max_features_ = options.features_per_split(self.n_features_in_)
+        self.feature_importances_ = np.array(list(learned.importances.values()))
+        self.tree_ = _with_verdicts(learned.tree, [names[winner] for winner in winners.tolist()])
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -105,11 +121,11 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table, tree = as_table(X), self.tree_
         validate_data(self, table, reset=False, skip_check_array=True)
+        if self._descent.takes_as_it_is(table):
+            return self._descent.of_array(table)
         names = column_names(self)
-        reading = ReadOptions(names=names)
-        return tree.decide(
-            read_rows(renamed(table, names), tree.schema, tree.used_features, reading)
-        )
+        table, reading = renamed(table, names), ReadOptions(names=names)
+        return self._descent.of_rows(read_rows(table, tree.schema, tree.used_features, reading))
 
     @cached_property
     def rules_(self) -> Policy:
@@ -126,11 +142,13 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.tree_.leaf_count
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """The `ccp_alphas` from which each smaller tree is best, and each one's `leaves`."""
-        priced = clone(self).set_params(prune="ccp", ccp_alpha=math.ulp(0))
-        path = priced._learn(X, y, sample_weight).path
-        alphas, leaves = np.array([s.alpha for s in path]), np.array([s.leaves for s in path])
-        return Bunch(ccp_alphas=alphas, leaves=leaves)
+        """The `ccp_alphas` from which each smaller tree is best, and its leaves' `impurities`."""
+        dataset, _, options = clone(self)._read(X, y, sample_weight)
+        job = Job.of(options, prepare(dataset))
+        grown = job.grow()
+        impurities = job.impurities(grown)
+        path = Path.of(grown, impurities)
+        return Bunch(ccp_alphas=path.alphas, impurities=path.totals(impurities, path.alphas))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")
@@ -140,28 +158,16 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any) -> Learned:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[Dataset, NDArray[Any], LearnOptions]:
         self._validate_params()
-        for earlier in ("tree_", "rules_"):
-            vars(self).pop(earlier, None)
         table = as_table(X)
         validate_data(self, table, y, skip_check_array=True)
         classes, codes = encode(y)
-        options = learn_options(self.get_params(), len(codes))
         weights = row_weights(sample_weight, self.class_weight, classes, codes)
         dataset = dataset_of(table, column_names(self), classes, codes, weights)
-        learned = learn(dataset, options, size_of=estimate_size, merge=False)
-
-        names = class_names(classes)
-        shares = learned.distributions[:, list(map(dataset.schema.classes.index, names))]
-        # Where classes tie, scikit-learn's users count on the first, as `argmax` gives it.
-        winners = shares.argmax(axis=1)
-        self._node_shares, self._node_labels = shares, classes[winners]
-        self.classes_, self.n_classes_ = classes, len(classes)
-        self.max_features_ = options.features_per_split(self.n_features_in_)
-        self.feature_importances_ = np.array(list(learned.importances.values()))
-        self.tree_ = _with_verdicts(learned.tree, [names[winner] for winner in winners.tolist()])
-        return learned
+        return dataset, classes, learn_options(self.get_params(), len(codes))
 
 
 def _with_verdicts(tree: Tree, verdicts: list[str]) -> DecisionTree:

@@ -16,8 +16,6 @@ from rulegen.errors import InputError
 from rulegen.estimator.classes import benign_class, class_names
 from rulegen.model import Dataset, Ranked
 from rulegen.table import rank_frame
-from rulegen.table.formats.frames import series_of_array
-from rulegen.table.ranking import distinct_texts
 
 
 def as_table(X: Any) -> Any:
@@ -49,19 +47,12 @@ def renamed(table: Any, names: list[str]) -> Any:
 
 def encode(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """As `np.unique(y, return_inverse=True)`, without sorting every row's label."""
-    if y is None:
-        raise InputError("RuleTreeClassifier requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
-    if y.dtype.kind == "c":
-        raise InputError("Complex data not supported.")
-    texts, positions = distinct_texts(series_of_array(y))
-    examples = np.empty(len(texts), dtype=np.intp)
-    examples[positions] = np.arange(len(y))
-    distinct = y[examples]
+    distinct, positions = _distinct(y)
     if any(label is None for label in distinct):
         raise InputError("y contains None. Leave out the rows that have no label.")
     assert_all_finite(distinct, input_name="y")
-    # One label of each kind shows the type as well as all do, and twice over they look like classes.
+    # Each label twice, or scikit-learn warns that so many distinct ones look like a regression.
     kind = type_of_target(distinct.repeat(2), input_name="y")
     if kind not in ("binary", "multiclass"):
         raise InputError(f"Unknown label type: {kind}. A classifier needs discrete classes.")
@@ -69,12 +60,22 @@ def encode(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, inverse.take(positions)
 
 
+def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if y.dtype != object:
+        distinct = np.unique(y)
+        return distinct, distinct.searchsorted(y)
+    labels = y.tolist()
+    position_of = {label: position for position, label in enumerate(dict.fromkeys(labels))}
+    positions = np.fromiter(map(position_of.__getitem__, labels), np.intp, len(labels))
+    return np.fromiter(position_of, object), positions
+
+
 def row_weights(
     sample_weight: Any, class_weight: Any, classes: NDArray[Any], codes: NDArray[np.intp]
 ) -> NDArray[np.float64] | None:
     if sample_weight is None and class_weight is None:
         return None
-    weights = _check_sample_weight(sample_weight, codes, np.float64, ensure_non_negative=True)
+    weights = _check_sample_weight(sample_weight, codes, dtype=np.float64, ensure_non_negative=True)
     if class_weight is not None:
         factors = compute_class_weight(class_weight, classes=classes, y=classes[codes])
         weights = weights * factors[codes]

@@ -13,7 +13,7 @@ from sklearn.utils._param_validation import StrOptions
 from rulegen.errors import InputError
 from rulegen.learn.options import ALGORITHMS, CRITERIA, PRUNING_METHODS, LearnOptions
 
-_OTHER_NAMES = {"log_loss": "entropy", "gain_ratio": "gain-ratio"}
+_OTHER_NAMES: dict[Any, str] = {"log_loss": "entropy", "gain_ratio": "gain-ratio"}
 
 CONSTRAINTS = {
     **DecisionTreeClassifier._parameter_constraints,
@@ -34,9 +34,10 @@ def learn_options(given: Mapping[str, Any], rows: int) -> LearnOptions:
     alpha, prune = given["ccp_alpha"] or None, given["prune"]
     if alpha and prune not in ("none", "ccp"):
         raise InputError(f"ccp_alpha prunes by cost-complexity, so prune cannot be {prune!r}.")
+    criterion = given["criterion"] or ("gini" if given["algorithm"] == "cart" else None)
     return LearnOptions(
         algorithm=given["algorithm"],
-        criterion=_OTHER_NAMES.get(given["criterion"], given["criterion"]),
+        criterion=_OTHER_NAMES.get(criterion, criterion),
         prune="ccp" if alpha else prune,
         ccp_alpha=alpha,
         max_depth=given["max_depth"],
