@@ -22,7 +22,7 @@ from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
 from rulegen.render.report import render_report
 from rulegen.store.folder import REPORT
-from rulegen.table import Batch, Data, ReadOptions, describe_inputs, read_batches
+from rulegen.table import Batch, Data, ReadOptions, describe_inputs, limits, read_batches
 from rulegen.table.batches import Labels
 from rulegen.version import __version__
 
@@ -168,6 +168,9 @@ def _observe(seen: Observation, data: Data, batches: Iterator[Batch]) -> tuple[I
     for batch in batches:
         seen.see(batch.rows, batch.labels)
         sizes[batch.source] += batch.rows.size
+        if len(seen.scores.tally.confusion) > limits.CLASSES:
+            problem = f"its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
+            raise InputError(problem, path=batch.source)
     inputs = describe_inputs(data, sizes)
     if not sizes:
         raise InputError("the table has no rows.", path=", ".join(file.name for file in inputs))

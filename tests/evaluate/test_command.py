@@ -177,6 +177,7 @@ def test_the_training_report_is_never_overwritten(model, evaluated):
         (LATER.filter(label="benign"), ("--min-recall", 0.9), "no row is labelled as an attack"),
         (LATER.filter(label="flood"), ("--max-fpr", 0.1), "no row is labelled 'benign'"),
         (LATER.rename({"rate": "rates"}), (), "rates"),
+        (LATER, ("--label", "jitter"), "classes"),
         (LATER[:0], (), "no rows"),
     ],
 )

@@ -96,14 +96,14 @@ def test_copied_python_runs_alone(opened):
     assert list(map(predicate, records)) == list(map(rule.matches, records))
 
 
-def test_without_javascript_all_can_be_read_and_the_tree_unfolds(opened):
+def test_without_javascript_all_can_be_read_and_the_tree_folds(opened):
     page = opened(review_of("23 classes"), java_script_enabled=False)
     assert page.locator("article.rule:visible").count() == 22
     assert page.locator("input:visible, button:visible").count() == 0
     branches = page.locator(".outline :is(summary, p):visible")
     before = branches.count()
-    page.locator(".outline details:not([open]) > summary:visible").first.click()
-    assert branches.count() > before
+    page.locator(".outline summary").first.click()
+    assert 0 < branches.count() < before
 
 
 def test_in_print_there_is_a_line_to_sign_and_no_control(opened):

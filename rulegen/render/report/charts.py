@@ -165,7 +165,7 @@ def _chart(kind: Any, labels: Sequence[str], **settings: Any) -> Any:
 def _inline(chart: Any, kind: str, title: str) -> Markup:
     """Without pygal's script, styles, tooltips, date and random id: a run must repeat exactly."""
     svg = chart.render_tree()
-    for parent in list(svg.iter()):
+    for parent in [element for element in svg.iter() if len(element)]:
         parent[:] = [child for child in parent if _is_drawn(child)]
     del svg.attrib["id"]
     svg.attrib.update({"class": f"chart {kind}", "role": "img", "aria-label": title})
