@@ -1,27 +1,23 @@
 """Reading for a model that exists: types come from it, and only the columns that it needs."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from rulegen.errors import InputError, suggestion
-from rulegen.model import Column, Dataset, Feature, Numbers, Ranked, Rows, Schema
-from rulegen.model.inputs import InputFile
+from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.progress import log
 from rulegen.table.cells import NumberReader, as_text, may_spell_numbers, not_a_number
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
 from rulegen.table.labels import LabelReader, find_label
 from rulegen.table.options import PLAIN, Data, ReadOptions
-from rulegen.table.ranking import rank_numbers, rank_texts, stack
-from rulegen.table.reading import describe_inputs, read_chunks
-from rulegen.table.sources import rereadable
+from rulegen.table.ranking import rank_texts
+from rulegen.table.reading import read_chunks
 
 Labels = Literal["required", "optional", "ignored"]
 
@@ -62,44 +58,6 @@ def read_batches(
     reader.check_keys()
 
 
-def read_rows(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
-) -> Rows:
-    parts = [batch.rows for batch in read_batches(data, schema, features, reading)]
-    return parts[0] if len(parts) == 1 else _stacked(list(map(_ranked, parts)), features)
-
-
-def read_ranked(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
-) -> Rows:
-    """As `read_rows`, with every column `Ranked`."""
-    batches = read_batches(data, schema, features, reading)
-    return _stacked([_ranked(batch.rows) for batch in batches], features)
-
-
-def read_labelled(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
-) -> tuple[Dataset, tuple[InputFile, ...]]:
-    """The rows that have a label. The labels' levels include classes that training never saw."""
-    parts, label_parts, sizes = [], [], Counter[str]()
-    with rereadable(data) as data:
-        for batch in read_batches(data, schema, features, reading, labels="required"):
-            assert batch.labels is not None
-            sizes[batch.source] += batch.rows.size
-            unlabelled = batch.labels.is_missing()
-            chosen = ~unlabelled if unlabelled.any() else slice(None)
-            parts.append(_ranked(batch.rows.take(chosen) if unlabelled.any() else batch.rows))
-            label_parts.append(batch.labels.take(chosen))
-        inputs = describe_inputs(data, sizes)
-    rows, where = _stacked(parts, features), ", ".join(file.name for file in inputs)
-    if not rows.size:
-        raise InputError("The table has no labelled row.", path=where)
-    if left_out := sizes.total() - rows.size:
-        log.warning(f"{where}: Left out {left_out:,} of its rows, which have no label.")
-    every_class = Ranked.of_categories(schema.classes).take(slice(0))
-    return Dataset(schema, rows, _end_to_end([every_class, *label_parts])), inputs
-
-
 def _by_position(data: Data, schema: Schema, reading: ReadOptions) -> ReadOptions:
     """An array has no names, so its columns are the model's features, in their order."""
     is_array = isinstance(data, np.ndarray) and not data.dtype.names
@@ -110,25 +68,6 @@ def _by_position(data: Data, schema: Schema, reading: ReadOptions) -> ReadOption
     if numbered and np.shape(data[:1])[-1] != len(schema.features):
         return reading
     return replace(reading, names=[feature.name for feature in schema.features])
-
-
-def _ranked(rows: Rows) -> Rows:
-    columns = {
-        name: rank_numbers(column.values) if isinstance(column, Numbers) else column
-        for name, column in rows.columns.items()
-    }
-    return Rows(rows.size, columns)
-
-
-def _stacked(parts: Sequence[Rows], features: Sequence[Feature]) -> Rows:
-    columns = {f.name: _end_to_end([part.columns[f.name] for part in parts]) for f in features}
-    return Rows(sum(part.size for part in parts), columns)
-
-
-def _end_to_end(columns: Sequence[Column]) -> Ranked:
-    parts = [column for column in columns if isinstance(column, Ranked)]
-    *starts, size = accumulate((len(part.ranks) for part in parts), initial=0)
-    return stack(list(zip(starts, parts, strict=True)), size)
 
 
 @dataclass(frozen=True)

@@ -36,18 +36,26 @@ def series_of(values: Sequence[Any]) -> pl.Series:
     """Python values as numbers or booleans if they all are, and otherwise as their text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
-        return pl.Series(values, dtype=pl.String)
+        return _texts(values)
     if kinds == {bool}:
         return pl.Series(values, dtype=pl.Boolean)
-    if kinds <= {int, float} and _fit_doubles(values):
+    if kinds == {float} or (kinds <= {int, float} and _fit_doubles(values)):
         return pl.Series(values, dtype=pl.Float64)
     plain = [_plain(value) for value in values]
     if set(map(type, plain)) != set(map(type, values)):
         return series_of(plain)
-    return pl.Series([cell_text(value) for value in plain], dtype=pl.String)
+    return _texts([cell_text(value) for value in plain])
+
+
+def _texts(values: Sequence[str | None]) -> pl.Series:
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except UnicodeEncodeError:  # half of a surrogate pair, which JSON can spell and UTF-8 cannot
+        return _texts([text and text.encode(errors="backslashreplace").decode() for text in values])
 
 
 def _fit_doubles(values: Sequence[Any]) -> bool:
+    """A larger integer, such as an id, keeps its digits as text."""
     return all(type(value) is not int or abs(value) <= _EXACT_INTEGERS for value in values)
 
 

@@ -19,7 +19,7 @@ from rulegen.table import limits
 from rulegen.table.cells import NumberReader, as_text, look_like_numbers, not_a_number
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Heading
-from rulegen.table.ranking import distinct_texts, rank_numbers, relabel, stack
+from rulegen.table.ranking import rank_numbers, relabel, stack
 
 _STRAY_SHARE = 0.1
 _ROWS_AT_ONCE = 200_000
@@ -134,14 +134,12 @@ class TextColumn:
                 self._add(chunk.columns[key].slice(offset, _ROWS_AT_ONCE), start + offset)
 
     def _add(self, cells: pl.Series, start: int) -> None:
-        texts, positions = distinct_texts(cells)
-        codes = np.nan_to_num(texts.cast(self._empty.dtype).to_physical().to_numpy()).astype(
-            np.uint32
-        )
-        new_texts = max(int(codes.max()) + 1 - len(self._counts), 0)
-        self._counts = np.pad(self._counts, (0, new_texts))
-        np.add.at(self._counts, codes, np.bincount(positions))
-        self._parts.append((start, codes.astype(rank_type(len(self._counts))).take(positions)))
+        coded = as_text(cells).cast(self._empty.dtype).to_physical()
+        codes = (coded.fill_null(0) if coded.has_nulls() else coded).to_numpy()
+        counts = np.bincount(codes, minlength=len(self._counts))
+        counts[: len(self._counts)] += self._counts
+        self._counts = counts
+        self._parts.append((start, codes.astype(rank_type(len(counts)))))
         self.held_bytes += self._parts[-1][1].nbytes
 
     @cached_property

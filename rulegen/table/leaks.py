@@ -63,17 +63,18 @@ _NUMBERED_DAYS = ((35_000, 60_000), (19_950_101, 21_000_101))
 """As Excel counts them, and as yyyymmdd."""
 
 _SHORTCUTS = {
-    "(^|[^aeiou])ttl|ttl$|timetolive|hoplimit|hlim$|^[sd]hops$": (
+    r"\b(([sd]|ip|src|dst|min|max)?ttls?|time to live|hop ?limit|hlim|[sd] ?hops)\b": (
         "a TTL tells the sender's system and its distance"
     ),
-    "^([sd]|src|dst)?win(dow)?$|init([fb]wd)?win|tcpwin|win(dow)?(size|bytes|max|min)": (
+    r"^([sd]|src|dst)? ?win(dow)?$|\b(init( [fb]wd)?|tcp) ?win|\bwin(dow)? ?(size|bytes)": (
         "a TCP window tells the host's system and its settings"
     ),
-    "^(tcp)?(seq|sequence|ack)(raw|num|number|no)?$|^[sd]tcpb$|tcpbase|^[sd]?ipid$": (
+    r"^(tcp )?(seq|sequence|ack) ?(raw|num|number|no)?$|^[sd]tcpb$|tcp ?base|^[sd]? ?ip ?id$": (
         "a sequence number is arbitrary, and follows the capture"
     ),
-    "^(time|hour|hourofday|day|weekday|dayofweek|month)$": "it may tell when the capture was made",
+    r"^(time|hour( of day)?|day( of week)?|weekday|month)$": "it may date the capture",
 }
+"""By the words of a name, with a space between them."""
 
 _MANY_VALUES = 100
 _ROWS_TO_SCREEN = 2000
@@ -97,12 +98,7 @@ def _is_identifier(profile: Profile) -> bool:
 
 def _is_unnamed_counter(profile: Profile) -> bool:
     is_first_of_several = profile.heading == profile.header.headings[0] and len(profile.header) > 2
-    levels = profile.column.levels
-    return (
-        is_first_of_several
-        and profile.is_whole
-        and levels[-1] - levels[0] + 1 == len(levels) == profile.rows
-    )
+    return is_first_of_several and profile.is_consecutive and profile.distinct == profile.rows
 
 
 def _is_address(profile: Profile) -> bool:
@@ -175,7 +171,8 @@ def shortcut(profile: Profile) -> str | None:
     """Why rules that lean on the column may not hold on another network, if there is a reason."""
     if profile.is_named("(tcp)?ack") and not profile.values_between(256, np.inf):
         return None  # a flag, or a count of flags
-    return next((why for name, why in _SHORTCUTS.items() if profile.name_has(name)), None)
+    name = " ".join(profile.words)
+    return next((why for pattern, why in _SHORTCUTS.items() if re.search(pattern, name)), None)
 
 
 def decides_alone(profile: Profile) -> bool:

@@ -54,6 +54,11 @@ class Profile:
         return self.is_number and bool((levels == np.floor(levels)).all())
 
     @property
+    def is_consecutive(self) -> bool:
+        levels = self.column.levels
+        return self.is_whole and levels[-1] - levels[0] + 1 == len(levels)
+
+    @property
     def distinct(self) -> int:
         return len(self.column.levels)
 

@@ -52,23 +52,17 @@ def _positions(values: NDArray[np.float64], distinct: NDArray[np.float64]) -> ND
     return found
 
 
-def distinct_texts(column: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
-    """The text of each distinct cell, null included, and each row's position among them."""
-    if column.dtype.is_nested() or column.dtype == pl.Object:
-        column = as_text(column)
-    # Ranking hashes, read as finite numbers, takes half the time of Polars' own dictionaries.
-    hashed = rank_numbers((column.hash().to_numpy() >> np.uint64(2)).view(np.float64))
-    examples = np.empty(len(hashed.levels), dtype=np.uint32)
-    examples[hashed.ranks] = np.arange(len(column), dtype=np.uint32)
-    distinct = column.gather(examples)
-    if distinct.gather(hashed.ranks).equals(column):
-        return as_text(distinct), hashed.ranks
-    return as_text(column), np.arange(len(column))  # two cells share a hash
-
-
 def rank_texts(column: pl.Series, meaning: Meaning) -> Ranked:
-    texts, positions = distinct_texts(column)
-    return _rank_meanings([text or "" for text in texts.to_list()], positions, meaning)
+    """Each distinct text is given its meaning once."""
+    if isinstance(column.dtype, pl.Enum):
+        texts = column.dtype.categories
+    else:
+        categories = pl.Categories.random()
+        column = as_text(column).cast(pl.Categorical(categories))
+        texts = categories.to_series()
+    codes = column.to_physical().cast(pl.UInt32)
+    codes = codes.fill_null(len(texts)) if codes.has_nulls() else codes
+    return _rank_meanings([*(text or "" for text in texts), ""], codes.to_numpy(), meaning)
 
 
 def relabel(column: Ranked, meaning: Meaning) -> Ranked:

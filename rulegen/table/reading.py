@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -43,8 +44,8 @@ def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
         yield from ((IN_MEMORY, chunk) for chunk in frames.read(data, options, wanted))
         return
     sizes = [file.size or 0 for file in files]
-    for position, file in enumerate(files):
-        done, size, total = sum(sizes[:position]), sizes[position], sum(sizes)
+    total = sum(sizes)
+    for file, size, done in zip(files, sizes, accumulate(sizes, initial=0), strict=False):
         with file.open() as packed:
             for source in unpacked(packed, size):
                 for chunk in read_source(source, options, wanted):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from rulegen.model import Feature, Ranked, Rows, Schema
-from rulegen.table.batches import read_rows
+from rulegen.table.whole import read_rows
 
 
 def retyped(rows: Rows, schema: Schema, features: Sequence[Feature]) -> Rows:

@@ -26,6 +26,7 @@ from rulegen.table.sources import list_files
 Keys = Callable[[Header], Set[str]]
 
 _ROWS_TO_GUESS_FROM = 1000
+_ROWS_FOR_THREADS = 10_000
 
 
 class Scan:
@@ -37,13 +38,10 @@ class Scan:
         self.numbers = NumberReader(MISSING_SPELLINGS, reading.decimal_comma)
         self.columns: dict[str, GatheredColumn] = {}
         """By key. A column that has no value in any row may not be here."""
+        self.size = 0
         self.sizes: Counter[str] = Counter()
         """The rows from each source."""
         self.header = Header(())
-
-    @property
-    def size(self) -> int:
-        return self.sizes.total()
 
     @property
     def path(self) -> str | None:
@@ -100,14 +98,16 @@ class Scan:
             full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.overflowed}
             return {key: isinstance(c, TextColumn) for key, c in columns.items() if key not in full}
 
-        self.sizes.clear()
+        self.size, self.sizes = 0, Counter()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for source, chunk in read_chunks(self._data, self._reading, wanted):
                 if not chunk.size:
                     continue
                 self._note_header(chunk)
                 add = partial(self._add, chunk, self.size)
-                list(pool.map(add, plan(chunk.header) & chunk.columns.keys()))
+                each = pool.map if chunk.size > _ROWS_FOR_THREADS else map
+                list(each(add, plan(chunk.header) & chunk.columns.keys()))
+                self.size += chunk.size
                 self.sizes[source] += chunk.size
                 self._check_memory(chunk.share_read or 1)
                 step(f"Reading {source}: {self.size:,} rows")

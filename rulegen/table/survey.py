@@ -185,12 +185,11 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
         return False
     profile = Profile(heading, scan.header, column.typed(scan.size).values)
     present = profile.rows - profile.missing
-    most = (
-        _FEW_CLASSES if profile.is_number else min(limits.CLASSES, max(_FEW_CLASSES, present / 2))
-    )
-    is_measured = profile.is_number and not profile.is_whole
-    is_rare = present < profile.rows / 10
-    return 1 < profile.distinct <= most and not (is_measured or is_rare or leaks.leak(profile))
+    most = min(limits.CLASSES, max(_FEW_CLASSES, present / 2))
+    if not 1 < profile.distinct <= most or present < profile.rows / 10 or leaks.leak(profile):
+        return False
+    are_codes = profile.is_whole and (profile.distinct <= _FEW_CLASSES or profile.is_consecutive)
+    return are_codes or not profile.is_number
 
 
 def _take_labels(scan: Scan, heading: Heading, options: ColumnOptions) -> tuple[Classes, Ranked]:

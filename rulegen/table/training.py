@@ -1,7 +1,6 @@
 """A table to learn from."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,6 @@ from rulegen.errors import InputError
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.inputs import InputFile
 from rulegen.table import leaks, limits
-from rulegen.table.batches import read_ranked
 from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
 from rulegen.table.options import AUTOMATIC, PLAIN, ColumnOptions, Data, ReadOptions
@@ -22,6 +20,7 @@ from rulegen.table.scan import Scan
 from rulegen.table.sources import rereadable
 from rulegen.table.survey import Survey, survey_table
 from rulegen.table.times import rank_times
+from rulegen.table.whole import read_ranked
 
 _REASONS_LISTED = 5
 
@@ -48,8 +47,7 @@ def read_training(
     extra: Sequence[Feature] = (),
 ) -> TrainingTable:
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""
-    with rereadable(data) as data, ThreadPoolExecutor(1) as meanwhile:
-        hashed = meanwhile.submit(describe_inputs, data, {})
+    with rereadable(data) as data:
         survey = survey_table(data, reading, columns)
         schema = _schema(survey, columns.binary)
         values = {c.description.name: c.profile.column for c in survey.having("feature")}
@@ -58,13 +56,14 @@ def read_training(
         if unread := [feature for feature in extra if feature.name not in values]:
             more = read_ranked(data, schema, unread, reading).take(survey.labelled)
             rows = replace(rows, columns={**values, **more.columns})
+        inputs = describe_inputs(data, survey.scan.sizes)
     labels = survey.having("label")[0].profile.column
     sources = (c for c in survey.columns if leaks.is_source_address(c.profile))
     return TrainingTable(
         Dataset(schema, rows, labels, _weights(survey, columns.weight) if columns.weight else None),
         tuple(column.description for column in survey.columns),
         tuple(survey.notices()),
-        tuple(replace(file, rows=survey.scan.sizes[file.name]) for file in hashed.result()),
+        inputs,
         unlabelled=survey.scan.size - rows.size,
         groups=_groups(survey, columns.split_by) if columns.split_by else None,
         times=_times(survey, columns.split_time) if columns.split_time else None,

@@ -128,7 +128,16 @@ def test_likely_shortcuts_are_kept_and_marked():
         "stcpb",
         "tcp.seq",
     ]
-    plain = ["throttle", "bottleneck", "darwin", "ACK Flag Count", "ack", "sequence_gaps"]
+    plain = [
+        "throttle",
+        "bottleneck",
+        "darwin",
+        "flow_in_bytes",
+        "input_tls",
+        "ACK Flag Count",
+        "ack",
+        "sequence_gaps",
+    ]
     table = read(pl.DataFrame(dict.fromkeys(marked + plain, FEW) | {"label": CLASSES}))
     assert [column.name for column in table.columns if column.shortcut] == marked
     assert left_out(table) == []

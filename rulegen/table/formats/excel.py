@@ -1,4 +1,4 @@
-"""Excel workbooks: the first sheet that holds a table."""
+"""Excel workbooks: the largest sheet."""
 
 from collections.abc import Iterator
 

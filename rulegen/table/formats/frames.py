@@ -84,7 +84,7 @@ def _read_pandas(frame: Any, wanted: Wanted) -> Iterator[Chunk]:
 
     def column_at(position: int) -> pl.Series:
         by_name = frame.columns.is_unique  # which is several times faster than by position
-        return series_of_array(frame[names[position]] if by_name else frame.iloc[:, position])
+        return _series_of_pandas(frame[names[position]] if by_name else frame.iloc[:, position])
 
     return _one_chunk(_header(tuple(map(str, names))), len(frame), column_at, wanted)
 
@@ -92,32 +92,31 @@ def _read_pandas(frame: Any, wanted: Wanted) -> Iterator[Chunk]:
 def _read_array(array: NDArray[Any], names: Sequence[str], wanted: Wanted) -> Iterator[Chunk]:
     if fields := array.dtype.names:
         return _one_chunk(
-            _header(fields), len(array), lambda i: series_of_array(array[fields[i]]), wanted
+            _header(fields), len(array), lambda i: _series_of_array(array[fields[i]]), wanted
         )
     if array.ndim != 2:
         raise InputError("An array needs two dimensions: rows, all of one length, and columns.")
     if names and len(names) != array.shape[1]:
         raise InputError(f"The array has {array.shape[1]} columns, for {len(names)} names.")
     header = _header(tuple(names)) if names else Header.of_width(array.shape[1])
-    return _one_chunk(header, len(array), lambda i: series_of_array(array[:, i]), wanted)
+    return _one_chunk(header, len(array), lambda i: _series_of_array(array[:, i]), wanted)
 
 
-def series_of_array(column: Any) -> pl.Series:
-    """A one-dimensional array or pandas column, uncopied where it can be."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufU":
-        return pl.Series(
-            np.ascontiguousarray(column if isinstance(column, np.ndarray) else column.values)
-        )
-    if isinstance(column, np.ndarray):
-        return pl.Series(column) if column.dtype.kind in "MmS" else series_of(column.tolist())
-    if column.dtype.name == "category":
-        categories = series_of_array(column.cat.categories.to_series())
-        return categories.extend_constant(None, 1).gather(column.cat.codes.to_numpy())
-    if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.Series(column.array.__arrow_array__())
+def _series_of_array(cells: NDArray[Any]) -> pl.Series:
+    """Numbers that lie side by side in memory are not copied."""
+    if cells.dtype.kind == "O":
+        return series_of(cells.tolist())
+    return pl.Series(np.ascontiguousarray(cells))
+
+
+def _series_of_pandas(column: Any) -> pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return _series_of_array(column.values)
     if column.dtype.kind in "iuf":
         return pl.Series(column.to_numpy(dtype=float, na_value=np.nan))
-    if column.dtype == object:
-        with suppress(TypeError):  # it is nearly always text, and that needs no look at each cell
-            return pl.Series(column.values.tolist(), dtype=pl.String)
-    return series_of(column.to_numpy(dtype=object, na_value=None).tolist())
+    with suppress(TypeError, NotImplementedError):  # cells such as lists cannot be hashed
+        # pandas finds its distinct texts faster than it hands all of them over.
+        codes, distinct = column.array.factorize()
+        if set(map(type, texts := distinct.tolist())) == {str}:
+            return pl.Series([*texts, None], dtype=pl.Enum(texts)).gather(codes)  # -1 is missing
+    return series_of(column.astype(object).where(column.notna(), None).tolist())

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from rulegen.table import limits
@@ -26,8 +27,16 @@ def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
         present = [(line, text) for line, text in numbered if not _NO_RECORD.match(text)]
         for start in range(0, len(present), RECORDS_PER_CHUNK):
             some = present[start : start + RECORDS_PER_CHUNK]
-            records = [_parse(text, lines, line) for line, text in some]
-            yield table.chunk(records, [line for line, _ in some])
+            yield table.chunk(_records(some, lines), [line for line, _ in some])
+
+
+def _records(numbered: list[tuple[int, str]], lines: Lines) -> list[Any]:
+    """Parsed as one array, which is faster; and line by line if that fails, to find the fault."""
+    with suppress(ValueError, RecursionError):
+        records: list[Any] = json.loads(f"[{','.join(text for _, text in numbered)}]")
+        if len(records) == len(numbered):
+            return records
+    return [_parse(text, lines, line) for line, text in numbered]
 
 
 def _array(lines: Lines) -> Any:

@@ -14,7 +14,9 @@ _FEATURES = """
 _NAMES = (*_FEATURES.split(), "label", "difficulty")
 
 
-def kdd_names(row: Sequence[str]) -> Sequence[str]:
-    """The names for a row in their layout, with or without the last two columns; else none."""
-    fits = len(_NAMES) - 2 <= len(row) <= len(_NAMES) and row[1].strip() in ("tcp", "udp", "icmp")
-    return _NAMES[: len(row)] if fits else ()
+def kdd_names(is_word: Sequence[bool]) -> Sequence[str]:
+    """Given which of a row's cells are words. The label and the difficulty may be absent."""
+    features = len(_NAMES) - 2
+    words = [position for position, word in enumerate(is_word[:features]) if word]
+    fits = features <= len(is_word) <= len(_NAMES) and words == [1, 2, 3]
+    return _NAMES[: len(is_word)] if fits else ()

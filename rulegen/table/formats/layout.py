@@ -91,7 +91,9 @@ def find_header(rows: Sequence[Row], names: Sequence[str], path: str) -> Start:
     if len(names) != width and all(extent(row) < width for row in rows):
         width -= 1  # a trailing separator
     _check_names(names, width, path)
-    known = names or kdd_names(rows[first][:width])
+    known = names or max(
+        kdd_names(list(map(_is_word, r[:width]))) for r in [rows[first], *below[:1]]
+    )
     header = Header.of(known, path) if known else Header.of_width(width, path)
     return Start(header, next((i for i in range(first) if _is_data(rows[i], width)), first))
 
