@@ -18,11 +18,9 @@ from rulegen.progress import log
 @cloup.argument("data", nargs=-1, required=True)
 @cloup.option_group(
     "Checks (exit 1 if one fails)",
+    cloup.option("--max-fpr", type=float, metavar="RATE", help="Highest false-positive rate."),
     cloup.option(
-        "--max-fpr", type=float, metavar="RATE", help="The most benign rows to get an alert."
-    ),
-    cloup.option(
-        "--min-recall", type=float, metavar="RATE", help="The fewest other rows to get any alert."
+        "--min-recall", type=float, metavar="RATE", help="Lowest share of attacks caught."
     ),
     cloup.option("--fail-on-drift", is_flag=True, help="No rule may have drifted."),
 )
