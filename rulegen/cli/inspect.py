@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,7 +23,7 @@ if TYPE_CHECKING:
 @reading_options
 @column_options
 def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Show each column as `train` would read it, and the class balance.
+    """Show each column as `train` would read it, its gain at the root, and the class balance.
 
     \b
     Example:
@@ -39,7 +37,7 @@ def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     found = inspect_table(data, reading, columns)
     clear_status()
     if as_json:
-        click.echo(json.dumps(asdict(found), indent=2))
+        click.echo(json.dumps(found.summary(), indent=2))
         return
     click.echo(_described(found))
     for notice in found.notices:
@@ -48,46 +46,39 @@ def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 def _described(found: Inspection) -> str:
+    from rulegen.render.columns import aligned
     from rulegen.render.wording import counted, percent
 
     size = f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}"
-    columns = _table(
-        ("column", "type", ">missing", ">distinct", "role"), map(_cells, found.columns)
+    gains = (">gain", ">gain ratio", ">Gini decrease") if found.gains else ()
+    columns = aligned(
+        ("column", "type", ">missing", ">distinct", *gains, "role"),
+        (_cells(found, column) for column in found.columns),
     )
     if not found.classes:
         return f"{size}\n\n{columns}\n\nNo label was found. If there is one, name it with --label."
+    if found.gains:
+        size += f"; the label has entropy {found.gains.entropy:.3f} and Gini {found.gains.gini:.3f}"
     labelled = sum(found.classes.values())
     balance = (
         (name, f"{rows:,}", percent(rows / labelled), "benign" if name == found.benign else "")
         for name, rows in found.classes.items()
     )
-    return f"{size}\n\n{columns}\n\n{_table(('class', '>rows', '>share', ''), balance)}"
+    return f"{size}\n\n{columns}\n\n{aligned(('class', '>rows', '>share', ''), balance)}"
 
 
-def _cells(column: ColumnDescription) -> Sequence[str]:
+def _cells(found: Inspection, column: ColumnDescription) -> list[str]:
     from rulegen.render.wording import percent
 
     note = f"a likely shortcut: {column.shortcut}" if column.shortcut else column.reason
-    return (
+    gains = ["", "", ""] if found.gains else []
+    if own := found.gain_of(column):
+        gains = [f"{figure:.3f}" for figure in (own.gain, own.gain_ratio, own.gini_decrease)]
+    return [
         column.name,
         column.type or "",
         "" if column.missing is None else percent(column.missing, 1),
         "" if column.distinct is None else f"{column.distinct:,}",
+        *gains,
         f"{column.role} ({note})" if note else column.role,
-    )
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A line for each row, never wrapped or cut. A heading that starts with > aligns right."""
-    from rich.cells import cell_len
-
-    from rulegen.render.wording import printable
-
-    lines = [[h.lstrip(">") for h in headings], *([printable(c) for c in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-
-    def padded(cell: str, width: int, heading: str) -> str:
-        padding = " " * (width - cell_len(cell))
-        return padding + cell if heading.startswith(">") else cell + padding
-
-    return "\n".join("  ".join(map(padded, line, widths, headings)).rstrip() for line in lines)
+    ]

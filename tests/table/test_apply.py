@@ -182,8 +182,8 @@ def test_inspect_shows_columns_and_classes():
     text = 'id,size,"a\x1b[2Jb",label\n1,5,x,normal\n2,-,y,dos\n3,5,x,normal\n4,6,x,normal\n'
     lines = [" ".join(line.split()) for line in run("inspect", "-", stdin=text).stdout.splitlines()]
     assert "id number 0.0% 4 left out (it is a row counter or unique id)" in lines
-    assert "size number 25.0% 2 feature" in lines
-    assert r"a\x1b[2Jb category 0.0% 2 feature" in lines
+    assert "size number 25.0% 2 0.811 1.000 0.375 feature" in lines
+    assert r"a\x1b[2Jb category 0.0% 2 0.811 1.000 0.375 feature" in lines
     assert "normal 3 75.00% benign" in lines
     found = json.loads(run("inspect", "-", "--json", stdin=text).stdout)
     assert (found["label"], found["classes"]) == ("label", {"normal": 3, "dos": 1})
