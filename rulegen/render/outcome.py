@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rulegen.model.review import Review
 from rulegen.render.environment import fill
+from rulegen.render.pruning import render_path
 from rulegen.render.report import sentences
 from rulegen.render.wording import Wording, claim
 
@@ -18,6 +19,12 @@ def render_outcome(review: Review, folder: Path) -> str:
         top_rules=review.rules.rules[:_TOP_RULES],
         wording=Wording(review.rules.schema),
         claim=claim(review.rules),
+        path=render_path(review.pruning) if _asked_for_ccp(review) else None,
         say=sentences,
         folder=folder,
     )
+
+
+def _asked_for_ccp(review: Review) -> bool:
+    options = review.provenance.options
+    return bool(review.pruning) and (options.get("prune") == "ccp" or "ccp_alpha" in options)
