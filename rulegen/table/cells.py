@@ -22,6 +22,7 @@ from rulegen.table.chunk import Chunk
 _WITH_POINT = r"[+-]?[0-9]*\.[0-9]+"
 _WITH_COMMA = r"[+-]?[0-9]*,[0-9]+(e[+-]?[0-9]+)?"
 _COMMA_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_POINT_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _IN_THOUSANDS = (
     r"[+-]?[1-9][0-9]{0,2}("
     r"(,[0-9]{3})+(\.[0-9]+)?|(\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2}"
@@ -150,15 +151,23 @@ class NumberReader:
 
 def _shows_decimal_commas(chunk: Chunk) -> bool:
     """More columns have commas that cannot mark thousands than have points, and none has both."""
-    with_commas = with_points = 0
-    for key in chunk.columns.keys() - chunk.header.categorical:
-        text = as_text(chunk.columns[key].unique())
-        commas = (_spell(text, _WITH_COMMA) & ~_spell(text, _COMMA_OF_THOUSANDS)).any()
-        points = _spell(text, _WITH_POINT).any()
-        if commas and points:
-            return False
-        with_commas, with_points = with_commas + commas, with_points + points
-    return with_commas > with_points
+    with_commas, with_points = set(), {}
+    for key in sorted(chunk.columns.keys() - chunk.header.categorical):
+        text = as_text(chunk.columns[key])
+        if (_spell(text, _WITH_COMMA) & ~_spell(text, _COMMA_OF_THOUSANDS)).any():
+            with_commas.add(key)
+        if _spell(text, _WITH_POINT).any():
+            with_points[key] = text
+    if len(with_commas) <= len(with_points) or not with_commas.isdisjoint(with_points):
+        return False
+    for key, text in with_points.items():
+        if len(rows := _spell(text, _POINT_OF_THOUSANDS).arg_true()):
+            problem = (
+                f"Beside decimal commas, the point in {text[rows[0]]!r} may mark thousands. Save "
+                "the numbers without such points; if it is a decimal point, pass --decimal-comma."
+            )
+            raise chunk.error(problem, rows[0], key)
+    return True
 
 
 def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> InputError:

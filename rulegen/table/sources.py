@@ -37,7 +37,11 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.open,
 }
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+# zipfile reports a password, or a method that it lacks, as a RuntimeError.
+_DAMAGE = (
+    *(EOFError, OSError, RuntimeError, UnicodeError),
+    *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
+)
 _NOT_DATA = (".", "_", "~$", "readme", "license")
 
 
@@ -152,14 +156,16 @@ def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterato
         inner = _Stream(opener(source.stream), source.name, most)
         yield from unpacked(inner.source(), packed_size, depth + 1)
         return
-    with source.on_disk() as path, _reporting_damage(source.name, zipfile.BadZipFile):
+    with source.on_disk() as path:
         for member in _unzipped(path, source.name, most):
             yield from [member] if member.path else unpacked(member, packed_size, depth + 1)
 
 
 def _unzipped(path: Path, name: str, most: int | None) -> Iterator[Source]:
     """A workbook is a zip too, but it is one table, and stays on disk as it is."""
-    with path.open("rb") as stream, zipfile.ZipFile(path) as archive:
+    with _reporting_damage(name):
+        archive = zipfile.ZipFile(path)
+    with archive, path.open("rb") as stream:
         is_workbook = "xl/workbook.xml" in archive.namelist()
         size = sum(member.file_size for member in archive.infolist())
         _check_size(size, limits.UNPACKED_BYTES if is_workbook else most, name)
@@ -172,7 +178,7 @@ def _members(archive: zipfile.ZipFile, path: str) -> Iterator[Source]:
     if not names:
         raise InputError("The archive holds no data file.", path=path)
     for name in names:
-        with _reporting_damage(path, RuntimeError):  # a password, or an unknown method
+        with _reporting_damage(path):
             stream = archive.open(name)
         with stream:
             yield _Stream(stream, f"{path}/{name}").source()
@@ -195,7 +201,7 @@ class _Stream(io.RawIOBase):
         return int(getattr(self._stream, "fileno", super().fileno)())
 
     def readinto(self, buffer: Any) -> int:
-        with _reporting_damage(self._name, *_DAMAGE):
+        with _reporting_damage(self._name):
             piece = self._stream.read1(len(buffer))
         buffer[: len(piece)] = piece
         self._size += len(piece)
@@ -213,8 +219,8 @@ def _check_size(size: int, most: int | None, path: str) -> None:
 
 
 @contextmanager
-def _reporting_damage(path: str, *errors: type[Exception]) -> Iterator[None]:
+def _reporting_damage(path: str) -> Iterator[None]:
     try:
         yield
-    except errors as error:
+    except _DAMAGE as error:
         raise InputError(f"It cannot be unpacked: {error}.", path=path) from error

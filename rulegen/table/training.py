@@ -58,6 +58,7 @@ def read_training(
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
     labels = survey.having("label")[0].profile.column
+    by, time = columns.split_by, columns.split_time
     sources = (c for c in survey.columns if leaks.is_source_address(c.profile))
     return TrainingTable(
         Dataset(schema, rows, labels, _weights(survey, columns.weight) if columns.weight else None),
@@ -65,8 +66,8 @@ def read_training(
         tuple(survey.notices()),
         inputs,
         unlabelled=survey.scan.size - rows.size,
-        groups=_groups(survey, columns.split_by) if columns.split_by else None,
-        times=_times(survey, columns.split_time) if columns.split_time else None,
+        groups=_split_column(survey, by, "--split-by") if by else None,
+        times=rank_times(time, _split_column(survey, time, "--split-time")) if time else None,
         hosts=next((c.profile.column for c in sources if not c.typed.overflowed), None),
         extra=extra,
     )
@@ -78,7 +79,7 @@ def _schema(survey: Survey, binary: bool) -> Schema:
     if not features:
         left_out = [column.description for column in survey.having("left out")]
         reasons = "; ".join(f"{d.name!r}, as {d.reason}" for d in left_out[:_REASONS_LISTED])
-        advice = f" Left out: {reasons}. --keep brings one back." if reasons else ""
+        advice = f" Left out: {reasons}. See --keep." if reasons else ""
         problem = f"There is no column to learn from beside the label.{advice}"
         raise InputError(problem, path=survey.scan.path)
     return Schema(
@@ -124,12 +125,11 @@ def _resolved(feature: Feature, survey: Survey, schema: Schema) -> Feature:
     return replace(feature, name=found.name, source=found.source)
 
 
-def _groups(survey: Survey, name: str) -> Ranked:
-    return survey.named(name, "for --split-by").profile.column
-
-
-def _times(survey: Survey, name: str) -> Ranked:
-    return rank_times(name, survey.named(name, "for --split-time").profile.column)
+def _split_column(survey: Survey, name: str, option: str) -> Ranked:
+    profile = survey.named(name, f"for {option}").profile
+    if not profile.distinct:
+        raise InputError(f"It has no values for {option}.", path=survey.scan.path, column=name)
+    return profile.column
 
 
 def _weights(survey: Survey, name: str) -> NDArray[np.float64]:

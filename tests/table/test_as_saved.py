@@ -43,6 +43,7 @@ SAVED = {
     "no last line feed": lambda rows: as_text(rows).rstrip(),
     "title": lambda rows: "Flows of week 1\nExported 2024-01-01, by the sensor\n\n" + as_text(rows),
     "padded title": lambda rows: "Export,,,,\nRows:,120,,,\n,,,,\n" + as_text(rows),
+    "title of five cells": lambda rows: "Flows, week 1, site a, sensor b, final\n" + as_text(rows),
     "comments": lambda rows: "# one\n" + as_text(rows) + "# the end\n",
     "excel's hint": lambda rows: "sep=;\n" + as_text(rows, separator=";"),
     "empty lines": lambda rows: "\n\n" + as_text(rows, end="\n\n") + "  \n",

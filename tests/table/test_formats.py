@@ -156,6 +156,16 @@ def test_typed_cells(make):
     assert left_out(table) == ["when"]
 
 
+def test_times_in_whole_seconds():
+    frame = pd.DataFrame({"wait": np.array([1, 60], "m8[s]"), "label": [0, 1]})
+    assert column(read(frame), "wait") == [1, 60]
+
+
+def test_half_a_surrogate_pair_stays_text(tmp_path):
+    path = save(tmp_path, '{"x": "\\ud800", "label": 0}\n{"x": "a", "label": 1}')
+    assert column(read(path), "x") == ["\\ud800", "a"]
+
+
 def test_nested_keys_become_dotted_names(tmp_path):
     records = [{"flow": {"tcp": {"syn": n}}, "a.b": n, "label": n % 2} for n in range(4)]
     lines = save(tmp_path, "\n".join(map(json.dumps, records)))
@@ -231,6 +241,7 @@ BAD_FILES = {
         "cannot be unpacked",
     ),
     "cut zip": (FILES["zip"][:-99], "cannot be unpacked"),
+    "zip that lost its middle": (FILES["zip"][:99] + FILES["zip"][120:], "cannot be unpacked"),
     "cut parquet": (FILES["parquet"][:-99], "Parquet file is damaged"),
     "cut json": (FILES["json lines"][:-9], "line 120: This is not valid JSON"),
     "json of lists": ('{"a": 1}\n[1]\n', "Line 2 is not an object"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import runpy
 
 import pytest
 
@@ -80,6 +81,23 @@ def test_an_unlabelled_file(file, where, rows, leaks):
     found = json.loads(run("inspect", public_file(file), "--json", *where).stdout)
     assert (found["rows"], found["label"]) == (rows, None)
     assert {c["name"] for c in found["columns"] if c["role"] == "left out"} == set(leaks)
+
+
+@pytest.mark.parametrize("log", ["zeek/conn.json.log", "suricata/eve.json"])
+def test_apply_and_the_script_agree_on_raw_json(log, tmp_path):
+    records = [json.loads(line) for line in public_file(log).read_text().splitlines()]
+    flows = [record for record in records if record.get("event_type", "flow") == "flow"]
+    labels = [f.get("history", f.get("tcp", {}).get("tcp_flags", "")) > "1" for f in flows]
+    data = tmp_path / "flows.json"
+    data.write_text(
+        "\n".join(json.dumps(f | {"label": y}) for f, y in zip(flows, labels, strict=True))
+    )
+    run("train", data, "-o", tmp_path / "out")
+    classify = runpy.run_path(tmp_path / "out" / "rules.py")["classify"]
+    applied = csv.DictReader(io.StringIO(run("apply", tmp_path / "out", public_file(log)).stdout))
+    verdicts = [row["verdict"] for row in applied]
+    assert verdicts == [classify(record) for record in records]
+    assert set(verdicts) == {"false", "true"}
 
 
 def test_every_kind_of_suricata_event_at_once():

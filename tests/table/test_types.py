@@ -140,6 +140,13 @@ def test_ambiguous_commas_are_refused(cells, message, tmp_path):
         table_of(tmp_path, cells, ";")
 
 
+def test_points_beside_decimal_commas_are_refused_if_they_may_mark_thousands(tmp_path):
+    text = "a;b;bytes;label\n0,5;1,25;495;x\n2;3;12.983;y\n"
+    with pytest.raises(InputError, match="line 3, column 'bytes': Beside decimal commas"):
+        read(save(tmp_path, text))
+    assert column(read(save(tmp_path, text.replace("12.983", "1.1"))), "a") == [0.5, 2]
+
+
 def test_decimal_commas_can_be_declared(tmp_path):
     table = table_of(tmp_path, ["1,234", "12"], ";", decimal_comma=True)
     assert column(table, "x") == [1.234, 12]

@@ -106,6 +106,8 @@ def _series_of_array(cells: NDArray[Any]) -> pl.Series:
     """Numbers that lie side by side in memory are not copied."""
     if cells.dtype.kind == "O":
         return series_of(cells.tolist())
+    if cells.dtype.kind in "Mm":  # Polars has no unit as coarse as seconds
+        return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
     return pl.Series(np.ascontiguousarray(cells))
 
 

@@ -14,7 +14,7 @@ _FEATURES = """
 _NAMES = (*_FEATURES.split(), "label", "difficulty")
 
 
-def kdd_names(is_word: Sequence[bool]) -> Sequence[str]:
+def kdd_names(is_word: Sequence[bool]) -> tuple[str, ...]:
     """Given which of a row's cells are words. The label and the difficulty may be absent."""
     features = len(_NAMES) - 2
     words = [position for position, word in enumerate(is_word[:features]) if word]

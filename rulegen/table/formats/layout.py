@@ -81,6 +81,8 @@ def find_header(rows: Sequence[Row], names: Sequence[str], path: str) -> Start:
     if not width:
         raise InputError("The table is empty.", path=path)
     first, *others = _full_rows(rows, width)
+    if others[1:] and _is_title(*(rows[i] for i in (first, *others[:2]))):
+        first, *others = others
     below = [rows[i] for i in others[:_ROWS_TO_COMPARE]]
     if _is_surely_header(rows[first], below, names):
         return _under_header(rows, first, names, path)
@@ -110,6 +112,13 @@ def _full_rows(rows: Sequence[Row], width: int) -> list[int]:
     most = max(filled(rows[i]) for i in fitting)
     first = next(i for i in fitting if filled(rows[i]) > most / 2 or extent(rows[i]) == used)
     return fitting[fitting.index(first) :]
+
+
+def _is_title(row: Row, second: Row, third: Row) -> bool:
+    """A title may happen to split into as many cells as the header under it."""
+    has_label = [not set(map(name_key, r)).isdisjoint(USUAL_LABEL_NAMES) for r in (row, second)]
+    has_number = [any(map(is_number, r)) for r in (second, third)]
+    return has_label == has_number == [False, True]
 
 
 def _is_data(row: Row, width: int) -> bool:
