@@ -155,3 +155,5 @@ _BUILDERS: dict[str, Callable[[], Frames]] = {
     "iot-23": _iot_23,
 }
 TABLES = (*_PREPARED, *_BUILDERS)
+SHIFTED = ("nsl-official",)
+"""Their test files hold attacks that training lacks, so a score on them is partly luck."""

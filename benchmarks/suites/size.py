@@ -10,7 +10,7 @@ import rulegen
 from benchmarks.markdown import print_table
 from benchmarks.peers import c50
 from benchmarks.score import Score
-from benchmarks.tables import TABLES, Pair, pair
+from benchmarks.tables import SHIFTED, TABLES, Pair, pair
 
 MODES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -40,7 +40,7 @@ class Gap(NamedTuple):
 @click.option("--mode", "modes", type=click.Choice(tuple(MODES)), multiple=True, default=(*MODES,))
 def size(tables: Sequence[str], modes: Sequence[str]) -> None:
     """Conditions, accuracy and macro F1, beside C5.0's rules."""
-    gaps: dict[str, list[Gap]] = {mode: [] for mode in modes}
+    gaps: dict[str, dict[str, Gap]] = {mode: {} for mode in modes}
 
     def rows() -> Iterator[list[object]]:
         for table in tables:
@@ -48,15 +48,23 @@ def size(tables: Sequence[str], modes: Sequence[str]) -> None:
             yield [table, "C5.0", *_score_cells(theirs), "", "", ""]
             for mode in modes:
                 ours = _score(pair(table), mode)
-                gaps[mode].append(gap := Gap.between(ours, theirs))
+                gaps[mode][table] = gap = Gap.between(ours, theirs)
                 yield [table, mode, *_score_cells(ours), *_gap_cells(gap)]
 
     scores = ["rules", "conditions", "accuracy", "macro F1"]
     against = ["conditions ratio", "accuracy gap", "macro F1 gap"]
     print_table(["table", "learner", *scores, *against], rows())
+    groups = {f"all {len(tables)}": tables}
+    unshifted = [table for table in tables if table not in SHIFTED]
+    if 0 < len(unshifted) < len(tables):
+        groups[f"all but {', '.join(SHIFTED)}"] = unshifted
     print_table(
-        [f"mean of {len(tables)} tables", *against, "worst accuracy gap"],
-        ([mode, *_overall_cells(gaps[mode])] for mode in modes),
+        ["tables", "learner", *against, "worst accuracy gap"],
+        (
+            [name, mode, *_overall_cells([gaps[mode][table] for table in group])]
+            for name, group in groups.items()
+            for mode in modes
+        ),
     )
 
 

@@ -27,8 +27,7 @@ def compact(
     cap = math.inf if max_conditions is None else max_conditions
     busiest = _busiest_rules(start, dataset.rows)
     grid = Grid(evidence(dataset, busiest), busiest)
-    drafts = [grid.draft_of(rule) for rule in busiest.rules]
-    drafts = Search(grid, cap, seed).run(drafts) if any(grid.varies) else []
+    drafts = Search(grid, cap, seed).run(busiest) if any(grid.varies) else []
     found = RuleSet(start.schema, with_ids(finished(grid, drafts)), "ordered", "approximate")
     if start.size <= cap and is_better(
         _loss(grid, start), start.size, _loss(grid, found), found.size

@@ -38,9 +38,13 @@ def has_row(bits: Bits, row: int) -> bool:
     return bool(bits.item(row // WORD) >> row % WORD & 1)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _count_ones(typing_context: Any, word: Any = None) -> Any:
+def _popcount(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(words[0])
+
+
+# One machine instruction each. numba supplies an intrinsic's first argument itself.
+_count_ones: Any = intrinsic(_popcount)
+_lowest_one: Any = trailing_zeros
 
 
 @kernel
@@ -121,7 +125,7 @@ def histograms(
             word &= comb << np.uint64((at + rows) & (stride - 1))
             cost *= np.float32(stride)
         while word:
-            slots = codes[np.uint64(at * WORD) + trailing_zeros(word)]
+            slots = codes[np.uint64(at * WORD) + _lowest_one(word)]
             word &= word - _ONE
             for index in range(len(features)):
                 totals[index, slots[features[index]]] += cost

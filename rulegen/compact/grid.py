@@ -14,7 +14,7 @@ from rulegen.model import Condition, Dataset, Range, Rule, RuleSet
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Floats, Ints
 
-LISTING_SHARE = 0.2
+LISTING_SHARE = 0.4
 """A list is one condition however long it is, but it can fit more noise: each further category
 costs this share of a condition."""
 

@@ -8,6 +8,7 @@ from rulegen.compact.bitsets import ROW_COST
 from rulegen.compact.grid import Draft, Grid, size
 from rulegen.compact.moves import Mover
 from rulegen.compact.shaping import Shaper
+from rulegen.model import RuleSet
 
 _EFFORT_PER_CONDITION = 150
 _FEWEST_CONDITIONS = 20
@@ -42,9 +43,9 @@ class Search:
         self._most_effort = _EFFORT_PER_ROOT_OF_ROWS * math.sqrt(len(grid.data))
         self._progress = 0.0
 
-    def run(self, start: Sequence[Draft]) -> Sequence[Draft]:
+    def run(self, start: RuleSet) -> Sequence[Draft]:
         """The best list that was found within the cap."""
-        drafts = self._annealed(self._tidied(start))
+        drafts = self._annealed(self._tidied(list(map(self._grid.draft_of, start.rules))))
         self._shaper.heat, self._shaper.price = 0.0, condition_price(self._grid.loss(drafts))
         while self._progress < 1:
             drafts = self._swept(drafts, self._cap)
