@@ -11,7 +11,7 @@ from rulegen.render.wording import quoted
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _POSTGRESQL_NAME_BYTES = 63
-_STRINGS_A_LINE = 16
+_LIST_WIDTH = 84
 _BACKSLASHED = {"\\": "\\\\", "\n": "\\n", "\r": "\\r"}
 
 
@@ -49,8 +49,8 @@ class Dialect:
     def strings(self, texts: Iterable[str]) -> str:
         """The list for an IN, over several lines if it is long."""
         literals = list(map(self.string, texts)) or ["NULL"]
-        starts = range(0, len(literals), _STRINGS_A_LINE)
-        lines = (", ".join(literals[start : start + _STRINGS_A_LINE]) for start in starts)
+        a_line = max(1, _LIST_WIDTH * len(literals) // sum(map(len, literals)))
+        lines = (", ".join(literals[i : i + a_line]) for i in range(0, len(literals), a_line))
         return "(" + ",\n    ".join(lines) + ")"
 
     def table(self, path: str) -> str:

@@ -1,6 +1,6 @@
 """One policy's rules as SQL expressions over a table's row."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -24,7 +24,7 @@ class Column:
     """The name that its value has once it is read."""
     missing: tuple[str, ...]
     decimal_comma: bool
-    listed: Collection[str]
+    listed: frozenset[str]
     """The categories that any rule names."""
 
     @property
@@ -46,6 +46,7 @@ class Writer:
         self._dialect = dialect = dialect_named(options.dialect)
         self._sql = macros(dialect)
         self._ruleset = spelt_out(ruleset)
+        self.size = ruleset.size
         self._test = cache(self._write_test)
         schema, listed = ruleset.schema, listed_categories(self._ruleset)
         _, *names = slugs([qualifier, *listed])  # in DuckDB, a value could hide the table's name
@@ -57,7 +58,7 @@ class Writer:
                 local=dialect.name(self._sql.local_prefix + slug),
                 missing=schema.missing_spellings,
                 decimal_comma=schema.decimal_comma,
-                listed=listed[feature.name],
+                listed=frozenset(listed[feature.name]),
             )
             for feature, slug in zip(ruleset.used_features, names, strict=True)
         }
