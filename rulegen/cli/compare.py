@@ -38,14 +38,16 @@ from rulegen.progress import log
     "Output",
     cloup.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
     cloup.option(
-        "--plot", type=click.Path(path_type=Path), metavar="FILE", help="Draw the curves, as SVG."
+        "--plot",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Draw the curves: .svg or .png.",
     ),
 )
 @column_options
 @reading_options
 @learning_options
-@click.pass_context
-def compare(context: click.Context, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def compare(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Cross-validate algorithms, criteria and pruning methods side by side, or search a grid.
 
     A learning option that you give holds in every row of the table.
@@ -58,7 +60,7 @@ def compare(context: click.Context, data: tuple[str, ...], as_json: bool, **opti
     from rulegen.pipeline.compare import compare as compare_options
     from rulegen.render.comparison import render_comparison
 
-    if context.get_parameter_source("algorithm") is ParameterSource.DEFAULT:
+    if click.get_current_context().get_parameter_source("algorithm") is ParameterSource.DEFAULT:
         del options["algorithm"]  # so that every one is tried
     found = compare_options(data, **options)
     clear_status()

@@ -87,7 +87,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         for earlier in ("tree_", "rules_"):
-            vars(self).pop(earlier, None)
+            self.__dict__.pop(earlier, None)
         dataset, classes, options = self._read(X, y, sample_weight)
         learned = learn(dataset, options, size_of=estimate_size, merge=False)
         names = class_names(classes)

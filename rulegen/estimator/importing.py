@@ -132,7 +132,8 @@ def _tree(
 def _apportioned(rows: NDArray[np.intp], shares: NDArray[np.float64]) -> NDArray[np.int64]:
     """Rows by class. scikit-learn keeps only shares of weight, so with weights this is a guess."""
     running = np.rint(shares.cumsum(axis=1) * rows[:, None]).astype(np.int64)
-    return np.diff(running, axis=1, prepend=0)
+    counts: NDArray[np.int64] = np.diff(running, axis=1, prepend=0)
+    return counts
 
 
 def _branches(arrays: Any, features: tuple[Feature, ...]) -> Iterator[tuple[Branch, ...]]:
@@ -150,7 +151,8 @@ def _branches(arrays: Any, features: tuple[Feature, ...]) -> Iterator[tuple[Bran
             yield ()
             continue
         condition = Range(feature=features[feature].name, le=bound, missing=missing_left)
-        yield Branch(condition, left), Branch(*condition.complement(), right)
+        (otherwise,) = condition.complement()
+        yield Branch(condition, left), Branch(otherwise, right)
 
 
 def _last_to_the_left(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:

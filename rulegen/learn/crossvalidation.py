@@ -88,9 +88,10 @@ def _unlimited(options: LearnOptions) -> LearnOptions:
 
 
 def _families(candidates: Sequence[LearnOptions]) -> list[list[LearnOptions]]:
-    families: dict[LearnOptions, list[LearnOptions]] = {}
+    families: dict[str, list[LearnOptions]] = {}
     for options in candidates:
-        families.setdefault(_unlimited(options), []).append(options)
+        # By spelling, since as `max_features` 1 is a count and 1.0 a share.
+        families.setdefault(repr(_unlimited(options)), []).append(options)
     return list(families.values())
 
 

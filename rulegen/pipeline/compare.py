@@ -67,17 +67,22 @@ def compare(
         notices=table.notices,
     )
     if plot is not None:
-        from rulegen.render.curves import render_curves
-
-        store.write_file(plot, render_curves(found))
+        _draw(found, Path(plot))
     return found
+
+
+def _draw(found: Comparison, path: Path) -> None:
+    from rulegen.render.curves import render_curves  # the charts take long to import
+
+    with store.replacing(path) as staged:
+        staged.write_bytes(render_curves(found, as_png=path.suffix.lower() == ".png"))
 
 
 def _check(run: TrainOptions, folds: int, plot: str | PathLike[str] | None) -> None:
     if folds < 2:
         raise InputError(f"--folds must be 2 or more, not {folds}.")
-    if plot is not None and Path(plot).suffix.lower() != ".svg":
-        raise InputError("--plot draws SVG. Give a name that ends in .svg.", path=plot)
+    if plot is not None and Path(plot).suffix.lower() not in (".svg", ".png"):
+        raise InputError("--plot needs a name that ends in .svg or .png.", path=plot)
     if run != TrainOptions(form=run.form, validation=run.validation):
         raise InputError(
             "compare scores exact rules by cross-validation: of train's options for scoring and "

@@ -40,7 +40,8 @@ def read_grid(given: Mapping[str, Any] | Sequence[str]) -> Grid:
         values = _values(name, wanted) if isinstance(wanted, str) else _listed(wanted)
         if not values:
             raise InputError(f"--grid {spelling} has no values. Write as in max-depth=1..10.")
-        grid[name] = list(dict.fromkeys([*grid.get(name, ()), *values]))
+        # By spelling, since as max-features 1 is a count and 1.0 a share.
+        grid[name] = list({repr(v): v for v in [*grid.get(name, ()), *values]}.values())
     _check_size(math.prod(map(len, grid.values())))
     return grid
 
