@@ -13,7 +13,7 @@ GIB = 1 << 30
 COLUMNS = 10_000
 CLASSES = 1_000
 CATEGORIES = 1_000_000
-LINE_BYTES = 8 * MIB
+LINE_BYTES = 16 * MIB
 NESTED_ARCHIVES = 3
 UNPACKED_BYTES = GIB
 """What any file may unpack to, and the most for a format that must be held whole."""

@@ -37,8 +37,8 @@ class Lines:
             end = piece.rfind(b"\n") + 1
             self._check_length(len(self._unfinished) + (piece.find(b"\n") if end else len(piece)))
             if end:
-                parts = (self._waiting, self._unfinished, memoryview(piece)[:end])
-                self._waiting, self._unfinished = b"".join(parts), piece[end:]
+                self._waiting += self._unfinished + piece[:end]
+                self._unfinished = piece[end:]
                 return True
             self._unfinished += piece
         last, self._unfinished = self._unfinished.removesuffix(b"\x1a"), b""
@@ -50,7 +50,7 @@ class Lines:
         """The lines in hand, or their first `size` bytes."""
         block = self.peek()[:size]
         self._waiting = self._waiting[len(block) :]
-        self.number += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        self.number += _count_lines(block)
         return block
 
     def take_text(self, size: int | None = None) -> str:
@@ -94,9 +94,25 @@ class Lines:
             )
 
 
+def _count_lines(block: bytes) -> int:
+    """Several times faster than `bytes.count`, in parts that fit the processor's cache."""
+    parts = np.array_split(np.frombuffer(block, np.uint8), len(block) // _PIPE_BYTES + 1)
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
+
+
 def _pieces(source: Source) -> Iterator[bytes]:
-    while piece := source.stream.read(BLOCK_BYTES) if source.path else _whatever_is_ready(source):
+    while piece := _up_to_a_line_end(source) if source.path else _whatever_is_ready(source):
         yield piece
+
+
+def _up_to_a_line_end(source: Source) -> bytes:
+    """Looking ahead in a file saves copying each block to mend its last line."""
+    start = source.stream.tell()
+    source.stream.seek(start + BLOCK_BYTES)
+    source.stream.readline(_PIPE_BYTES)
+    size = source.stream.tell() - start
+    source.stream.seek(start)
+    return source.stream.read(size)
 
 
 def _whatever_is_ready(source: Source) -> bytes:

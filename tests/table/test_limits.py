@@ -35,7 +35,7 @@ def test_categories(monkeypatch):
 
 def test_line_length(tmp_path):
     text = as_text(flow_rows(3)) + "x" * (limits.LINE_BYTES + 1)
-    with pytest.raises(InputError, match="line 5: The line is longer than the limit of 8 MiB"):
+    with pytest.raises(InputError, match="line 5: The line is longer than the limit of 16 MiB"):
         read(save(tmp_path, text))
 
 
