@@ -1,6 +1,5 @@
 """Shorter rules that may differ from the tree, fitted to the training rows."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -23,8 +22,9 @@ def compact(
     """An ordered list in which each condition pays for itself on the rows of `dataset`.
 
     The search sets out from `start`, whose rules come back if they fit and nothing is better.
+    Unless `max_conditions` allows it, the result is never larger than `start`.
     """
-    cap = math.inf if max_conditions is None else max_conditions
+    cap = start.size if max_conditions is None else max_conditions
     busiest = _busiest_rules(start, dataset.rows)
     grid = Grid(evidence(dataset, busiest), busiest)
     drafts = Search(grid, cap, seed).run(busiest) if any(grid.varies) else []

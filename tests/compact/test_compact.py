@@ -11,9 +11,11 @@ from rulegen.verify import dead_rules
 from tests.support.compacting import accuracy, dataset_of, no_rules, planted
 from tests.support.models import SCHEMA, every_record, random_rules
 
+AMPLE = 1000
 
-def from_nothing(dataset, **options):
-    return compact(no_rules(dataset), dataset, **options)
+
+def from_nothing(dataset, max_conditions=AMPLE):
+    return compact(no_rules(dataset), dataset, max_conditions)
 
 
 def alert_if(mask):
@@ -54,7 +56,8 @@ def test_any_start_gives_sound_rules_within_the_cap(seed):
     assert rules.size <= cap
     assert not dead_rules(rules)
     assert accuracy(rules, data) >= accuracy(RuleSet(SCHEMA, (), "ordered"), data)
-    assert accuracy(compact(start, data), data) >= 0.98
+    assert accuracy(compact(start, data, AMPLE), data) >= 0.98
+    assert compact(start, data).size <= start.size
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -137,7 +140,7 @@ def test_missing_rows_that_are_attacks_get_a_rule():
 def test_a_missing_value_goes_with_its_stand_in():
     data = planted(noise=0.3)
     stand_ins = {"size": 800.0, "rate": 200.0, "idle": 5.0, "service": "ssh"}
-    rules = compact(no_rules(data, **stand_ins), data)
+    rules = compact(no_rules(data, **stand_ins), data, AMPLE)
     conditions = [condition for rule in rules.rules for condition in rule.conditions]
     assert {condition.missing for condition in conditions} == {True, False}
     assert all(c.missing == c.holds(stand_ins[c.feature]) for c in conditions)
