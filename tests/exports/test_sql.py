@@ -81,7 +81,7 @@ def test_text_that_is_not_a_number_stops_the_query(target, text):
         target.verdicts(BIG, pa.table({"bytes": ["7", text]}))
 
 
-@for_targets(*PREDICATES)
+@for_targets(*(name for name in PREDICATES if name != "predicates-portable-sqlite"))
 @pytest.mark.parametrize("text", ["-", "Infinity", "0x1F"])
 def test_a_short_predicate_on_text_is_right_or_stops(target, text):
     rules = policy([BYTES], Rule((above("bytes", 5, missing=True),), "attack"))
@@ -104,7 +104,10 @@ def test_a_predicate_and_its_negation_part_the_rows_in_a_where(target):
     assert counts == [[(1,)], [(2,)]]
 
 
-@for_targets("portable-duckdb", "duckdb", "clickhouse", "spark")
+READ_PARQUET = ("portable-duckdb", "duckdb", "clickhouse", "spark")
+
+
+@for_targets(*READ_PARQUET, *(f"predicates-{name}" for name in READ_PARQUET))
 def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, tmp_path):
     pq.write_table(numbered(pa.table({"bytes": [1.0, 1.0, math.nan]})), tmp_path / "nan.parquet")
     target.engine.open_parquet(tmp_path / "nan.parquet", "from_file")
@@ -112,8 +115,13 @@ def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, tmp_path):
         [BYTES], Rule((at_most("bytes", 5),), "small"), Rule((above("bytes", 5),), "big")
     )
     assert target.verdicts_from(rules, table="from_file") == ["small", "small", "normal"]
-    flagged = f"SELECT count(*) FROM ({target.export(rules, table='from_file')}) AS q"
-    assert target.engine.query(f"{flagged} WHERE verdict = 'small'")[1] == [(2,)]
+    # A WHERE is where engines trust the statistics most.
+    options = ExportOptions(dialect=target.dialect, table="from_file")
+    for rows in (
+        f"({render(rules, 'sql', options)}) AS q WHERE verdict = 'small'",
+        f"from_file WHERE {sql_predicate(rules, 0, options)}",
+    ):
+        assert target.engine.query(f"SELECT count(*) FROM {rows}")[1] == [(2,)]
 
 
 @for_targets(*(name for name in QUERIES if name != "spark"))
@@ -171,6 +179,20 @@ def test_every_file_carries_the_fingerprint_and_the_claim(dialect, predicates):
     assert claim(rules) in text
 
 
+@for_targets("predicates-portable-sqlite")
+def test_a_portable_predicate_reads_an_empty_cell_and_a_dash_as_missing(target):
+    target.engine.load(numbered(pa.table({"bytes": ["", "-", "1"]})))
+    rules = policy([BYTES], Rule((at_most("bytes", 5),), "small"))
+    assert target.verdicts_from(rules) == ["normal", "normal", "small"]
+
+
+def test_a_portable_predicate_is_short_and_says_what_it_expects():
+    *header, predicate = sql(BIG, predicates=True).splitlines()
+    assert "SELECT" not in predicate
+    assert len(predicate) < 160
+    assert any("--raw-names" in line for line in header)
+
+
 def test_one_predicate_is_as_the_file_has_it():
     rules = random_rules(5, most=9)
     lines = sql(rules, predicates=True).splitlines()
@@ -210,7 +232,7 @@ def test_a_name_that_the_engine_would_misread_is_refused(dialect, names, reason)
 
 def test_a_value_that_sql_cannot_hold_is_refused():
     rules = policy([Feature("c", "category")], Rule((one_of("c", "a\0"),), "attack", "r-1"))
-    with pytest.raises(InputError, match="rule r-1 .*no way to write"):
+    with pytest.raises(InputError, match=r"rule r-1 .*no way to write"):
         sql(rules)
 
 

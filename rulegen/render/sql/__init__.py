@@ -12,7 +12,7 @@ from rulegen.render.options import ExportOptions
 from rulegen.render.spelling import name_clash
 from rulegen.render.sql.dialects import DIALECTS, PORTABLE, Dialect, dialect_named
 from rulegen.render.sql.macros import macros
-from rulegen.render.sql.writer import InlineWriter, Writer, commented
+from rulegen.render.sql.writer import InlineWriter, Writer, commented, reads_text
 from rulegen.render.wording import claim, shown
 
 
@@ -56,13 +56,11 @@ def sql_filters(options: ExportOptions) -> dict[str, Callable[[Any], str]]:
 
 
 def _predicate_writer(ruleset: RuleSet, options: ExportOptions) -> Writer:
-    """SQLite casts any text to a number, so no short form is safe where it may run."""
-    if options.dialect is None:
-        # Without the table's name before it, SQLite takes a misspelt "column" for a string.
-        return Writer(ruleset, options, qualifier=f"{PORTABLE.table(options.table)}.")
-    if options.dialect == "sqlite":
-        return Writer(ruleset, options, qualifier="")
-    return InlineWriter(ruleset, options)
+    # Without the table's name before it, SQLite takes a misspelt "column" for a string.
+    qualifier = f"{PORTABLE.table(options.table)}." if options.dialect is None else ""
+    # Reading text takes too much SQL in SQLite to repeat at each test.
+    once = options.dialect in (None, "sqlite") and reads_text(ruleset.schema, options)
+    return (Writer if once else InlineWriter)(ruleset, options, qualifier)
 
 
 def _check_names(ruleset: RuleSet, options: ExportOptions, dialect: Dialect) -> None:

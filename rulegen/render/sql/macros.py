@@ -1,7 +1,7 @@
 """Each dialect's Jinja macros: those of `common.j2`, overridden by the dialect's own file."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from types import SimpleNamespace
 
 from rulegen.model.values import PADDING
@@ -27,7 +27,6 @@ def macros(dialect: Dialect) -> SimpleNamespace:
     for file in ("common", dialect.key):
         module = environment().get_template(f"sql/{file}.j2").make_module(context)
         vars(sql).update(vars(module))
-    sql.value = lru_cache(maxsize=1024)(sql.value)  # each rule's predicate asks again
     return sql
 
 

@@ -1,10 +1,10 @@
 """One policy's rules as SQL expressions over a table's row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from rulegen.model import Categories, Condition, Feature, Rule, RuleSet
+from rulegen.model import Categories, Condition, Feature, Rule, RuleSet, Schema
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.render.options import ExportOptions
 from rulegen.render.spelling import is_whole_number, listed_categories, slugs, spelt_out
@@ -23,19 +23,16 @@ class Column:
     local: str
     """The name that its value has once it is read."""
     missing: tuple[str, ...]
+    own_spellings: bool
+    """Some are the policy's own, such as -1, which a column of numbers may hold too."""
     decimal_comma: bool
-    listed: frozenset[str]
+    listed: set[str]
     """The categories that any rule names."""
 
     @property
     def lists_numbers(self) -> bool:
         """A text that it is compared with, such as `80`, could be held in a column of floats."""
         return any(map(is_whole_number, (*self.listed, *self.missing)))
-
-    @property
-    def own_spellings(self) -> bool:
-        """The policy has spellings of missing, such as -1, that a column of numbers may hold."""
-        return not set(self.missing) <= set(MISSING_SPELLINGS)
 
 
 class Writer:
@@ -47,6 +44,7 @@ class Writer:
         self._sql = macros(dialect)
         self._ruleset = spelt_out(ruleset)
         self.size = ruleset.size
+        self.reads_text = reads_text(ruleset.schema, options)
         self._test = cache(self._write_test)
         schema, listed = ruleset.schema, listed_categories(self._ruleset)
         _, *names = slugs([qualifier, *listed])  # in DuckDB, a value could hide the table's name
@@ -57,8 +55,9 @@ class Writer:
                 reference=qualifier + dialect.name(options.field_name(feature)),
                 local=dialect.name(self._sql.local_prefix + slug),
                 missing=schema.missing_spellings,
+                own_spellings=_has_own_spellings(schema),
                 decimal_comma=schema.decimal_comma,
-                listed=frozenset(listed[feature.name]),
+                listed=listed[feature.name],
             )
             for feature, slug in zip(ruleset.used_features, names, strict=True)
         }
@@ -131,24 +130,33 @@ class Writer:
 class InlineWriter(Writer):
     """Writes predicates that read each column where they test it, with no subquery."""
 
-    def __init__(self, ruleset: RuleSet, options: ExportOptions) -> None:
-        super().__init__(ruleset, options, qualifier="")
-        self._from_text = options.raw_names
-
     def scoped(self, expression: str, rules: Iterable[Rule] | None = None) -> str:
         return expression
+
+    def _write_test(self, condition: Condition) -> str:
+        # A spelling of missing is in no list, so it needs a place only where that answer is wrong.
+        if isinstance(condition, Categories) and condition.missing != condition.negated:
+            spellings = self._ruleset.schema.missing_spellings
+            condition = replace(condition, values=condition.values.union(spellings))
+        return super()._write_test(condition)
 
     def _value(self, condition: Condition) -> str:
         column = self.columns[condition.feature]
         if isinstance(condition, Categories):
-            # No spelling of missing is in a list, so a plain test for members needs no check.
-            plain = not (condition.negated or condition.missing)
-            return str((self._sql.category_text if plain else self._sql.category)(column))
-        short = not (self._from_text or column.own_spellings)
-        return str((self._sql.typed_number if short else self._sql.number)(column))
+            return str(self._sql.category_text(column))
+        return str((self._sql.number if self.reads_text else self._sql.typed_number)(column))
 
     def _or_missing(self, test: str, value: str) -> str:
         return f"coalesce({test}, TRUE)"
+
+
+def reads_text(schema: Schema, options: ExportOptions) -> bool:
+    """Whether predicates read a number column's text, as the whole query always does."""
+    return options.raw_names or options.dialect == "sqlite" or _has_own_spellings(schema)
+
+
+def _has_own_spellings(schema: Schema) -> bool:
+    return not set(schema.missing_spellings) <= set(MISSING_SPELLINGS)
 
 
 def commented(text: str) -> str:
