@@ -113,7 +113,8 @@ PORTABLE_ENGINES = ("sqlite", "duckdb", "postgresql")
 DIALECTS = (*PORTABLE_ENGINES, "clickhouse", "spark")
 QUERIES = (*(f"portable-{engine}" for engine in PORTABLE_ENGINES), *DIALECTS)
 PREDICATES = tuple(f"predicates-{name}" for name in QUERIES)
-READ_TEXT = ("apply", "python", *QUERIES, *PREDICATES)
+# Spark is slow to plan, and its predicates share all but their frame with its query.
+READ_TEXT = ("apply", "python", *QUERIES, *(p for p in PREDICATES if p != "predicates-spark"))
 EVERY_TARGET = (*READ_TEXT, "sigma")
 
 

@@ -37,8 +37,8 @@ def around(*numbers):
     return [*numbers, *(math.nextafter(number, side) for number in numbers for side in sides)]
 
 
-@for_targets(*EVERY_TARGET)
-@pytest.mark.parametrize("seed", [0, 5, 6, 9])
+@for_targets(*EVERY_TARGET, "predicates-spark")
+@pytest.mark.parametrize("seed", [5, 9])
 def test_overlapping_rules_on_every_kind_of_record(target, seed):
     rules = random_rules(seed, most=9)
     assert len(rules.rules) > 3

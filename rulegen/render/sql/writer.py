@@ -30,6 +30,10 @@ class Column:
     """The categories that any rule names."""
 
     @property
+    def missing_or_nan(self) -> Iterable[str]:
+        return dict.fromkeys((*self.missing, "nan", "NaN", "NAN", "-nan"))
+
+    @property
     def lists_numbers(self) -> bool:
         """A text that it is compared with, such as `80`, could be held in a column of floats."""
         return any(map(is_whole_number, (*self.listed, *self.missing)))
