@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numpy.typing import NDArray
 
 from rulegen.progress import log
@@ -32,7 +32,7 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba tries the package's folder and then the user's cache; with neither, each run compiles.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     _kernels.add(compiled)
     return cast(Function, compiled)
 
@@ -48,6 +48,13 @@ def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
     files = {each.py_func.__code__.co_filename for each in helpers}
     files.discard(function.__code__.co_filename)
     return zlib.crc32(b"".join(Path(file).read_bytes() for file in sorted(files)))
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, and SciPy. That takes longer than
+        # growing most trees, and only compiling needs it.
+        return self._load_overload(sig, target_context)
 
 
 class _FirstCompilation(event.Listener):
