@@ -20,5 +20,7 @@ def class_names(labels: Iterable[Any]) -> list[str]:
 def benign_class(names: Sequence[str], asked: Any = None) -> str | None:
     """The class that was asked for; else the one that `train` would take for benign, if any."""
     wanted = [] if asked is None else class_names([asked])
+    if wanted and wanted[0] in names:
+        return wanted[0]
     benign = find_classes("y", dict.fromkeys(names, 1), wanted).benign
     return benign if benign in names else None

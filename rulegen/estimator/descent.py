@@ -1,4 +1,4 @@
-"""`Tree.decide`, compiled. An estimator has loaded numba to fit, so it may as well predict by it."""
+"""`Tree.decide`, compiled. An estimator has loaded numba to fit, so it can predict by it too."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -98,6 +98,11 @@ def dataset_of(
         for name, dtype in zip(names, table.dtypes if is_frame(table) else (), strict=False)
         if str(dtype).lower().startswith(("categor", "enum"))
     ]
-    dataset = rank_frame(table, by_code.take(codes), names, declared, weights)
+    try:
+        dataset = rank_frame(table, by_code.take(codes), names, declared, weights)
+    except InputError as error:
+        if "--categorical" in error.problem:
+            error.add_note("For an estimator, give the frame's column a categorical type.")
+        raise
     benign = benign_class(dataset.schema.classes)
     return replace(dataset, schema=replace(dataset.schema, benign=benign))

@@ -24,7 +24,7 @@ from rulegen.learn.shard import Shard
 from rulegen.model import Dataset, Tree
 from rulegen.model.condition import Mask
 from rulegen.model.kernel import Ints
-from rulegen.progress import step
+from rulegen.progress import one_step, step
 
 
 class Contest:
@@ -53,23 +53,30 @@ class Contest:
 
     def cross_validate(self, folds: Sequence[Fold]) -> tuple[Ints, Ints]:
         """The right verdicts by candidate and fold, and the rows that each fold scored."""
-        hits, sizes = zip(*in_threads(self._score, folds), strict=True)
-        return np.array(hits).T, np.array(sizes)
+        parts = in_threads(self._part, folds)
+        hits = np.empty((len(self._candidates), len(folds)), dtype=np.int64)
+        done = 0
+        for family in _families(self._candidates):
+            with one_step(f"Cross-validating: {done} of {len(hits)} done"):
+                members = [self._candidates[position] for position in family]
+                hits[family] = np.transpose(in_threads(partial(_hits, members), parts))
+            done += len(family)
+        return hits, np.array([len(scored) for _, scored in parts])
+
+    def _part(self, fold: Fold) -> tuple[Job, Sample]:
+        training, scored = (self._sample.moved(partial(_among, rows)) for rows in fold)
+        return self._job(training), scored
 
     def _job(self, training: Sample) -> Job:
         return Job.of(self._candidates[0], training, self._validation, self._size_of)
 
-    def _score(self, fold: Fold) -> tuple[list[int], int]:
-        training, scored = (self._sample.moved(partial(_among, rows)) for rows in fold)
-        job, hits = self._job(training), {}
-        for family in _families(self._candidates):
-            step("Cross-validating")
-            sharing = _SharingJob.for_family(job, family)
-            for options in family:
-                grown = _pruned(replace(sharing, options=options))
-                wrong = grown.errors(arrivals(grown, scored).rows).sum(where=~grown.is_split)
-                hits[id(options)] = len(scored) - int(wrong)
-        return [hits[id(options)] for options in self._candidates], len(scored)
+
+def _hits(family: Sequence[LearnOptions], part: tuple[Job, Sample]) -> list[int]:
+    job, scored = part
+    sharing = _SharingJob.for_family(job, family)
+    trees = (_pruned(replace(sharing, options=options)) for options in family)
+    errors = (tree.errors(arrivals(tree, scored).rows)[~tree.is_split] for tree in trees)
+    return [len(scored) - int(in_leaves.sum()) for in_leaves in errors]
 
 
 def _among(chosen: Mask, shard: Shard) -> Shard:
@@ -87,11 +94,12 @@ def _unlimited(options: LearnOptions) -> LearnOptions:
     return replace(options, criterion=options.criterion_name, **cutting)
 
 
-def _families(candidates: Sequence[LearnOptions]) -> list[list[LearnOptions]]:
-    families: dict[str, list[LearnOptions]] = {}
-    for options in candidates:
+def _families(candidates: Sequence[LearnOptions]) -> list[list[int]]:
+    """The positions of the candidates that can share their trees."""
+    families: dict[str, list[int]] = {}
+    for position, options in enumerate(candidates):
         # By spelling, since as `max_features` 1 is a count and 1.0 a share.
-        families.setdefault(repr(_unlimited(options)), []).append(options)
+        families.setdefault(repr(_unlimited(options)), []).append(position)
     return list(families.values())
 
 

@@ -18,7 +18,7 @@ from rulegen.model.comparison import Comparison, Entry
 from rulegen.pipeline.command import command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.settings import Settings, TrainOptions
-from rulegen.progress import step
+from rulegen.progress import one_step, step
 from rulegen.rules import estimate_size, extract
 from rulegen.table import Data, read_labelled, read_training
 
@@ -47,18 +47,19 @@ def compare(
     parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
     hits, sizes = contest.cross_validate(parts)
 
-    entries = []
-    for own_hits, learning in zip(hits, tried, strict=True):
-        chosen = replace(settings, learning=learning).chosen()
-        entries.append(
-            Entry(
-                options=_named(learning, axes),
-                cv_accuracy=float(own_hits.sum() / sizes.sum()),
-                cv_deviation=float((own_hits[sizes > 0] / sizes[sizes > 0]).std()),
-                command=command_line("train", [data], {**chosen, "output": "out"}),
-                **_on_all_rows(contest, learning, dataset, settings.run),
+    entries: list[Entry] = []
+    for learning, own_hits in zip(tried, hits, strict=True):
+        with one_step(f"Learning from all the rows: {len(entries)} of {len(tried)} done"):
+            own = replace(settings, learning=learning)
+            entries.append(
+                Entry(
+                    options=_named(learning, axes),
+                    cv_accuracy=float(own_hits.sum() / sizes.sum()),
+                    cv_deviation=float((own_hits[sizes > 0] / sizes[sizes > 0]).std()),
+                    command=command_line("train", [data], {**own.chosen(), "output": "out"}),
+                    **_on_all_rows(contest, dataset, own),
+                )
             )
-        )
     found = Comparison(
         rows=len(dataset),
         folds=len(parts),
@@ -102,14 +103,11 @@ def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:
     return {name: getattr(spelt_out, name) for name in (*METHODS, *grid)}
 
 
-def _on_all_rows(
-    contest: Contest, learning: LearnOptions, dataset: Dataset, run: TrainOptions
-) -> dict[str, Any]:
+def _on_all_rows(contest: Contest, dataset: Dataset, settings: Settings) -> dict[str, Any]:
     started = perf_counter()
-    tree = contest.learn(learning).tree
+    tree = contest.learn(settings.learning).tree
     seconds = perf_counter() - started
-    step("Simplifying the rules")
-    rules = extract(tree, run.form or "standalone")
+    rules = extract(tree, settings.run.form or "standalone")
     return {
         "training_accuracy": tree_scores(tree, dataset).accuracy.share,
         "depth": tree.depth,

@@ -82,11 +82,11 @@ def test_has_scikit_learns_parameters_and_defaults():
 def test_parameters_mean_what_they_do_in_scikit_learn(parameters):
     X, y, weights = waves()
     ours = RuleTreeClassifier(**parameters).fit(X, y, weights)
-    theirs = DecisionTreeClassifier(**parameters).fit(X, y, weights)
+    theirs = DecisionTreeClassifier(random_state=0, **parameters).fit(X, y, weights)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X))
     assert (ours.predict(X) == theirs.predict(X)).all()
     assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())
-    if parameters:  # tiny nodes are parted equally well by several features
+    if "max_depth" in parameters:  # several features part a small node in the same way
         assert ours.feature_importances_ == pytest.approx(theirs.feature_importances_)
 
 
@@ -178,6 +178,12 @@ def test_a_categorical_column_of_numbers_holds_categories():
     model = RuleTreeClassifier().fit(X, [1, 0, 1, 0])
     assert [condition.tests for condition in model.rules_[0].conditions] == [{"in": ["22", "80"]}]
     assert model.predict(pd.DataFrame({"port": [80, 8080, None]})).tolist() == [1, 0, 0]
+
+
+def test_a_stray_word_among_numbers_is_an_error_with_the_way_out():
+    X = pd.DataFrame({"bytes": [*map(str, range(30)), "12kB"]})
+    with pytest.raises(ValueError, match="a categorical type"):
+        RuleTreeClassifier().fit(X, np.arange(31) % 2)
 
 
 def test_in_a_pipeline_in_a_search(flows):

@@ -117,6 +117,7 @@ def test_the_default_is_benign_or_else_the_most_frequent_class():
     unknown = from_sklearn(model, class_names=["web", "scan"]).rules
     assert (unknown.default, unknown.schema.benign) == ("scan", None)
     assert from_sklearn(model, class_names=["web", "scan"], benign="web").rules.default == "web"
+    assert from_sklearn(model, class_names=["web", "Web"], benign="Web").rules.default == "Web"
 
 
 def test_finds_the_tree_and_its_column_names_in_a_search_over_a_pipeline():
