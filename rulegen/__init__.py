@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rulegen.errors import CheckFailedError, InputError, RulegenError
+from rulegen.lazy import lazy_attributes
 from rulegen.version import __version__
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from rulegen.pipeline.policy import load
     from rulegen.pipeline.train import train
 
-# Each is imported on first use, so that nobody waits for numba or scikit-learn without need.
 _MODULE_OF = {
     "RuleTreeClassifier": "estimator.classifier",
     "compare": "pipeline.compare",
@@ -34,8 +34,4 @@ __all__ = [
     "train",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+__getattr__ = lazy_attributes(__name__, _MODULE_OF)

@@ -50,6 +50,6 @@ def diff(
         reading = take_options(ReadOptions, options)
     difference = diff_models(old, new, data or None, regions=regions, reading=reading)
     clear_status()
-    click.echo(json.dumps(difference.to_dict(), indent=2) if as_json else diff_text(difference))
+    click.echo(json.dumps(difference.summary(), indent=2) if as_json else diff_text(difference))
     if not difference.equal:
         raise click.exceptions.Exit(CheckFailedError.exit_status)

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rulegen.findings.difference import Change, Difference, Edit, Flips, Region, Setting
 from rulegen.model import Rule
-from rulegen.pipeline.diff import Difference, Flips, Setting
 from rulegen.render.wording import Wording, counted, percent, printable, shown
-from rulegen.verify.changes import Change, Edit
-from rulegen.verify.regions import Region
 
 _RULES_SHOWN = 20
 

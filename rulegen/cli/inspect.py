@@ -13,8 +13,7 @@ from rulegen.cli.reading import column_options, reading_options, take_options
 from rulegen.progress import log
 
 if TYPE_CHECKING:
-    from rulegen.pipeline.inspect import Inspection
-    from rulegen.table import ColumnDescription
+    from rulegen.findings.inspection import ColumnDescription, Inspection
 
 
 @cloup.command()

@@ -49,6 +49,6 @@ def verify(
         reading = take_options(ReadOptions, options)
     result = verify_folder(folder, data or None, expect=expect, reading=reading)
     clear_status()
-    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else verify_text(result, folder))
+    click.echo(json.dumps(result.summary(), indent=2) if as_json else verify_text(result, folder))
     if not result.passed:
         raise click.exceptions.Exit(CheckFailedError.exit_status)

@@ -5,12 +5,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from rulegen.findings.verification import ExportStatus, Run, Verification
 from rulegen.model import Record
-from rulegen.pipeline.verify import ExportStatus, Verification
+from rulegen.model.documents import json_record
+from rulegen.model.formats import EXPORTS, RULES, TREE
 from rulegen.render.wording import counted, printable, shown
-from rulegen.store.folder import EXPORTS, RULES, TREE
-from rulegen.verify.records import json_record
-from rulegen.verify.shipped import Run
 
 _STATUS: dict[ExportStatus, str] = {
     "matches": "matches",

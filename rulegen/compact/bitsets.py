@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Ints, helper, kernel
+from rulegen.numerics.kernel import Ints, helper, kernel
 
 Bits = NDArray[np.uint64]
 Codes = NDArray[np.uint16]

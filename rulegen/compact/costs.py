@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.model import Dataset, RuleSet
-from rulegen.model.hashing import cell_hashes, row_hashes
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.hashing import cell_hashes, row_hashes
+from rulegen.numerics.kernel import Floats, Ints
 
 _LIGHTEST = 2.0**-8
 _HEAVIEST = 2.0**20

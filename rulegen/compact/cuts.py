@@ -4,7 +4,7 @@ import math
 
 from rulegen.compact.bitsets import ROW_COST, Codes, Histograms
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 _SMOOTHING = 3 * ROW_COST
 

@@ -9,8 +9,8 @@ import numpy as np
 from rulegen.compact.bitsets import WORD, Bits, pack, rows_in
 from rulegen.compact.grid import Draft, Grid, Stakes, Term
 from rulegen.model import Categories, Condition, Range, Rule, conjoin
-from rulegen.model.kernel import Ints
-from rulegen.model.threshold import threshold_between
+from rulegen.numerics.kernel import Ints
+from rulegen.numerics.threshold import threshold_between
 
 
 def finished(grid: Grid, drafts: Sequence[Draft]) -> Iterator[Rule]:

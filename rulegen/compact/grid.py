@@ -12,7 +12,7 @@ from rulegen.compact.bitsets import ROW_COST, WORD, Bits, pack, select, weigh
 from rulegen.compact.slots import Slots, category_slots, number_slots
 from rulegen.model import Condition, Dataset, Range, Rule, RuleSet
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 LISTING_SHARE = 0.4
 """A list is one condition however long it is, but it can fit more noise: each further category

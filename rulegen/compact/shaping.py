@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.compact.bitsets import Codes, histograms, weigh_terms
 from rulegen.compact.cuts import best_cuts
 from rulegen.compact.grid import LISTING_SHARE, Grid, Stakes, Term
-from rulegen.model.kernel import Floats
+from rulegen.numerics.kernel import Floats
 
 _SAMPLED_ROWS = 256
 _FINALISTS, _SAMPLED_ROWS_FOR_FINALISTS = 3, 4096

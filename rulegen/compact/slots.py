@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulegen.model import Condition, Ranked
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 _SLOTS = 256
 _EVEN_SHARE = 0.3

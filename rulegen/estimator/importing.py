@@ -13,8 +13,8 @@ from rulegen.errors import InputError
 from rulegen.estimator import classes
 from rulegen.estimator.classifier import RuleTreeClassifier
 from rulegen.estimator.inputs import column_names
+from rulegen.findings.review import policy_summary
 from rulegen.model import Branch, Feature, Form, Node, Range, Schema
-from rulegen.model.review import policy_summary
 from rulegen.pipeline.policy import DecisionTree, Policy
 from rulegen.pipeline.proving import proved_rules
 from rulegen.pipeline.result import Result

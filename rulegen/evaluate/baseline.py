@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.evaluate.tally import in_class
+from rulegen.findings.review import Baseline, PairedTest
+from rulegen.findings.scores import Rate
 from rulegen.model import Dataset, Ranked, RuleSet
 from rulegen.model.condition import Mask
-from rulegen.model.review import Baseline, PairedTest
-from rulegen.model.scores import Rate
 
 
 def compare_with_baseline(

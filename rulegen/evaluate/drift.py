@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rulegen.findings.evaluation import Drift, Earlier, NewMissing, RuleDrift, UnseenCategories
+from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Categories, Rows, Tally
-from rulegen.model.evaluation import Drift, Earlier, NewMissing, RuleDrift, UnseenCategories
-from rulegen.model.scores import Rate, Scores
 
 _FAR_MORE = 3
 _FAR_LESS = 10

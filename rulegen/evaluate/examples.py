@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.evaluate.tally import in_class, pieces
+from rulegen.findings.review import MAX_CARDS, Example, Examples
 from rulegen.model import Condition, Numbers, Range, Ranked, Rows, Rule, RuleSet, Value
 from rulegen.model.condition import Mask
-from rulegen.model.review import MAX_CARDS, Example, Examples
 
 NO_EXAMPLES = Examples({}, {})
 

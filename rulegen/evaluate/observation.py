@@ -5,9 +5,9 @@ from collections import Counter
 from rulegen.evaluate.drift import count_unseen
 from rulegen.evaluate.examples import NO_EXAMPLES, better_examples, find_examples
 from rulegen.evaluate.tally import add, tally, total
+from rulegen.findings.review import Examples
+from rulegen.findings.scores import Scores
 from rulegen.model import Ranked, Rows, RuleSet, Tally
-from rulegen.model.review import Examples
-from rulegen.model.scores import Scores
 
 
 class Observation:

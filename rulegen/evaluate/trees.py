@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.evaluate.tally import pieces
+from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Dataset, Model, Rows, RuleSet, Tally, Tree
-from rulegen.model.scores import Rate, Scores
 
 
 def agreement(ruleset: RuleSet, tree: Tree, rows: Rows) -> Rate:

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from rulegen.findings.pruning import PruningStep
 from rulegen.learn.classic import kept_by_pessimism
 from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job
 from rulegen.learn.strength import Pruned, Trial, error_rates, steps, strongest_within, trials
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
-from rulegen.model.pruning import PruningStep
+from rulegen.numerics.kernel import Floats, Ints
 
 _LEAST_ROWS = 100  # with fewer to judge by, the steps' errors differ mostly by chance
 _STANDARD_ERRORS = 0.5

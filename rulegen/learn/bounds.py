@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rulegen.model.kernel import Floats
+from rulegen.numerics.kernel import Floats
 
 
 def highest_rate(errors: ArrayLike, rows: ArrayLike, confidence: float) -> Floats:

@@ -21,7 +21,7 @@ from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
 from rulegen.learn.strength import FOLDS
 from rulegen.model import Tree
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 from rulegen.progress import step
 
 CONFIDENCE = 0.95

@@ -8,7 +8,7 @@ from rulegen.learn.job import Job, arrivals
 from rulegen.learn.path import Path
 from rulegen.learn.strength import Pruned, error_rates, steps, strongest_within, trials
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 _C45_CONFIDENCE = 0.75
 _C45_LEAST_SAVING = 0.1

@@ -23,7 +23,7 @@ from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Shard
 from rulegen.model import Dataset, Tree
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Ints
+from rulegen.numerics.kernel import Ints
 from rulegen.progress import one_step, step
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.errors import InputError
 from rulegen.model import Dataset, Ranked
 from rulegen.model.condition import Mask
-from rulegen.model.hashing import cell_hashes, draws
+from rulegen.numerics.hashing import cell_hashes, draws
 
 
 class Fold(NamedTuple):

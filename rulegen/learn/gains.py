@@ -1,32 +1,15 @@
 """How much each feature tells about the label, on its own."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rulegen.findings.inspection import Gain, RootGains
 from rulegen.learn.impurity import impurities
 from rulegen.learn.preparing import prepare
 from rulegen.learn.sample import Sample
 from rulegen.learn.search import Search, Terms
 from rulegen.learn.tally import Windows
 from rulegen.model import Dataset
-from rulegen.model.kernel import Floats
-
-
-@dataclass(frozen=True, slots=True)
-class Gain:
-    """At the root: with a branch per category, or at a number's best threshold."""
-
-    gain: float
-    gain_ratio: float
-    gini_decrease: float
-
-
-@dataclass(frozen=True)
-class RootGains:
-    entropy: float
-    gini: float
-    features: dict[str, Gain]
+from rulegen.numerics.kernel import Floats
 
 
 def root_gains(dataset: Dataset) -> RootGains:

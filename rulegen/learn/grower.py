@@ -15,7 +15,7 @@ from rulegen.learn.search import Candidates, Search, Terms
 from rulegen.learn.sieve import Sieve
 from rulegen.learn.tally import Windows
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 _FREE_CATEGORIES = 8
 

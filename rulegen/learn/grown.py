@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulegen.learn.routing import Counts, Listed, Splits
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

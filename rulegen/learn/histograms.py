@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.learn.rows import THREADS, Question, Rows
 from rulegen.learn.shard import Layout, Shard, span_of
-from rulegen.model.kernel import Ints, kernel
+from rulegen.numerics.kernel import Ints, kernel
 
 _LEAST_VISITS_TO_SHARE = 200_000
 

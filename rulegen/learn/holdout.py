@@ -5,7 +5,7 @@ import numpy as np
 from rulegen.errors import InputError
 from rulegen.model import Dataset, Ranked
 from rulegen.model.condition import Mask
-from rulegen.model.hashing import cell_hashes, draws, positions_in_runs
+from rulegen.numerics.hashing import cell_hashes, draws, positions_in_runs
 
 
 def hold_out(

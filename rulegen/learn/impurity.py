@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rulegen.model.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 TIE = 1e-12
 """Impurities within this share of a node's weight are equal: they differ only by rounding."""

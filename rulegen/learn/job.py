@@ -20,7 +20,7 @@ from rulegen.learn.sample import Sample
 from rulegen.learn.stand_ins import stand_in_ranks
 from rulegen.learn.unknowns import completed
 from rulegen.model import Schema, Tree
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 VALIDATION_FOLDS = 3
 """With no validation rows given, one of this many folds of the training rows serves."""

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from rulegen.findings.pruning import PruningStep
 from rulegen.learn import classic
 from rulegen.learn.auto import auto
 from rulegen.learn.budget import Budget, within_budget
@@ -15,8 +16,7 @@ from rulegen.learn.options import LearnOptions
 from rulegen.learn.preparing import prepare, prepare_pair
 from rulegen.learn.strength import Pruned
 from rulegen.model import Dataset, Notice, Tree
-from rulegen.model.kernel import Floats
-from rulegen.model.pruning import PruningStep
+from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
 PRUNERS: dict[str, Callable[[Job], Pruned]] = {

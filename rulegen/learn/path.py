@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulegen.learn.grown import Grown
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 _SAME_PRICE = 1 + 1e-9
 _NONE = -1

@@ -11,7 +11,7 @@ from rulegen.learn.sample import LOTS, Sample, fixed_point, weighed
 from rulegen.learn.shard import Shard, bin_rows, lay_out
 from rulegen.model import Dataset, Ranked
 from rulegen.model.dataset import rank_type
-from rulegen.model.hashing import draws
+from rulegen.numerics.hashing import draws
 
 
 def prepare(dataset: Dataset, seed: int | None = None) -> Sample:

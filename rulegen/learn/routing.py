@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.learn.rows import Question
 from rulegen.learn.shard import RowNumbers, Shard, gather_ranks, span_of
-from rulegen.model.kernel import Ints, helper, kernel
+from rulegen.numerics.kernel import Ints, helper, kernel
 
 UNKNOWN = -1
 """In place of a branch, where no training row in the node showed the way."""

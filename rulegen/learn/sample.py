@@ -18,7 +18,7 @@ from rulegen.learn.rows import Question, Rows
 from rulegen.learn.shard import Layout, Shard
 from rulegen.model import Schema
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints
+from rulegen.numerics.kernel import Floats, Ints
 
 LOTS = 4096
 _EXACT_BITS = 52  # a double holds whole numbers of 53 bits; one is left for rounding up

@@ -10,7 +10,7 @@ from rulegen.learn.routing import UNKNOWN
 from rulegen.learn.shard import Layout
 from rulegen.learn.sorting import Pairs, sort_pairs
 from rulegen.learn.tally import Tallies, Tally, Windows
-from rulegen.model.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 _SHARE_STEPS = 2**32 - 1
 _MOST_ORDERINGS = 8

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rulegen.model import Ranked
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Ints, helper
+from rulegen.numerics.kernel import Ints, helper
 
 RowNumbers = NDArray[np.uint32]
 

@@ -17,7 +17,7 @@ from rulegen.learn.sample import Sample
 from rulegen.learn.search import Terms
 from rulegen.learn.shard import Layout
 from rulegen.model.condition import Mask
-from rulegen.model.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 _MARGIN = 1000 * TIE
 _VISITS_PER_CELL = 1.5  # how often a node's rows must fill its histogram for it to pay

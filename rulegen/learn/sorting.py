@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.model.kernel import Ints, helper
+from rulegen.numerics.kernel import Ints, helper
 
 _FEW = 32
 _DIGIT_BITS = 8

@@ -8,7 +8,7 @@ from rulegen.learn.routing import UNKNOWN
 from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Layout
 from rulegen.learn.tally import Tallies, Tally, Windows
-from rulegen.model.kernel import Ints
+from rulegen.numerics.kernel import Ints
 
 
 def stand_in_ranks(sample: Sample, default: int) -> Ints:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.findings.pruning import PruningStep
 from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.path import Path
 from rulegen.learn.routing import Counts
 from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
-from rulegen.model.kernel import Floats
-from rulegen.model.pruning import PruningStep
+from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
 FOLDS = 5

@@ -7,8 +7,8 @@ from rulegen.learn.grown import Grown, majority
 from rulegen.learn.routing import UNKNOWN, Splits
 from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Layout
-from rulegen.model.kernel import Floats, Ints
-from rulegen.model.threshold import threshold_between
+from rulegen.numerics.kernel import Floats, Ints
+from rulegen.numerics.threshold import threshold_between
 
 
 def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> Grown:

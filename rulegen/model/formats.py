@@ -1,4 +1,12 @@
-"""The versions of the files that must open in every later release."""
+"""The files of a trained folder: their names, and the versions of their formats."""
 
+RULES = "rules.yaml"
+TREE = "tree.json"
+SUMMARY = "summary.json"
+REPORT = "report.html"
+EXPORTS = {"rules.txt": "text", "rules.py": "python", "rules.sql": "sql"}
+"""The format of each export that the folder holds."""
+
+# A file that one release wrote must open in every later one.
 RULES_FORMAT = "rulegen/1"
 TREE_FORMAT = "rulegen-tree/1"

@@ -49,6 +49,10 @@ class Rule:
         return sum(len(condition.tests) or 1 for condition in self.conditions)
 
     @property
+    def by_feature(self) -> dict[str, Condition]:
+        return {condition.feature: condition for condition in self.conditions}
+
+    @property
     def meaning(self) -> list[Any]:
         """What the rule does, in a canonical form for hashing."""
         ordered = sorted(self.conditions, key=lambda condition: condition.feature)

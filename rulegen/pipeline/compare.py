@@ -10,11 +10,11 @@ from typing import Any
 from rulegen import store
 from rulegen.errors import InputError
 from rulegen.evaluate.trees import tree_scores
+from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn.crossvalidation import Contest
 from rulegen.learn.folds import make_folds
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset
-from rulegen.model.comparison import Comparison, Entry
 from rulegen.pipeline.command import command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.settings import Settings, TrainOptions

@@ -11,17 +11,17 @@ from rulegen import store
 from rulegen.errors import InputError
 from rulegen.evaluate.drift import find_drift
 from rulegen.evaluate.observation import Observation
+from rulegen.findings.evaluation import Check, Drift, Earlier, Evaluation
+from rulegen.findings.inputs import InputFile
+from rulegen.findings.review import Provenance
+from rulegen.findings.scores import Rate, Scores, in_production
 from rulegen.model import RuleSet
-from rulegen.model.evaluation import Check, Drift, Earlier, Evaluation
-from rulegen.model.inputs import InputFile
-from rulegen.model.review import Provenance
-from rulegen.model.scores import Rate, Scores, in_production
+from rulegen.model.formats import REPORT
 from rulegen.pipeline import notices
 from rulegen.pipeline.command import chosen, command_line, grouped
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
 from rulegen.render.report import render_report
-from rulegen.store.folder import REPORT
 from rulegen.table import Batch, Data, ReadOptions, describe_inputs, limits, read_batches
 from rulegen.table.batches import Labels
 from rulegen.version import __version__

@@ -8,6 +8,7 @@ from typing import Any
 from rulegen import store
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Model, RuleSet, Schema, Tree
+from rulegen.model.formats import RULES, TREE
 from rulegen.model.values import name_key
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
@@ -16,7 +17,6 @@ from rulegen.render.options import ExportOptions
 from rulegen.render.wording import counted
 from rulegen.store.atomic import move_into_place, staging_folder
 from rulegen.store.entry import Entry
-from rulegen.store.folder import RULES, TREE
 
 FilePath = str | PathLike[str]
 

@@ -1,41 +1,12 @@
 """A table as `train` would read it."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from typing import Any
-
-from rulegen.learn.gains import Gain, RootGains, root_gains
-from rulegen.model import Dataset, Notice, Rows, Schema
-from rulegen.table import ColumnDescription, ColumnOptions, Data, ReadOptions
+from rulegen.findings.inspection import Inspection, RootGains
+from rulegen.learn.gains import root_gains
+from rulegen.model import Dataset, Rows, Schema
+from rulegen.table import ColumnOptions, Data, ReadOptions
 from rulegen.table.options import AUTOMATIC, PLAIN
 from rulegen.table.sources import rereadable
 from rulegen.table.survey import Survey, survey_table
-
-
-@dataclass(frozen=True)
-class Inspection:
-    rows: int
-    unlabelled: int
-    label: str | None
-    benign: str | None
-    classes: Mapping[str, int]
-    """The rows of each class, the commonest first."""
-    columns: tuple[ColumnDescription, ...]
-    notices: tuple[Notice, ...]
-    gains: RootGains | None
-    """None for a table with no label, or no feature."""
-
-    def gain_of(self, column: ColumnDescription) -> Gain | None:
-        return self.gains.features.get(column.name) if self.gains else None
-
-    def summary(self) -> dict[str, Any]:
-        """What `rulegen inspect --json` prints. A feature's gains stand with its column."""
-        summary = asdict(self)
-        gains = summary.pop("gains") or {"features": {}}
-        no_gain = dict.fromkeys(field.name for field in fields(Gain))
-        for column in summary["columns"]:
-            column |= gains["features"].get(column["name"], no_gain)
-        return summary | {"entropy": gains.get("entropy"), "gini": gains.get("gini")}
 
 
 def inspect(

@@ -6,10 +6,10 @@ import numpy as np
 
 from rulegen.evaluate import tally
 from rulegen.evaluate.tally import in_class
+from rulegen.findings.evaluation import Drift, Earlier
+from rulegen.findings.review import Baseline
+from rulegen.findings.scores import NOISY_RATE, Rate, Scores
 from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet
-from rulegen.model.evaluation import Drift, Earlier
-from rulegen.model.review import Baseline
-from rulegen.model.scores import NOISY_RATE, Rate, Scores
 from rulegen.render.report import sentences
 from rulegen.render.report.sentences import listed, rate
 from rulegen.render.wording import counted, percent, shown

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from rulegen import store
-from rulegen.model.review import Review
+from rulegen.findings.review import Review
+from rulegen.model.formats import EXPORTS, REPORT, RULES, SUMMARY, TREE
 from rulegen.pipeline.policy import DecisionTree, Policy
 from rulegen.progress import step
 from rulegen.render import render
 from rulegen.render.json import render_summary, render_tree_json
 from rulegen.render.report import render_report
 from rulegen.render.yaml import render_yaml
-from rulegen.store.folder import EXPORTS, REPORT, RULES, SUMMARY, TREE
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,16 @@ from rulegen.evaluate import tally, total
 from rulegen.evaluate.baseline import compare_with_baseline
 from rulegen.evaluate.examples import find_examples
 from rulegen.evaluate.trees import agreement, tree_scores
+from rulegen.findings.review import Baseline, BudgetCost, Provenance, Review
+from rulegen.findings.scores import Scores, in_production
 from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet
 from rulegen.model.condition import Mask
-from rulegen.model.review import Baseline, BudgetCost, Provenance, Review
-from rulegen.model.scores import Scores, in_production
 from rulegen.pipeline import notices
 from rulegen.progress import step
 
 if TYPE_CHECKING:
+    from rulegen.findings.inspection import ColumnDescription
     from rulegen.learn import Learned
-    from rulegen.table import ColumnDescription
 
 
 @dataclass(frozen=True, kw_only=True)

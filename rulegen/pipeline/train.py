@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from rulegen import store
 from rulegen.errors import CheckFailedError
-from rulegen.learn import Learned, hold_out, learn, row_hashes
+from rulegen.findings.inputs import InputFile
+from rulegen.findings.review import Provenance, Review
+from rulegen.learn import Learned, hold_out, learn
 from rulegen.model import Dataset, Feature, Ranked, Rows, RuleSet, with_ids
-from rulegen.model.inputs import InputFile
-from rulegen.model.review import Provenance, Review
+from rulegen.model.formats import RULES
+from rulegen.numerics.hashing import row_hashes
 from rulegen.pipeline.command import command_line
 from rulegen.pipeline.policy import DecisionTree, Policy, as_rules, warn_of_dead_rules
 from rulegen.pipeline.proving import proved_rules
@@ -23,7 +25,6 @@ from rulegen.pipeline.review import TrainingRun, review
 from rulegen.pipeline.settings import Settings
 from rulegen.progress import step
 from rulegen.rules import estimate_size
-from rulegen.store.folder import RULES
 from rulegen.table import (
     Data,
     TrainingTable,

@@ -3,83 +3,22 @@
 from __future__ import annotations
 
 import re
-from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
 from rulegen import store
 from rulegen.errors import InputError
+from rulegen.findings.verification import ExportStatus, Run, Verification
 from rulegen.model import RuleSet, Tree
+from rulegen.model.formats import EXPORTS, REPORT, RULES, TREE
 from rulegen.progress import log, step
 from rulegen.render import render
-from rulegen.store.folder import EXPORTS, REPORT, RULES, TREE
-from rulegen.verify import Conflict, Counterexample, conflict, counterexample
-from rulegen.verify.records import json_record
-from rulegen.verify.shipped import Run, run_exports
+from rulegen.verify import conflict, counterexample
+from rulegen.verify.shipped import run_exports
 
 if TYPE_CHECKING:
     from rulegen.table import Data, ReadOptions
-
-ExportStatus = Literal["matches", "missing", "stale", "changed"]
-
-
-@dataclass(frozen=True)
-class Verification:
-    policy: RuleSet
-    expected: str | None
-    exports: dict[str, ExportStatus]
-    runs: tuple[Run, ...]
-    """Empty unless data was given."""
-    tree_changed: bool
-    """`tree.json` is no longer the tree that training wrote."""
-    counterexample: Counterexample | None
-    """A record with the verdict of the learned rules first, and the tree's second."""
-    conflict: Conflict | None
-    """Where rules that call themselves standalone depend on their order."""
-
-    @property
-    def as_expected(self) -> bool:
-        return self.expected in (None, self.policy.fingerprint)
-
-    @property
-    def exports_match(self) -> bool:
-        unchanged = all(status == "matches" for status in self.exports.values())
-        return unchanged and all(run.passed for run in self.runs)
-
-    @property
-    def equals_tree(self) -> bool:
-        return self.counterexample is None
-
-    @property
-    def passed(self) -> bool:
-        """Approximate rules, as they were written, never claimed to equal the tree."""
-        as_claimed = self.equals_tree or self.policy.standing == "approximate"
-        sound = as_claimed and not self.tree_changed and self.conflict is None
-        return sound and self.as_expected and self.exports_match
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `rulegen verify --json` prints."""
-        found, overlap = self.counterexample, self.conflict
-        return {
-            "passed": self.passed,
-            "fingerprint": self.policy.fingerprint,
-            "expected_fingerprint": self.expected,
-            "standing": self.policy.standing,
-            "exports_match": self.exports_match,
-            "exports": self.exports,
-            "runs": [asdict(run) for run in self.runs],
-            "equals_tree": self.equals_tree,
-            "tree_changed": self.tree_changed,
-            "overrides": [rule.id for rule in self.policy.rules if rule.override],
-            "counterexample": found
-            and {"record": json_record(found.record), "policy": found.first, "tree": found.second},
-            "conflict": overlap
-            and {
-                "rules": [overlap.earlier.id, overlap.later.id],
-                "record": json_record(overlap.record),
-            },
-        }
 
 
 def verify(

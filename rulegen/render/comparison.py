@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rulegen.model.comparison import Comparison, Entry
+from rulegen.findings.comparison import Comparison, Entry
 from rulegen.render.columns import aligned
 from rulegen.render.environment import fill
 from rulegen.render.wording import percent

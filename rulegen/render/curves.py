@@ -8,7 +8,7 @@ import pygal
 from pygal.style import Style
 from resvg_py import svg_to_bytes
 
-from rulegen.model.comparison import Comparison, Entry
+from rulegen.findings.comparison import Comparison, Entry
 from rulegen.render.comparison import option_name, option_value
 
 _COLOURS = (

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from rulegen.model import Node, Tree
+from rulegen.model.documents import condition_fields, feature_fields, schema_fields
 from rulegen.model.formats import TREE_FORMAT
-from rulegen.render.documents import condition_fields, feature_fields, schema_fields
 from rulegen.render.environment import fill
 
 _dump = partial(json.dumps, ensure_ascii=False, allow_nan=False)

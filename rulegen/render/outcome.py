@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rulegen.model.review import Review
+from rulegen.findings.review import Review
 from rulegen.render.environment import fill
 from rulegen.render.pruning import render_path
 from rulegen.render.report import sentences

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import ROUND_UP, Context
 
-from rulegen.model.pruning import PruningStep
+from rulegen.findings.pruning import PruningStep
 from rulegen.render.columns import aligned
 from rulegen.render.wording import percent
 

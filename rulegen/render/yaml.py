@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegen.model import RuleSet
+from rulegen.model.documents import condition_fields, feature_fields, schema_fields
 from rulegen.model.formats import RULES_FORMAT
 from rulegen.model.values import number_text
-from rulegen.render.documents import condition_fields, feature_fields, schema_fields
 from rulegen.render.environment import fill
 from rulegen.render.wording import claim, quoted
 

@@ -6,7 +6,6 @@ from rulegen.model import Model
 from rulegen.store.atomic import replacing, write_file
 from rulegen.store.entry import read_text
 from rulegen.store.folder import (
-    SUMMARY,
     check_overwrite,
     content_hash,
     file_hash,
@@ -17,7 +16,6 @@ from rulegen.store.rules_file import Overrides, load_rules
 from rulegen.store.tree_file import load_tree
 
 __all__ = [
-    "SUMMARY",
     "Overrides",
     "check_overwrite",
     "content_hash",

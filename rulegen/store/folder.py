@@ -7,14 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rulegen.errors import InputError
+from rulegen.model.formats import EXPORTS, REPORT, RULES, SUMMARY, TREE
 from rulegen.store.atomic import move_into_place, staging_folder
 
-RULES = "rules.yaml"
-TREE = "tree.json"
-SUMMARY = "summary.json"
-REPORT = "report.html"
-EXPORTS = {"rules.txt": "text", "rules.py": "python", "rules.sql": "sql"}
-"""The format of each export that the folder holds."""
 FILE_NAMES = (RULES, TREE, *EXPORTS, REPORT, SUMMARY)
 
 

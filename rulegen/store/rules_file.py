@@ -18,9 +18,8 @@ from rulegen.model import (
     with_ids,
 )
 from rulegen.model.condition import always_holds
-from rulegen.model.formats import RULES_FORMAT
+from rulegen.model.formats import RULES, RULES_FORMAT
 from rulegen.store.entry import Entry
-from rulegen.store.folder import RULES
 from rulegen.store.shared_keys import (
     CONDITION_KEYS,
     SCHEMA_KEYS,

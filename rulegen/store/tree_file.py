@@ -6,9 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
-from rulegen.model.formats import TREE_FORMAT
+from rulegen.model.formats import TREE, TREE_FORMAT
 from rulegen.store.entry import Entry
-from rulegen.store.folder import TREE
 from rulegen.store.shared_keys import SCHEMA_KEYS, check_format, read_condition, read_schema
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from rulegen.errors import InputError
-from rulegen.model.inputs import InputFile
+from rulegen.findings.inputs import InputFile
 from rulegen.model.values import PADDING, name_key
 from rulegen.table.cells import as_text
 from rulegen.table.chunk import Chunk, Wanted

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from rulegen.errors import InputError
+from rulegen.findings.inspection import ColumnDescription, Role
 from rulegen.model import Notice
 from rulegen.table import leaks, limits
 from rulegen.table.columns import TypedColumn
@@ -12,29 +12,12 @@ from rulegen.table.header import Header, Heading
 from rulegen.table.options import ColumnOptions
 from rulegen.table.profile import Profile
 
-Role = Literal["feature", "label", "left out", "weight", "group", "time"]
-
 LAST_COLUMN = "it is the last column, and none is named like a label"
 _DROPPED = "it was named with --drop"
 _CLASHES = (
     ("--keep", "--drop"),
     *(("--label", other) for other in ("--drop", "--weight", "--split-by", "--split-time")),
 )
-
-
-@dataclass(frozen=True)
-class ColumnDescription:
-    name: str
-    type: Literal["number", "category"] | None
-    """None if it has no values, or was not read."""
-    role: Role
-    reason: str | None = None
-    """Why it is left out, or why it was taken as the label."""
-    missing: float | None = None
-    """The share of rows; like `distinct`, None unless every row was read."""
-    distinct: int | None = None
-    shortcut: str | None = None
-    """Why rules that lean on it may not hold on another network."""
 
 
 @dataclass(frozen=True)

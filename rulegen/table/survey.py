@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import InputError
+from rulegen.findings.inspection import ColumnDescription, Role
 from rulegen.model import Feature, Notice, Ranked
 from rulegen.model.condition import Mask
 from rulegen.table import leaks, limits
@@ -24,15 +25,7 @@ from rulegen.table.labels import (
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.profile import Profile
 from rulegen.table.ranking import without_unused_levels
-from rulegen.table.roles import (
-    LAST_COLUMN,
-    ColumnDescription,
-    Label,
-    Role,
-    Roles,
-    check_options,
-    notices,
-)
+from rulegen.table.roles import LAST_COLUMN, Label, Roles, check_options, notices
 from rulegen.table.scan import Scan
 
 _SAMPLE_TEXTS = 20_000

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
+from rulegen.findings.inputs import InputFile
+from rulegen.findings.inspection import ColumnDescription
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
-from rulegen.model.inputs import InputFile
 from rulegen.table import leaks, limits
 from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
 from rulegen.table.options import AUTOMATIC, PLAIN, ColumnOptions, Data, ReadOptions
 from rulegen.table.ranking import level_counts
 from rulegen.table.reading import describe_inputs
-from rulegen.table.roles import ColumnDescription
 from rulegen.table.scan import Scan
 from rulegen.table.sources import rereadable
 from rulegen.table.survey import Survey, survey_table

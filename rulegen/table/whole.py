@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from rulegen.errors import InputError
+from rulegen.findings.inputs import InputFile
 from rulegen.model import Column, Dataset, Feature, Numbers, Ranked, Rows, Schema
-from rulegen.model.inputs import InputFile
 from rulegen.progress import log
 from rulegen.table.batches import read_batches
 from rulegen.table.options import PLAIN, Data, ReadOptions

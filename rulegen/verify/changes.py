@@ -2,53 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import product
-from typing import Literal
 
-from rulegen.model import Condition, Range, Rule, RuleSet
-
-
-@dataclass(frozen=True)
-class Edit:
-    """One feature's condition before and after; None where the rule has none."""
-
-    old: Condition | None
-    new: Condition | None
-
-    @property
-    def kind(self) -> Literal["added", "dropped", "moved", "changed"]:
-        if self.old is None or self.new is None:
-            return "added" if self.new else "dropped"
-        same_bounds = isinstance(self.old, Range) and self.old.tests.keys() == self.new.tests.keys()
-        return "moved" if same_bounds and self.old.tests != self.new.tests else "changed"
-
-
-@dataclass(frozen=True)
-class Change:
-    old: Rule
-    new: Rule
-
-    @property
-    def edits(self) -> list[Edit]:
-        old, new = _by_feature(self.old), _by_feature(self.new)
-        edits = (Edit(old.get(feature), new.get(feature)) for feature in old | new)
-        return [edit for edit in edits if edit.old != edit.new]
-
-
-@dataclass(frozen=True)
-class RuleChanges:
-    kept: tuple[Rule, ...]
-    """With the same conditions and verdict in both, as the new policy has them."""
-    changed: tuple[Change, ...]
-    removed: tuple[Rule, ...]
-    added: tuple[Rule, ...]
-    reordered: bool
-    """The rules that are in both stand in another order."""
-
-
-def _by_feature(rule: Rule) -> dict[str, Condition]:
-    return {condition.feature: condition for condition in rule.conditions}
+from rulegen.findings.difference import Change, RuleChanges
+from rulegen.model import Rule, RuleSet
 
 
 def _content(rule: Rule) -> Hashable:
@@ -57,7 +14,7 @@ def _content(rule: Rule) -> Hashable:
 
 def _shapes(rule: Rule) -> Iterator[Hashable]:
     """Two rules share a shape if they have one verdict and, but for one each, the same features."""
-    features = frozenset(_by_feature(rule))
+    features = frozenset(rule.by_feature)
     yield rule.verdict, features
     yield from ((rule.verdict, features - {feature}) for feature in features)
 
@@ -66,7 +23,7 @@ def _likeness(old: Rule, new: Rule) -> float:
     """A condition counts in full if it is unchanged, and half if only its values moved."""
     tests = [{(c.feature, *c.tests) for c in rule.conditions} for rule in (old, new)]
     unchanged = set(old.conditions) & set(new.conditions)
-    features = _by_feature(old) | _by_feature(new)
+    features = old.by_feature | new.by_feature
     return (len(unchanged) + len(tests[0] & tests[1])) / 2 / len(features) if features else 1.0
 
 

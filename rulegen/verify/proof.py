@@ -2,29 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from rulegen.model import Model, Record, Rule, RuleSet, Tree
+from rulegen.findings.verification import Conflict, Counterexample
+from rulegen.model import Model, Rule, RuleSet, Tree
 from rulegen.verify.bitsets import before, lowest, members
 from rulegen.verify.search import uncovered
 from rulegen.verify.space import Box, Space, common
-
-
-@dataclass(frozen=True)
-class Counterexample:
-    record: Record
-    """A value for each column that either model uses; text where they read a cell differently."""
-    first: str
-    second: str
-
-
-@dataclass(frozen=True)
-class Conflict:
-    """Two rules with different verdicts, and a record that matches both."""
-
-    earlier: Rule
-    later: Rule
-    record: Record
 
 
 def counterexample(first: Model, second: Model) -> Counterexample | None:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rulegen.model import Condition, Feature, Model, Record, Rows
+from rulegen.findings.difference import Region, Regions
+from rulegen.model import Model, Rows
 from rulegen.verify.bitsets import before, lowest, members
 from rulegen.verify.phrasing import condition, sayable
 from rulegen.verify.proof import earlier_than, rivals
@@ -19,30 +20,6 @@ from rulegen.verify.space import Box, OutOfPatienceError, Space, common
 
 _SEEDS_PER_REGION = 6
 _STEPS_PER_REGION = 5_000
-
-
-@dataclass(frozen=True)
-class Region:
-    """Every record that meets the conditions gets `old` from one model and `new` from the other."""
-
-    conditions: tuple[Condition, ...]
-    old: str
-    new: str
-    example: Record
-    share: float
-    """Of all combinations of the values that the two models tell apart."""
-    rows: int | None
-    """How many of the real rows lie in it, if any were given."""
-
-
-@dataclass(frozen=True)
-class Regions:
-    largest: tuple[Region, ...]
-    """Largest first; they may overlap. None at all proves the models equal."""
-    complete: bool
-    """They hold every record on which the models differ."""
-    features: tuple[Feature, ...]
-    """The columns that their conditions name."""
 
 
 def differing_regions(

@@ -6,15 +6,15 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from rulegen.model import Column, Numbers, Record, Rows, RuleSet, Value
+from rulegen.findings.verification import Mismatch, Run
+from rulegen.model import Column, Numbers, Rows, RuleSet, Value
+from rulegen.model.documents import json_record
 from rulegen.verify.edges import edge_records
-from rulegen.verify.records import json_record
 
 Table = Mapping[str, Sequence[Value]]
 """Cells by feature name. There is at least one column."""
@@ -26,29 +26,6 @@ classify = runpy.run_path(sys.argv[1])["classify"]
 table = json.load(sys.stdin)
 json.dump([classify(dict(zip(table, row))) for row in zip(*table.values())], answers)
 """
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    record: Record
-    policy: str
-    export: object
-
-
-@dataclass
-class Run:
-    """How one file did against the policy."""
-
-    file: str
-    rows: int = 0
-    edge_records: int = 0
-    mismatches: int = 0
-    example: Mismatch | None = None
-    error: str | None = None
-
-    @property
-    def passed(self) -> bool:
-        return not self.mismatches and self.error is None
 
 
 def run_exports(folder: Path, policy: RuleSet, batches: Iterable[Rows]) -> tuple[Run, ...]:

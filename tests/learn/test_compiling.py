@@ -7,7 +7,7 @@ import pytest
 KERNEL = """
 import logging
 from parts import answer
-from rulegen.model.kernel import kernel
+from rulegen.numerics.kernel import kernel
 
 @kernel
 def ask():
@@ -17,7 +17,7 @@ logging.basicConfig(level=logging.INFO)
 print(ask())
 """
 HELPER = """
-from rulegen.model.kernel import helper
+from rulegen.numerics.kernel import helper
 
 @helper
 def answer():

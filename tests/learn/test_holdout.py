@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from rulegen.errors import InputError
-from rulegen.learn import hold_out, row_hashes
+from rulegen.learn import hold_out
 from rulegen.model import Ranked
+from rulegen.numerics.hashing import row_hashes
 from tests.support.learning import dataset, traffic
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from rulegen.learn import LearnOptions, learn
 from rulegen.model import Range
-from rulegen.model.threshold import threshold_between
+from rulegen.numerics.threshold import threshold_between
 from tests.support.learning import correct, dataset, outline, tree_of
 
 LARGEST = sys.float_info.max

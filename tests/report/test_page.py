@@ -8,8 +8,8 @@ import pytest
 from pygal.etree import etree
 
 import rulegen
+from rulegen.findings.review import MAX_CARDS
 from rulegen.model import Feature, Rule
-from rulegen.model.review import MAX_CARDS
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
 from tests.support.policies import ODD_TEXTS, above, odd_policy, policy

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import rulegen
+from rulegen.model.formats import EXPORTS
 from rulegen.pipeline.verify import verify
-from rulegen.store.folder import EXPORTS
 from tests.support.commands import run
 from tests.support.data import ROOT
 

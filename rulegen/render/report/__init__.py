@@ -1,7 +1,7 @@
 """The auditor's page: one HTML file that needs no network, and no script to be read."""
 
-from rulegen.model.evaluation import Evaluation
-from rulegen.model.review import Review
+from rulegen.findings.evaluation import Evaluation
+from rulegen.findings.review import Review
 
 
 def render_report(found: Review | Evaluation) -> str:

@@ -10,8 +10,8 @@ from pygal.etree import etree
 from pygal.style import Style
 from rich.cells import cell_len, set_cell_size
 
-from rulegen.model.pruning import PruningStep
-from rulegen.model.scores import Scores
+from rulegen.findings.pruning import PruningStep
+from rulegen.findings.scores import Scores
 from rulegen.render.wording import percent, printable
 
 Point = tuple[int, float]

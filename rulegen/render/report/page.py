@@ -8,10 +8,10 @@ from typing import Any
 from markupsafe import Markup
 
 from rulegen.errors import InputError
+from rulegen.findings.evaluation import Evaluation
+from rulegen.findings.review import MAX_CARDS, Example, Examples, Review
+from rulegen.findings.scores import ENOUGH_EVIDENCE, RuleScore, Scores
 from rulegen.model import RuleSet, Tree
-from rulegen.model.evaluation import Evaluation
-from rulegen.model.review import MAX_CARDS, Example, Examples, Review
-from rulegen.model.scores import ENOUGH_EVIDENCE, RuleScore, Scores
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.outline import outline

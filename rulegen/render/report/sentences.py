@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rulegen.model.evaluation import Check, NewMissing, UnseenCategories
-from rulegen.model.review import Baseline, BudgetCost
-from rulegen.model.scores import Rate, Scores
+from rulegen.findings.evaluation import Check, NewMissing, UnseenCategories
+from rulegen.findings.review import Baseline, BudgetCost
+from rulegen.findings.scores import Rate, Scores
 from rulegen.render.wording import counted, percent, shown
 
 NOT_MEASURED = "\N{EN DASH}"

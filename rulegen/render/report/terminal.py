@@ -5,8 +5,8 @@ from itertools import islice
 
 from rich.cells import cell_len
 
-from rulegen.model.evaluation import Evaluation
-from rulegen.model.scores import Rate, Scores
+from rulegen.findings.evaluation import Evaluation
+from rulegen.findings.scores import Rate, Scores
 from rulegen.render.report import sentences
 from rulegen.render.report.sentences import fraction, rate
 from rulegen.render.wording import counted, printable

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from uuid import NAMESPACE_URL, uuid5
 
 from rulegen.errors import InputError
+from rulegen.findings.scores import Rate
 from rulegen.model import Rule, RuleSet
-from rulegen.model.scores import Rate
 from rulegen.progress import log
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions

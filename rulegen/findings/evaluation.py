@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Literal
 
+from rulegen.findings.review import Examples, Provenance
+from rulegen.findings.scores import Production, Rate, Scores, Summary
 from rulegen.model.notice import Notice
-from rulegen.model.review import Examples, Provenance
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.scores import Production, Rate, Scores, Summary
 from rulegen.model.tally import Tally
 
 Change = Literal["stopped-firing", "fires-less", "fires-more", "lost-precision"]

@@ -1,10 +1,12 @@
-"""Models as plain data, spelt as `rules.yaml` and `tree.json` spell them."""
+"""Conditions, schemas and records as plain data, ready for YAML or JSON."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
 from rulegen.model import Condition, Feature, Range, Schema
 from rulegen.model.condition import always_holds, never_holds
+from rulegen.model.values import Record, Value, number_text
 
 
 def condition_fields(condition: Condition) -> dict[str, Any]:
@@ -18,12 +20,12 @@ def condition_fields(condition: Condition) -> dict[str, Any]:
 
 
 def feature_fields(feature: Feature) -> dict[str, Any]:
-    return _those_set({key: value for key, value in asdict(feature).items() if key != "name"})
+    return _without_unset({key: value for key, value in asdict(feature).items() if key != "name"})
 
 
 def schema_fields(schema: Schema) -> dict[str, Any]:
     """All but the features."""
-    return _those_set(
+    return _without_unset(
         {
             "label": schema.label,
             "default": schema.default,
@@ -37,5 +39,19 @@ def schema_fields(schema: Schema) -> dict[str, Any]:
     )
 
 
-def _those_set(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_unset(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None and value is not False}
+
+
+def json_record(record: Record) -> dict[str, Value]:
+    """A record that can be pasted into `rulegen apply`."""
+    return {name: _json_value(value) for name, value in record.items()}
+
+
+def _json_value(value: Value) -> Value:
+    if not isinstance(value, float):
+        return value
+    text = number_text(value)
+    if math.isinf(value):
+        return text  # JSON has no infinity, and every reader takes the word
+    return int(text) if text.removeprefix("-").isdigit() else value

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from rulegen.model.inputs import InputFile
+from rulegen.findings.inputs import InputFile
+from rulegen.findings.pruning import PruningStep
+from rulegen.findings.scores import Production, Rate, Scores, Summary
 from rulegen.model.notice import Notice
-from rulegen.model.pruning import PruningStep
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.scores import Production, Rate, Scores, Summary
 from rulegen.model.tree import Tree
 from rulegen.model.values import Record
 

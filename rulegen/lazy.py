@@ -1,0 +1,16 @@
+"""Package attributes that are imported on first use, since numba and scikit-learn load slowly."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy_attributes(package: str, module_of: Mapping[str, str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, given the submodule that defines each name."""
+
+    def attribute(name: str) -> Any:
+        if name not in module_of:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{module_of[name]}"), name)
+
+    return attribute
