@@ -1,7 +1,6 @@
 """Turn labelled network traffic into small detection rules, proved equal to a decision tree."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rulegen.errors import CheckFailedError, InputError, RulegenError
 from rulegen.lazy import lazy_attributes

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import cloup
 
-from rulegen.cli.reading import reading_options, take_options
+from rulegen.cli.reading import reading_options, take_reading
 
 
 @cloup.command()
@@ -38,8 +38,7 @@ def apply(model: Path, data: tuple[str, ...], output: str, **options: Any) -> No
       tail -n +1 -F conn.log | rulegen apply out -
     """
     from rulegen.pipeline.apply import apply as apply_model
-    from rulegen.table import ReadOptions
 
-    reading = take_options(ReadOptions, options)
+    reading = take_reading(options)
     destination = sys.stdout.buffer if output == "-" else output
     apply_model(model, data, destination, reading=reading, **options)

@@ -1,6 +1,5 @@
 """`rulegen compare`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,9 @@ import click
 import cloup
 from click.core import ParameterSource
 
-from rulegen.cli.console import clear_status
 from rulegen.cli.learning import learning_options
+from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import column_options, reading_options
-from rulegen.progress import log
 
 
 @cloup.command()
@@ -36,7 +34,7 @@ from rulegen.progress import log
 )
 @cloup.option_group(
     "Output",
-    cloup.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    json_option,
     cloup.option(
         "--plot",
         type=click.Path(path_type=Path),
@@ -58,15 +56,10 @@ def compare(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
       rulegen compare flows.csv --grid max-depth=1..10 --plot depth.svg
     """
     from rulegen.pipeline.compare import compare as compare_options
-    from rulegen.render.comparison import render_comparison
+    from rulegen.render.terminal.compare import render_comparison
 
     if click.get_current_context().get_parameter_source("algorithm") is ParameterSource.DEFAULT:
         del options["algorithm"]  # so that every one is tried
     found = compare_options(data, **options)
-    clear_status()
-    for notice in found.notices:
-        log.warning("%s", notice.message)
-    if as_json:
-        click.echo(json.dumps(found.summary(), indent=2))
-    else:
-        click.echo(render_comparison(found), nl=False)
+    print_warnings(found.notices)
+    print_result(found.summary() if as_json else render_comparison(found))

@@ -1,14 +1,13 @@
 """`rulegen diff`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 import cloup
 
-from rulegen.cli.console import clear_status
-from rulegen.cli.reading import reading_options, take_options
+from rulegen.cli.printing import json_option, print_result
+from rulegen.cli.reading import reading_options, take_reading
 from rulegen.errors import CheckFailedError
 
 _PATH = click.Path(path_type=Path)
@@ -25,7 +24,7 @@ _PATH = click.Path(path_type=Path)
     cloup.option(
         "--regions", type=int, default=5, metavar="N", help="The most to list. [default: 5]"
     ),
-    cloup.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    json_option,
 )
 @reading_options
 def diff(
@@ -40,16 +39,11 @@ def diff(
     Example:
       rulegen diff last_month out --data new_flows.csv
     """
-    from rulegen.cli.diff_text import diff_text
     from rulegen.pipeline.diff import diff as diff_models
+    from rulegen.render.terminal.diff import render_difference
 
-    reading = None
-    if data:
-        from rulegen.table import ReadOptions
-
-        reading = take_options(ReadOptions, options)
+    reading = take_reading(options) if data else None
     difference = diff_models(old, new, data or None, regions=regions, reading=reading)
-    clear_status()
-    click.echo(json.dumps(difference.summary(), indent=2) if as_json else diff_text(difference))
+    print_result(difference.summary() if as_json else render_difference(difference))
     if not difference.equal:
         raise click.exceptions.Exit(CheckFailedError.exit_status)

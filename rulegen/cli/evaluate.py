@@ -1,16 +1,14 @@
 """`rulegen evaluate`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 import cloup
 
-from rulegen.cli.console import clear_status
+from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import reading_options
 from rulegen.errors import CheckFailedError
-from rulegen.progress import log
 
 
 @cloup.command()
@@ -42,7 +40,7 @@ from rulegen.progress import log
 )
 @cloup.option_group(
     "Output",
-    cloup.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    json_option,
     cloup.option(
         "-o",
         "--output",
@@ -64,15 +62,10 @@ def evaluate(
       rulegen evaluate out new_flows.csv --min-recall 0.95 --max-fpr 0.01
     """
     from rulegen.pipeline.evaluate import evaluate as evaluate_model
-    from rulegen.render.report.terminal import render_evaluation
+    from rulegen.render.terminal.evaluate import render_evaluation
 
     found = evaluate_model(model, data, reference=reference or None, **options)
-    clear_status()
-    if as_json:
-        click.echo(json.dumps(found.summary(), indent=2, allow_nan=False))
-    else:
-        click.echo(render_evaluation(found), nl=False)
-    for notice in found.notices:
-        log.warning("%s", notice.message)
+    print_result(found.summary() if as_json else render_evaluation(found))
+    print_warnings(found.notices)
     if failed := [f"--{check.name}" for check in found.checks if not check.passed]:
         raise CheckFailedError(f"the policy fails {' and '.join(failed)} on this data.")

@@ -10,6 +10,8 @@ import cloup
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
+    from rulegen.table import ColumnOptions, ReadOptions
+
 Options = TypeVar("Options", bound="DataclassInstance")
 
 
@@ -54,6 +56,18 @@ column_options = cloup.option_group(
 )
 
 
-def take_options(kind: type[Options], given: dict[str, Any]) -> Options:
+def take_reading(given: dict[str, Any]) -> "ReadOptions":
+    from rulegen.table import ReadOptions  # it loads Polars
+
+    return _take(ReadOptions, given)
+
+
+def take_columns(given: dict[str, Any]) -> "ColumnOptions":
+    from rulegen.table import ColumnOptions
+
+    return _take(ColumnOptions, given)
+
+
+def _take(kind: type[Options], given: dict[str, Any]) -> Options:
     """Move a dataclass's fields out of a command's options, into an instance of it."""
     return kind(**{field.name: given.pop(field.name) for field in fields(kind)})

@@ -8,6 +8,7 @@ import cloup
 
 from rulegen.cli.console import clear_status
 from rulegen.cli.learning import learning_options
+from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import column_options, reading_options
 from rulegen.progress import log
 
@@ -73,14 +74,12 @@ def train(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> N
       rulegen train conn.log.labeled --binary --max-fpr 0.01 -o out
     """
     from rulegen.pipeline.train import train as train_policy
-    from rulegen.render.outcome import render_outcome
+    from rulegen.render.terminal.train import render_outcome
     from rulegen.store import check_overwrite
 
     check_overwrite(output, force)  # before the work, not after it
     result = train_policy(data, **options)
     result.save(output, force)
-    clear_status()
     assert result.review is not None
-    for notice in result.review.notices:
-        log.warning("%s", notice.message)
-    click.echo(render_outcome(result.review, output), nl=False)
+    print_warnings(result.review.notices)
+    print_result(render_outcome(result.review, output))

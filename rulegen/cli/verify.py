@@ -1,14 +1,13 @@
 """`rulegen verify`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 import cloup
 
-from rulegen.cli.console import clear_status
-from rulegen.cli.reading import reading_options, take_options
+from rulegen.cli.printing import json_option, print_result
+from rulegen.cli.reading import reading_options, take_reading
 from rulegen.errors import CheckFailedError
 
 
@@ -23,7 +22,7 @@ from rulegen.errors import CheckFailedError
         help="Also run the folder's rules.py and rules.sql on these rows; may repeat.",
     ),
     cloup.option("--expect", metavar="FINGERPRINT", help="The policy that was signed."),
-    cloup.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    json_option,
 )
 @reading_options
 def verify(
@@ -39,16 +38,11 @@ def verify(
       rulegen verify out
       rulegen verify out --data new_flows.csv
     """
-    from rulegen.cli.verify_text import verify_text
     from rulegen.pipeline.verify import verify as verify_folder
+    from rulegen.render.terminal.verify import render_verification
 
-    reading = None
-    if data:
-        from rulegen.table import ReadOptions
-
-        reading = take_options(ReadOptions, options)
+    reading = take_reading(options) if data else None
     result = verify_folder(folder, data or None, expect=expect, reading=reading)
-    clear_status()
-    click.echo(json.dumps(result.summary(), indent=2) if as_json else verify_text(result, folder))
+    print_result(result.summary() if as_json else render_verification(result, folder))
     if not result.passed:
         raise click.exceptions.Exit(CheckFailedError.exit_status)

@@ -3,8 +3,7 @@
 All but the options are imported on first use, so that `--help` loads neither NumPy nor numba.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rulegen.lazy import lazy_attributes
 from rulegen.learn.options import LearnOptions

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import NamedTuple, NoReturn
 
 from rulegen.errors import InputError, suggestion
+from rulegen.phrases import option_name
 
 
 class Criterion(NamedTuple):
@@ -135,4 +136,4 @@ def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
 
 
 def _refuse(name: str, wanted: str, value: object, hint: str = "") -> NoReturn:
-    raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.{hint}")
+    raise InputError(f"--{option_name(name)} must be {wanted}, not {value!r}.{hint}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from rulegen.errors import InputError, suggestion
 from rulegen.model.values import cell_text
+from rulegen.phrases import option_name
 
 
 def grouped(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
@@ -61,7 +62,7 @@ def plain(value: Any) -> Any:
 
 
 def _spelt(name: str, value: Any) -> Iterator[str]:
-    flag = "--" + name.replace("_", "-")
+    flag = f"--{option_name(name)}"
     if value is True:
         yield flag
         return

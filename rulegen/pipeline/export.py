@@ -10,11 +10,11 @@ from rulegen.errors import InputError, suggestion
 from rulegen.model import Model, RuleSet, Schema, Tree
 from rulegen.model.formats import RULES, TREE
 from rulegen.model.values import name_key
+from rulegen.phrases import counted, option_name
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
 from rulegen.render import TARGETS, TEMPLATE_OPTIONS, WRITTEN_BY_US, Rendered, Target, render
 from rulegen.render.options import ExportOptions
-from rulegen.render.wording import counted
 from rulegen.store.atomic import move_into_place, staging_folder
 from rulegen.store.entry import Entry
 
@@ -67,7 +67,7 @@ def _check_options(given: Iterable[str], heeded: Collection[str], asked_for: str
         if name not in heeded:
             formats = " and ".join(key for key, target in TARGETS.items() if name in target.options)
             use = f"It is for {formats}" if formats else "There is no such option"
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {asked_for}. {use}.")
+            raise InputError(f"--{option_name(name)} does not apply to {asked_for}. {use}.")
 
 
 def _check_not_an_input(output: Path, sources: Iterable[object]) -> None:

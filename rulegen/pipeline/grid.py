@@ -11,6 +11,7 @@ from typing import Any
 
 from rulegen.errors import InputError, suggestion
 from rulegen.learn.options import ALGORITHMS, CRITERIA, PRUNING_METHODS, LearnOptions
+from rulegen.phrases import option_name
 
 Grid = dict[str, list[Any]]
 
@@ -36,7 +37,7 @@ def read_grid(given: Mapping[str, Any] | Sequence[str]) -> Grid:
     pairs = texts.items() if isinstance(texts, Mapping) else [t.partition("=")[::2] for t in texts]
     grid: Grid = {}
     for spelling, wanted in pairs:
-        name = _option_name(spelling)
+        name = _keyword(spelling)
         values = _values(name, wanted) if isinstance(wanted, str) else _listed(wanted)
         if not values:
             raise InputError(f"--grid {spelling} has no values. Write as in max-depth=1..10.")
@@ -58,7 +59,7 @@ def candidates(base: LearnOptions, grid: Grid) -> list[LearnOptions]:
     """A grid over a limit on size tries the limit in place of pruning, unless told to prune."""
     for name in grid:
         if getattr(base, name) != getattr(LearnOptions, name):
-            raise InputError(f"--{_flag(name)} is both given and in --grid. Drop one.")
+            raise InputError(f"--{option_name(name)} is both given and in --grid. Drop one.")
     told_to_prune = base.prune or base.ccp_alpha is not None or base.max_fpr or "ccp_alpha" in grid
     if not told_to_prune and not grid.keys().isdisjoint(_SIZE_LIMITS):
         base = replace(base, prune="none")
@@ -66,14 +67,10 @@ def candidates(base: LearnOptions, grid: Grid) -> list[LearnOptions]:
     return [replace(base, **point) for point in points]
 
 
-def _flag(name: str) -> str:
-    return name.replace("_", "-")
-
-
-def _option_name(spelling: str) -> str:
+def _keyword(spelling: str) -> str:
     name = spelling.strip().lstrip("-").replace("-", "_")
     if name not in _SEARCHABLE:
-        flags = list(map(_flag, _SEARCHABLE))
+        flags = list(map(option_name, _SEARCHABLE))
         advice = suggestion(spelling, flags) or f" It takes {', '.join(flags)}."
         raise InputError(f"--grid has no option {spelling!r}.{advice}")
     return name

@@ -12,7 +12,7 @@ from rulegen.table.survey import Survey, survey_table
 def inspect(
     data: Data, reading: ReadOptions = PLAIN, columns: ColumnOptions = AUTOMATIC
 ) -> Inspection:
-    """Each column's type, role and gains, and the class balance. The table need not have a label."""
+    """Each column's type, role and gains, and the class balance. The label is optional."""
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns, count_all=True)
     sizes = survey.classes.sizes if survey.classes else {}

@@ -9,7 +9,8 @@ from pygal.style import Style
 from resvg_py import svg_to_bytes
 
 from rulegen.findings.comparison import Comparison, Entry
-from rulegen.render.comparison import option_name, option_value
+from rulegen.phrases import option_name
+from rulegen.render.terminal.compare import option_value
 
 _COLOURS = (
     *("#1f77b4", "#d95f02", "#1b9e77", "#7570b3", "#e7298a"),

@@ -13,7 +13,8 @@ from jinja2 import (
 )
 
 from rulegen.model.values import number_text
-from rulegen.render.wording import counted, percent, printable, quoted, shown
+from rulegen.phrases import counted
+from rulegen.render.wording import percent, printable, quoted, shown
 from rulegen.version import __version__
 
 FILTERS: dict[str, Any] = {

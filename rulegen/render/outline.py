@@ -4,7 +4,8 @@ import heapq
 from dataclasses import dataclass
 
 from rulegen.model import Node, Tree
-from rulegen.render.wording import Wording, counted, percent, shown
+from rulegen.phrases import counted
+from rulegen.render.wording import Wording, percent, shown
 
 
 @dataclass(frozen=True, slots=True)

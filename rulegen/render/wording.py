@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from rulegen.model import Categories, Condition, Range, Rule, RuleSet, Schema, Value
 from rulegen.model.values import number_text
+from rulegen.phrases import counted
 
 _PLAIN = re.compile(r"\w[\w./:+-]*|-[0-9.]+")
 _OUR_WORDS = frozenset({"IF", "AND", "THEN", "is", "not", "one", "missing", "present", "anything"})
@@ -31,10 +32,6 @@ def shown(value: Value) -> str:
     if not isinstance(value, str):
         return number_text(value)
     return value if _PLAIN.fullmatch(value) and value not in _OUR_WORDS else quoted(value)
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def percent(share: float, digits: int = 2) -> str:

@@ -9,9 +9,8 @@ from functools import cached_property
 
 from rulegen.errors import InputError, suggestion
 from rulegen.model.values import name_key
+from rulegen.phrases import listed
 from rulegen.table import limits
-
-_NAMES_LISTED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +78,7 @@ class Header:
         if self.numbered:
             advice = f" The table has no header: name its {len(names)} columns with --names."
         else:
-            listed = ", ".join(map(repr, names[:_NAMES_LISTED]))
-            more = f" and {len(names) - _NAMES_LISTED} more" if names[_NAMES_LISTED:] else ""
-            advice = suggestion(name, names) or f" The columns are {listed}{more}."
+            advice = suggestion(name, names) or f" The columns are {listed(names)}."
         raise InputError(f"There is no column {name!r} {purpose}.{advice}", path=path)
 
 

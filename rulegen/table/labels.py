@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from rulegen import phrases
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Schema
 from rulegen.model.values import MISSING_SPELLINGS, name_key
@@ -38,7 +39,6 @@ _TWO_VALUED = (("0", "1"), ("false", "true"), ("f", "t"))
 
 # `None` and `NULL` are names of classes too (no attack; a kind of scan), and `-` may be one.
 _NO_LABEL = frozenset(MISSING_SPELLINGS) - {"None", "NULL", "null", "-"}
-_CLASSES_LISTED = 8
 
 
 def name_words(name: str) -> list[str]:
@@ -172,8 +172,7 @@ def _check_binary(column: str, benign: str | None, classes: Collection[str]) -> 
 
 
 def listed(classes: Collection[str]) -> str:
-    shown = ", ".join(map(repr, sorted(classes)[:_CLASSES_LISTED]))
-    return f"{shown}, ..." if len(classes) > _CLASSES_LISTED else shown or "no label at all"
+    return phrases.listed(sorted(classes)) or "no label at all"
 
 
 class LabelReader:

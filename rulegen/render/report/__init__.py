@@ -5,7 +5,6 @@ from rulegen.findings.review import Review
 
 
 def render_report(found: Review | Evaluation) -> str:
-    # The charts take long to import, and the sentences in this package are used without them.
-    from rulegen.render.report import page
+    from rulegen.render.report import page  # the charts take long to import
 
     return page.of_training(found) if isinstance(found, Review) else page.of_evaluation(found)

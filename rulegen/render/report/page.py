@@ -12,12 +12,13 @@ from rulegen.findings.evaluation import Evaluation
 from rulegen.findings.review import MAX_CARDS, Example, Examples, Review
 from rulegen.findings.scores import ENOUGH_EVIDENCE, RuleScore, Scores
 from rulegen.model import RuleSet, Tree
+from rulegen.render import sentences
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.outline import outline
 from rulegen.render.picture import render_svg
 from rulegen.render.python import python_predicate, python_reader
-from rulegen.render.report import charts, sentences
+from rulegen.render.report import charts
 from rulegen.render.sql import sql_predicate
 from rulegen.render.wording import Wording, claim, printable
 

@@ -7,12 +7,13 @@ from uuid import NAMESPACE_URL, uuid5
 from rulegen.errors import InputError
 from rulegen.findings.scores import Rate
 from rulegen.model import Rule, RuleSet
+from rulegen.phrases import counted
 from rulegen.progress import log
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.sigma.detection import Detection, Detections
 from rulegen.render.spelling import name_clash, rule_that_tests, slugs, spelt_out
-from rulegen.render.wording import Wording, claim, counted, shown
+from rulegen.render.wording import Wording, claim, shown
 from rulegen.render.yaml import flow
 
 _NAMESPACE = uuid5(NAMESPACE_URL, "rulegen:sigma")

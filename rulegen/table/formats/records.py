@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.model.values import name_key
+from rulegen.phrases import counted
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.layout import Row, extent, is_number
@@ -132,7 +133,7 @@ class Records:
         if not extent(row) or row[0].lstrip().startswith("#"):
             return False
         raise self._lines.error(
-            f"The row has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the table has "
+            f"The row has {counted(len(row), 'cell')}, but the table has "
             f"{width}. Mend or remove the row; a cell that holds the separator needs quotes.",
             line,
         )

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 from rulegen.findings.difference import Change, Difference, Edit, Flips, Region, Setting
 from rulegen.model import Rule
-from rulegen.render.wording import Wording, counted, percent, printable, shown
+from rulegen.phrases import counted
+from rulegen.render.terminal.layout import paragraphs
+from rulegen.render.wording import Wording, percent, printable, shown
 
 _RULES_SHOWN = 20
 
 
-def diff_text(difference: Difference) -> str:
-    sections = [
+def render_difference(difference: Difference) -> str:
+    return paragraphs(
         _flips(difference.flips) if difference.flips else (),
         _regions(difference),
         map(_setting, difference.settings),
         _rules(difference),
-    ]
-    return "\n\n".join(filter(None, map("\n".join, sections)))
+    )
 
 
 def _arrow(old: str, new: str) -> str:

@@ -9,7 +9,9 @@ from rulegen.findings.verification import ExportStatus, Run, Verification
 from rulegen.model import Record
 from rulegen.model.documents import json_record
 from rulegen.model.formats import EXPORTS, RULES, TREE
-from rulegen.render.wording import counted, printable, shown
+from rulegen.phrases import counted
+from rulegen.render.terminal.layout import paragraphs
+from rulegen.render.wording import printable, shown
 
 _STATUS: dict[ExportStatus, str] = {
     "matches": "matches",
@@ -19,15 +21,14 @@ _STATUS: dict[ExportStatus, str] = {
 }
 
 
-def verify_text(result: Verification, folder: Path) -> str:
-    sections = [
+def render_verification(result: Verification, folder: Path) -> str:
+    return paragraphs(
         _identity(result),
         _exports(result, folder),
         _proof(result, folder),
         _conflict(result),
         ["Passed." if result.passed else "Failed."],
-    ]
-    return "\n\n".join(filter(None, map("\n".join, sections)))
+    )
 
 
 def _answer(yes: bool) -> str:

@@ -1,4 +1,4 @@
-"""Tables for a terminal."""
+"""Tables and paragraphs for a terminal."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,3 +17,8 @@ def aligned(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
         return padding + cell if heading.startswith(">") else cell + padding
 
     return "\n".join("  ".join(map(padded, line, widths, headings)).rstrip() for line in lines)
+
+
+def paragraphs(*groups: Iterable[str]) -> str:
+    """Each group of lines, with a blank line between groups. An empty group is left out."""
+    return "\n\n".join(filter(None, map("\n".join, groups))) + "\n"

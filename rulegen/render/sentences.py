@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from rulegen import phrases
 from rulegen.findings.evaluation import Check, NewMissing, UnseenCategories
 from rulegen.findings.review import Baseline, BudgetCost
 from rulegen.findings.scores import Rate, Scores
-from rulegen.render.wording import counted, percent, shown
+from rulegen.phrases import counted
+from rulegen.render.wording import percent, shown
 
 NOT_MEASURED = "\N{EN DASH}"
 
@@ -15,8 +17,6 @@ CHANGES = {
     "fires-less": "fires far less",
     "fires-more": "fires far more",
 }
-
-_MOST_NAMES = 8
 
 
 def rate(measured: Rate | float | None) -> str:
@@ -52,8 +52,7 @@ def interval(measured: Rate) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(map(shown, names[:_MOST_NAMES])) + (f" and {rest:,} more" if rest > 0 else "")
+    return phrases.listed(names, shown)
 
 
 def baseline(found: Baseline) -> str:

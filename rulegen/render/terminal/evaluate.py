@@ -1,15 +1,14 @@
-"""An evaluation as plain text."""
+"""What `rulegen evaluate` prints."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-
-from rich.cells import cell_len
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 
 from rulegen.findings.evaluation import Evaluation
 from rulegen.findings.scores import Rate, Scores
-from rulegen.render.report import sentences
-from rulegen.render.report.sentences import fraction, rate
-from rulegen.render.wording import counted, printable
+from rulegen.phrases import counted
+from rulegen.render import sentences
+from rulegen.render.sentences import fraction, rate
+from rulegen.render.terminal.layout import aligned, paragraphs
 
 _MOST_LINES = 40
 _FIGURES = {
@@ -19,6 +18,11 @@ _FIGURES = {
     "Accuracy (exact class)": "accuracy",
     "Rows that get an alert": "alert_rate",
 }
+_CLASS_HEADINGS = ("class", ">rows", ">precision", ">was", ">recall", ">was", ">any alert")
+_RULE_HEADINGS = (
+    *("rule", "verdict", "drift"),
+    *(">rows", ">fires", ">was", ">precision", ">was", ">false pos."),
+)
 
 
 def render_evaluation(found: Evaluation) -> str:
@@ -28,25 +32,13 @@ def render_evaluation(found: Evaluation) -> str:
     if found.before:
         earlier = counted(found.before.scores.rows, f"{found.before.on} row")
         opening += f' "was" is on {earlier}.'
-    parts = (
-        f"{opening}\nFingerprint: {found.rules.fingerprint}",
-        _table(("", "now", "was", "rows"), _overall(scores, before), names=1),
-        _table(
-            ("class", "rows", "precision", "was", "recall", "was", "any alert"),
-            _classes(scores, before),
-            names=1,
-        ),
-        _table(
-            ("rule", "verdict", "drift", "rows", "fires", "was", "precision", "was", "false pos."),
-            _rules(found, before),
-            names=3,
-        ),
-        "\n".join(
-            f"{'Passed' if check.passed else 'FAILED'}: {sentences.check(check)}"
-            for check in found.checks
-        ),
+    return paragraphs(
+        [opening, f"Fingerprint: {found.rules.fingerprint}"],
+        _table(("", ">now", ">was", ">rows"), _overall(scores, before)),
+        _table(_CLASS_HEADINGS, _classes(scores, before)),
+        _table(_RULE_HEADINGS, _rules(found, before)),
+        (f"{'Passed' if c.passed else 'FAILED'}: {sentences.check(c)}" for c in found.checks),
     )
-    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _overall(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
@@ -59,7 +51,7 @@ def _classes(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
     for name in scores.largest_first:
         now, was = scores.classes[name], before.classes.get(name) if before else None
         yield (
-            printable(name) + ("" if name in scores.policy.schema.classes else " (unseen)"),
+            name + ("" if name in scores.policy.schema.classes else " (unseen)"),
             f"{now.recall.total:,}",
             *_now_and_was("precision", now, was),
             *_now_and_was("recall", now, was),
@@ -72,8 +64,8 @@ def _rules(found: Evaluation, before: Scores | None) -> Iterator[Sequence[str]]:
     for rule_id in dict.fromkeys([*found.drift.by_rule, *found.scores.rules]):
         now, was = found.scores.rules[rule_id], before.rules[rule_id] if before else None
         yield (
-            printable(rule_id),
-            printable(now.rule.verdict),
+            rule_id,
+            now.rule.verdict,
             ", ".join(sentences.CHANGES[c.change] for c in found.drift.by_rule.get(rule_id, ())),
             f"{now.firing.hits:,}",
             *_now_and_was("firing", now, was),
@@ -90,22 +82,10 @@ def _cell(measured: Rate | None) -> str:
     return rate(measured) if measured else ""
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], names: int) -> str:
-    """The first `names` columns stand left and the rest right. An empty column is left out."""
-    rows = iter(rows)
-    shown = list(islice(rows, _MOST_LINES))
-    columns = [
-        _aligned([title, *cells], left=place < names)
-        for place, (title, *cells) in enumerate(zip(header, *shown, strict=True))
-        if any(cells)
-    ]
-    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+def _table(headings: Sequence[str], rows: Iterator[Sequence[str]]) -> Iterator[str]:
+    """Its first rows, without the columns that are empty in all of them."""
+    first = list(islice(rows, _MOST_LINES))
+    filled = [any(column) for column in zip(*first, strict=True)]
+    yield aligned(list(compress(headings, filled)), (list(compress(row, filled)) for row in first))
     if rest := sum(1 for _ in rows):
-        lines.append(f"... and {rest:,} more, which --json and -o show.")
-    return "\n".join(lines)
-
-
-def _aligned(cells: list[str], left: bool) -> list[str]:
-    width = max(map(cell_len, cells))
-    gaps = (" " * (width - cell_len(cell)) for cell in cells)
-    return [cell + gap if left else gap + cell for cell, gap in zip(cells, gaps, strict=True)]
+        yield f"... and {rest:,} more, which --json and -o show."

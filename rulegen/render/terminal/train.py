@@ -1,11 +1,11 @@
-"""What `train` prints when it is done."""
+"""What `rulegen train` prints when it is done."""
 
 from pathlib import Path
 
 from rulegen.findings.review import Review
+from rulegen.render import sentences
 from rulegen.render.environment import fill
-from rulegen.render.pruning import render_path
-from rulegen.render.report import sentences
+from rulegen.render.terminal.pruning import render_path
 from rulegen.render.wording import Wording, claim
 
 _TOP_RULES = 5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_UP, Context
 
 from rulegen.findings.pruning import PruningStep
-from rulegen.render.columns import aligned
+from rulegen.render.terminal.layout import aligned
 from rulegen.render.wording import percent
 
 _ALL_UP_TO = 20

@@ -1,10 +1,11 @@
-"""What `compare` prints."""
+"""What `rulegen compare` prints."""
 
 from typing import Any
 
 from rulegen.findings.comparison import Comparison, Entry
-from rulegen.render.columns import aligned
+from rulegen.phrases import option_name
 from rulegen.render.environment import fill
+from rulegen.render.terminal.layout import aligned
 from rulegen.render.wording import percent
 
 _FIGURES = (
@@ -18,10 +19,6 @@ def render_comparison(found: Comparison) -> str:
     rows = ([*_cells(entry), "best" if entry is best else ""] for entry in found.entries)
     table = aligned([*map(option_name, best.options), *_FIGURES, ""], rows)
     return fill("comparison.txt.j2", found=found, table=table, best=best)
-
-
-def option_name(name: str) -> str:
-    return name.replace("_", "-")
 
 
 def option_value(value: Any) -> str:
