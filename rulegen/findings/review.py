@@ -199,7 +199,7 @@ def policy_summary(rules: RuleSet, tree: Tree) -> Summary:
         "proof": {
             "result": rules.standing,
             "exact": rules.standing == "proved",
-            "overrides_outside": sum(rule.override for rule in rules.rules),
+            "overrides_outside": len(rules.overrides),
         },
     }
 

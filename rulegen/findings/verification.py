@@ -98,7 +98,7 @@ class Verification:
             "runs": [asdict(run) for run in self.runs],
             "equals_tree": self.equals_tree,
             "tree_changed": self.tree_changed,
-            "overrides": [rule.id for rule in self.policy.rules if rule.override],
+            "overrides": [rule.id for rule in self.policy.overrides],
             "counterexample": found
             and {"record": json_record(found.record), "policy": found.first, "tree": found.second},
             "conflict": overlap

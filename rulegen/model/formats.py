@@ -10,3 +10,6 @@ EXPORTS = {"rules.txt": "text", "rules.py": "python", "rules.sql": "sql"}
 # A file that one release wrote must open in every later one.
 RULES_FORMAT = "rulegen/1"
 TREE_FORMAT = "rulegen-tree/1"
+
+WRITTEN_BY_US = "# Written by rulegen"
+"""How each file of a file-for-each-rule export begins, so that a later export may replace it."""

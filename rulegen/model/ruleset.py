@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.condition import Condition, conjoin
+from rulegen.model.condition import Condition
 from rulegen.model.dataset import Rows
 from rulegen.model.overlap import Overlaps
 from rulegen.model.schema import Feature, Schema
@@ -61,9 +61,6 @@ class Rule:
     def matches(self, record: Record) -> bool:
         return all(condition.holds(record.get(condition.feature)) for condition in self.conditions)
 
-    def overlaps(self, other: Rule) -> bool:
-        return conjoin(self.conditions + other.conditions) is not None
-
 
 def with_ids(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     """Give each rule that lacks an id one made from its content, lengthened on a collision."""
@@ -99,6 +96,10 @@ class RuleSet:
     @property
     def size(self) -> int:
         return sum(rule.size for rule in self.rules)
+
+    @property
+    def overrides(self) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.override)
 
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:

@@ -41,6 +41,11 @@ def parse_number(text: str, missing: Collection[str] = MISSING_SPELLINGS) -> flo
     raise ValueError(f"{text!r} is not a number")
 
 
+def has_own_spellings(missing: Collection[str]) -> bool:
+    """Whether someone added a spelling of missing, which may itself be a number, such as -1."""
+    return any(spelling not in MISSING_SPELLINGS for spelling in missing)
+
+
 def number_text(number: float) -> str:
     """The shortest text that reads back as the same double; whole numbers have no `.0`."""
     return repr(float(number) + 0.0).removesuffix(".0")

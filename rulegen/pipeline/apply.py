@@ -8,13 +8,12 @@ from typing import BinaryIO
 import polars as pl
 
 from rulegen import store
-from rulegen.errors import InputError
 from rulegen.model import Model
 from rulegen.model.values import name_key
 from rulegen.pipeline.policy import ModelSource, as_model
 from rulegen.progress import step
 from rulegen.table import Data, ReadOptions, read_batches
-from rulegen.table.options import PLAIN
+from rulegen.table.options import DEFAULT_READING
 from rulegen.table.sources import list_files
 from rulegen.table.writing import write_csv, writer_for
 
@@ -28,7 +27,7 @@ def apply(
     *,
     keep: Sequence[str] = (),
     alerts_only: bool = False,
-    reading: ReadOptions = PLAIN,
+    reading: ReadOptions = DEFAULT_READING,
 ) -> None:
     """Write `verdict`, `rule` and the columns to keep, a row for each of the data's rows.
 
@@ -40,7 +39,7 @@ def apply(
         write_csv(frames, output)
         return
     path = Path(output)
-    _check_is_no_input(path, data, model)
+    store.check_not_an_input(path, [model, *(file.path for file in list_files(data) or ())])
     with store.replacing(path) as staged, staged.open("wb") as file:
         writer_for(path)(_showing_progress(frames), file)
 
@@ -80,14 +79,6 @@ def _output_names(keep: Sequence[str]) -> dict[str, str]:
         names[name] = shown
         taken.add(name_key(shown))
     return names
-
-
-def _check_is_no_input(output: Path, data: Data, model: ModelSource) -> None:
-    inputs = [file.path for file in list_files(data) or () if file.path]
-    if isinstance(model, str | PathLike):
-        inputs += [Path(model), Path(model, "rules.yaml"), Path(model, "tree.json")]
-    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError("The output would replace an input. Choose another name.", path=output)
 
 
 def _showing_progress(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -8,14 +8,13 @@ from typing import Any
 from rulegen import store
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Model, RuleSet, Schema, Tree
-from rulegen.model.formats import RULES, TREE
+from rulegen.model.formats import TREE
 from rulegen.model.values import name_key
 from rulegen.phrases import counted, option_name
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
-from rulegen.render import TARGETS, TEMPLATE_OPTIONS, WRITTEN_BY_US, Rendered, Target, render
+from rulegen.render import TARGETS, TEMPLATE_OPTIONS, Rendered, Target, render
 from rulegen.render.options import ExportOptions
-from rulegen.store.atomic import move_into_place, staging_folder
 from rulegen.store.entry import Entry
 
 FilePath = str | PathLike[str]
@@ -38,7 +37,7 @@ def export(
     options = {name: value for name, value in options.items() if value not in (None, False)}
     _check_options(options, target.options, f"--format {format}" if format else "--template")
     if output is not None:
-        _check_not_an_input(Path(output), [model, template, field_map])
+        store.check_not_an_input(Path(output), [model, template, field_map])
     loaded = _load(model, target, format)
     settings = ExportOptions(**options, field_map=_field_map(field_map, loaded.schema))
     _check_distinct_names(loaded.schema, settings)
@@ -68,14 +67,6 @@ def _check_options(given: Iterable[str], heeded: Collection[str], asked_for: str
             formats = " and ".join(key for key, target in TARGETS.items() if name in target.options)
             use = f"It is for {formats}" if formats else "There is no such option"
             raise InputError(f"--{option_name(name)} does not apply to {asked_for}. {use}.")
-
-
-def _check_not_an_input(output: Path, sources: Iterable[object]) -> None:
-    given = [Path(source) for source in sources if isinstance(source, str | PathLike)]
-    inputs = [*given, *(folder / name for folder in given for name in (RULES, TREE))]
-    if output.is_file() and any(path.is_file() and path.samefile(output) for path in inputs):
-        problem = "the export is made from this file, and would destroy it. Choose another with -o."
-        raise InputError(problem, path=output)
 
 
 def _load(source: ModelSource, target: Target, format: str | None) -> Model:
@@ -132,30 +123,7 @@ def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
 def _write(rendered: Rendered, output: Path) -> None:
     if isinstance(rendered, str):
         store.write_file(output, rendered)
-    else:
-        _write_rule_files(rendered, output)
-
-
-def _write_rule_files(files: Mapping[str, str], folder: Path) -> None:
-    """A rule that left the policy must not stay deployed. Files of other origin are not ours."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError("this format writes a file for each rule. Give -o a folder.", path=folder)
-    ours = {path.name for path in folder.glob("*.yml") if _written_by_us(path)}
-    for name in files.keys() - ours:
-        if (folder / name).exists():
-            problem = "rulegen did not write this file, and will not replace it. Move it away."
-            raise InputError(problem, path=folder / name)
-    with staging_folder(folder) as staging:
-        for name, text in files.items():
-            (staging / name).write_bytes(text.encode())
-        for name in files:
-            move_into_place(staging / name, folder / name)
-    stale = ours - files.keys()
-    for name in stale:
-        (folder / name).unlink()
-    removed = f", and removed {counted(len(stale), 'stale one')}" if stale else ""
-    log.info("Wrote %s to %s%s.", counted(len(files), "rule file"), folder, removed)
-
-
-def _written_by_us(path: Path) -> bool:
-    return path.is_file() and path.read_bytes().startswith(WRITTEN_BY_US.encode())
+        return
+    stale = store.replace_rule_files(output, rendered)
+    removed = f", and removed {counted(stale, 'stale one')}" if stale else ""
+    log.info("Wrote %s to %s%s.", counted(len(rendered), "rule file"), output, removed)

@@ -4,13 +4,13 @@ from rulegen.findings.inspection import Inspection, RootGains
 from rulegen.learn.gains import root_gains
 from rulegen.model import Dataset, Rows, Schema
 from rulegen.table import ColumnOptions, Data, ReadOptions
-from rulegen.table.options import AUTOMATIC, PLAIN
+from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING
 from rulegen.table.sources import rereadable
 from rulegen.table.survey import Survey, survey_table
 
 
 def inspect(
-    data: Data, reading: ReadOptions = PLAIN, columns: ColumnOptions = AUTOMATIC
+    data: Data, reading: ReadOptions = DEFAULT_READING, columns: ColumnOptions = DEFAULT_COLUMNS
 ) -> Inspection:
     """Each column's type, role and gains, and the class balance. The label is optional."""
     with rereadable(data) as data:

@@ -36,9 +36,6 @@ TARGETS = {
 TEMPLATE_OPTIONS = ("dialect", "table", "raw_names")
 """The options that reach a user's template."""
 
-WRITTEN_BY_US = "# Written by rulegen"
-"""How each file of a file-for-each-rule format begins, so that a later export may replace it."""
-
 
 def render(model: Model, format: str, options: ExportOptions | None = None) -> Rendered:
     target = TARGETS[format]

@@ -44,7 +44,7 @@ def percent(share: float, digits: int = 2) -> str:
 
 def claim(ruleset: RuleSet) -> str:
     """What the policy may say of itself. Every export prints it, with the fingerprint."""
-    overrides = sum(rule.override for rule in ruleset.rules)
+    overrides = len(ruleset.overrides)
     rules = "The learned rules" if overrides else "These rules"
     measured = ""
     if ruleset.agreement is not None:

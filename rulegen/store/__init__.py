@@ -12,11 +12,13 @@ from rulegen.store.folder import (
     recorded_hashes,
     write_folder,
 )
+from rulegen.store.outputs import check_not_an_input, replace_rule_files
 from rulegen.store.rules_file import Overrides, load_rules
 from rulegen.store.tree_file import load_tree
 
 __all__ = [
     "Overrides",
+    "check_not_an_input",
     "check_overwrite",
     "content_hash",
     "file_hash",
@@ -25,6 +27,7 @@ __all__ = [
     "load_tree",
     "read_text",
     "recorded_hashes",
+    "replace_rule_files",
     "replacing",
     "write_file",
     "write_folder",

@@ -10,12 +10,13 @@ import polars as pl
 
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
+from rulegen.model.values import has_own_spellings
 from rulegen.progress import log
-from rulegen.table.cells import NumberReader, as_text, may_spell_numbers, not_a_number
+from rulegen.table.cells import NumberReader, as_text, not_a_number
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
 from rulegen.table.labels import LabelReader, find_label
-from rulegen.table.options import PLAIN, Data, ReadOptions
+from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
 from rulegen.table.ranking import rank_texts
 from rulegen.table.reading import read_chunks
 
@@ -38,7 +39,7 @@ def read_batches(
     data: Data,
     schema: Schema,
     features: Sequence[Feature],
-    reading: ReadOptions = PLAIN,
+    reading: ReadOptions = DEFAULT_READING,
     labels: Labels = "ignored",
     keep: Sequence[str] = (),
 ) -> Iterator[Batch]:
@@ -109,7 +110,7 @@ class _BatchReader:
 
     def wanted(self, header: Header) -> Mapping[str, bool]:
         found = self._find(header)
-        own_spellings = may_spell_numbers(self._schema.missing_spellings)
+        own_spellings = has_own_spellings(self._schema.missing_spellings)
         wanted = {
             heading.key: feature.type == "category" or own_spellings
             for feature in self._features

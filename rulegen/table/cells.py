@@ -16,6 +16,7 @@ from rulegen.model.values import (
     MISSING_SPELLINGS,
     PADDING,
     cell_text,
+    has_own_spellings,
 )
 from rulegen.table.chunk import Chunk
 
@@ -111,7 +112,7 @@ def parse_numbers(
         return Parsed(column.cast(pl.Float64).to_numpy(), _NO_ROWS)
     text = as_text(column)
     numbers = text.cast(pl.Float64, strict=False)
-    if numbers.null_count() == text.null_count() and not may_spell_numbers(missing):
+    if numbers.null_count() == text.null_count() and not has_own_spellings(missing):
         return Parsed(numbers.to_numpy(), _NO_ROWS)
     text = text.str.strip_chars(PADDING)
     text = text.set(text.is_in(list(missing)), None)
@@ -125,11 +126,6 @@ def parse_numbers(
     numbers = numbers.scatter(is_hex.arg_true(), integers.cast(pl.Float64))
     words = (numbers.is_null() & text.is_not_null()).arg_true()
     return Parsed(numbers.to_numpy(), words.to_numpy(), has_hex=len(integers) > 0)
-
-
-def may_spell_numbers(missing: Collection[str]) -> bool:
-    """A spelling of missing that someone added to a policy may itself be a number, such as -1."""
-    return any(spelling not in MISSING_SPELLINGS for spelling in missing)
 
 
 class NumberReader:

@@ -33,5 +33,5 @@ class ColumnOptions:
     split_time: str | None = None
 
 
-PLAIN = ReadOptions()
-AUTOMATIC = ColumnOptions()
+DEFAULT_READING = ReadOptions()
+DEFAULT_COLUMNS = ColumnOptions()

@@ -1,9 +1,7 @@
-"""From what the user named to streams of bytes: files, folders, stdin and archives."""
+"""From what the user named to streams of bytes: files, folders and stdin."""
 
 from __future__ import annotations
 
-import bz2
-import gzip
 import hashlib
 import io
 import lzma
@@ -13,7 +11,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
@@ -30,13 +28,6 @@ else:
 
 STDIN = "stdin"
 
-_ZIP = b"PK\x03\x04"
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\x28\xb5\x2f\xfd": zstd.open,
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ\x00": lzma.open,
-}
 # zipfile reports a password, or a method that it lacks, as a RuntimeError.
 _DAMAGE = (
     *(EOFError, OSError, RuntimeError, UnicodeError),
@@ -65,7 +56,9 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Source]:
         if self.path is None:
-            yield Source(self.name, io.BufferedReader(_Stream(sys.stdin.buffer, self.name)), None)
+            yield Source(
+                self.name, io.BufferedReader(GuardedStream(sys.stdin.buffer, self.name)), None
+            )
             return
         with self.path.open("rb") as stream:
             yield Source(self.name, stream, self.path if self.path.is_file() else None)
@@ -133,58 +126,17 @@ def _files_of(item: str | os.PathLike[str] | File) -> Sequence[File]:
         raise InputError(f"There is no such file.{suggestion(str(path), beside)}", path=path)
     if not path.is_dir():
         return [File(str(path), path)]
-    inside = [p for p in sorted(path.rglob("*")) if p.is_file() and _is_data(p.relative_to(path))]
+    inside = [p for p in sorted(path.rglob("*")) if p.is_file() and is_data(p.relative_to(path))]
     if files := [File(str(found), found) for found in inside if found.stat().st_size]:
         return files
     raise InputError("The folder holds no data file.", path=path)
 
 
-def _is_data(path: PurePath) -> bool:
+def is_data(path: PurePath) -> bool:
     return not any(part.lower().startswith(_NOT_DATA) for part in path.parts)
 
 
-def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterator[Source]:
-    """The tables inside whatever compresses or archives them."""
-    opener = next((o for magic, o in _DECOMPRESSORS.items() if source.starts_with(magic)), None)
-    if opener is None and not source.starts_with(_ZIP):
-        yield source
-        return
-    if depth >= limits.NESTED_ARCHIVES:
-        raise InputError("Archives are nested too deep. Unpack the file first.", path=source.name)
-    most = packed_size and max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * packed_size)
-    if opener is not None:
-        inner = _Stream(opener(source.stream), source.name, most)
-        yield from unpacked(inner.source(), packed_size, depth + 1)
-        return
-    with source.on_disk() as path:
-        for member in _unzipped(path, source.name, most):
-            yield from [member] if member.path else unpacked(member, packed_size, depth + 1)
-
-
-def _unzipped(path: Path, name: str, most: int | None) -> Iterator[Source]:
-    """A workbook is a zip too, but it is one table, and stays on disk as it is."""
-    with _reporting_damage(name):
-        archive = zipfile.ZipFile(path)
-    with archive, path.open("rb") as stream:
-        is_workbook = "xl/workbook.xml" in archive.namelist()
-        size = sum(member.file_size for member in archive.infolist())
-        _check_size(size, limits.UNPACKED_BYTES if is_workbook else most, name)
-        yield from [Source(name, stream, path)] if is_workbook else _members(archive, name)
-
-
-def _members(archive: zipfile.ZipFile, path: str) -> Iterator[Source]:
-    sized = (member.filename for member in archive.infolist() if member.file_size)
-    names = sorted(name for name in sized if _is_data(PurePath(name)))
-    if not names:
-        raise InputError("The archive holds no data file.", path=path)
-    for name in names:
-        with _reporting_damage(path):
-            stream = archive.open(name)
-        with stream:
-            yield _Stream(stream, f"{path}/{name}").source()
-
-
-class _Stream(io.RawIOBase):
+class GuardedStream(io.RawIOBase):
     """Gives bytes as soon as it has any, reports damage and stops at a limit."""
 
     def __init__(self, stream: Any, name: str, most: int | None = None) -> None:
@@ -201,15 +153,15 @@ class _Stream(io.RawIOBase):
         return int(getattr(self._stream, "fileno", super().fileno)())
 
     def readinto(self, buffer: Any) -> int:
-        with _reporting_damage(self._name):
+        with reporting_damage(self._name):
             piece = self._stream.read1(len(buffer))
         buffer[: len(piece)] = piece
         self._size += len(piece)
-        _check_size(self._size, self._most, self._name)
+        check_size(self._size, self._most, self._name)
         return len(piece)
 
 
-def _check_size(size: int, most: int | None, path: str) -> None:
+def check_size(size: int, most: int | None, path: str) -> None:
     if most and size > most:
         raise InputError(
             f"It unpacks to more than {most / limits.GIB:.1f} GiB, which is the limit for such a "
@@ -219,7 +171,7 @@ def _check_size(size: int, most: int | None, path: str) -> None:
 
 
 @contextmanager
-def _reporting_damage(path: str) -> Iterator[None]:
+def reporting_damage(path: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:

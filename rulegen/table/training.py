@@ -13,7 +13,7 @@ from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.table import leaks, limits
 from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
-from rulegen.table.options import AUTOMATIC, PLAIN, ColumnOptions, Data, ReadOptions
+from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.ranking import level_counts
 from rulegen.table.reading import describe_inputs
 from rulegen.table.scan import Scan
@@ -42,8 +42,8 @@ class TrainingTable:
 
 def read_training(
     data: Data,
-    reading: ReadOptions = PLAIN,
-    columns: ColumnOptions = AUTOMATIC,
+    reading: ReadOptions = DEFAULT_READING,
+    columns: ColumnOptions = DEFAULT_COLUMNS,
     extra: Sequence[Feature] = (),
 ) -> TrainingTable:
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""

@@ -9,14 +9,14 @@ from rulegen.findings.inputs import InputFile
 from rulegen.model import Column, Dataset, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.progress import log
 from rulegen.table.batches import read_batches
-from rulegen.table.options import PLAIN, Data, ReadOptions
+from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
 from rulegen.table.ranking import rank_numbers, stack
 from rulegen.table.reading import describe_inputs
 from rulegen.table.sources import rereadable
 
 
 def read_rows(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
+    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
 ) -> Rows:
     """A table in memory comes as one batch, and then its numbers are neither ranked nor copied."""
     parts = [batch.rows for batch in read_batches(data, schema, features, reading)]
@@ -24,14 +24,14 @@ def read_rows(
 
 
 def read_ranked(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
+    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
 ) -> Rows:
     """As `read_rows`, with every column `Ranked`."""
     return _joined((b.rows for b in read_batches(data, schema, features, reading)), features)
 
 
 def read_labelled(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = PLAIN
+    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
 ) -> tuple[Dataset, tuple[InputFile, ...]]:
     """The rows that have a label. The labels' levels include classes that training never saw."""
     parts, sizes = [], Counter[str]()

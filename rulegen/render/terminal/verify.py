@@ -89,7 +89,7 @@ def _proof(result: Verification, folder: Path) -> Iterator[str]:
         yield f"  The policy says {shown(found.first)} and the tree says {shown(found.second)} on"
         yield f"  {_record(found.record)}"
         yield f"  To see where they differ: {_command('diff', folder / TREE, folder)}"
-    if overrides := sum(rule.override for rule in result.policy.rules):
+    if overrides := len(result.policy.overrides):
         yield f"  This covers the learned rules, and leaves out {counted(overrides, 'override')}."
     if result.tree_changed:
         yield f"  But {TREE} was changed: it is not the tree that training wrote."
