@@ -12,7 +12,10 @@ class RulegenError(Exception):
 
 
 class InputError(RulegenError, ValueError):
-    """Bad data, a bad file or a bad option: where it is, what is wrong and how to fix it."""
+    """Bad data, a bad file or a bad option, and where it is.
+
+    `problem` is whole sentences, each with a capital: what is wrong, and then how to fix it.
+    """
 
     def __init__(
         self,

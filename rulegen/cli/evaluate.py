@@ -68,4 +68,4 @@ def evaluate(
     print_result(found.summary() if as_json else render_evaluation(found))
     print_warnings(found.notices)
     if failed := [f"--{check.name}" for check in found.checks if not check.passed]:
-        raise CheckFailedError(f"the policy fails {' and '.join(failed)} on this data.")
+        raise CheckFailedError(f"The policy fails {' and '.join(failed)} on this data.")

@@ -15,7 +15,7 @@ def grouped(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
     """Keyword arguments as one instance of each dataclass. None leaves an option at its default."""
     known = [field.name for kind in kinds for field in fields(kind)]
     for name in options.keys() - known:
-        raise InputError(f"there is no option {name!r}.{suggestion(name, known)}")
+        raise InputError(f"There is no option {name!r}.{suggestion(name, known)}")
     return [_picked(kind, options) for kind in kinds]
 
 

@@ -32,7 +32,7 @@ def diff(
 ) -> Difference:
     """Compare two policies or trees, overrides included, listing at most `regions` regions."""
     if regions < 1:
-        raise InputError("the number of regions to list must be at least 1.")
+        raise InputError(f"--regions must be at least 1, not {regions}.")
     old, new = as_model(old), as_model(new)
     flips, flipped = (None, None) if data is None else _flips(old, new, data, reading)
     step("Comparing verdicts on every possible record")

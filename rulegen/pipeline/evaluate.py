@@ -140,7 +140,7 @@ def _report_path(output: Path) -> Path:
     path = output if output.suffix.lower() in (".html", ".htm") else output / REPORT
     if path.name in store.recorded_hashes(path.parent):
         raise InputError(
-            "this is the report that training wrote, and it would be lost. "
+            "This is the report that training wrote, and it would be lost. "
             f"Give another name, such as -o {path.with_name('evaluation.html')}.",
             path=path,
         )
@@ -169,9 +169,9 @@ def _observe(seen: Observation, data: Data, batches: Iterator[Batch]) -> tuple[I
         seen.see(batch.rows, batch.labels)
         sizes[batch.source] += batch.rows.size
         if len(seen.scores.tally.confusion) > limits.CLASSES:
-            problem = f"its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
+            problem = f"Its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
             raise InputError(problem, path=batch.source)
     inputs = describe_inputs(data, sizes)
     if not sizes:
-        raise InputError("the table has no rows.", path=", ".join(file.name for file in inputs))
+        raise InputError("The table has no rows.", path=", ".join(file.name for file in inputs))
     return inputs

@@ -53,11 +53,11 @@ def export(
 def _target(format: str | None, template: FilePath | None) -> Target:
     formats = ", ".join(TARGETS)
     if (format is None) == (template is None):
-        raise InputError(f"give either --format ({formats}) or --template FILE.")
+        raise InputError(f"Give either --format ({formats}) or --template FILE.")
     if format is None:
         return Target(options=TEMPLATE_OPTIONS)
     if format not in TARGETS:
-        raise InputError(f"there is no format {format!r}. Choose one of {formats}.")
+        raise InputError(f"There is no format {format!r}. Choose one of {formats}.")
     return TARGETS[format]
 
 
@@ -86,14 +86,14 @@ def _field_map(source: FilePath | Mapping[str, str] | None, schema: Schema) -> d
     if source is None:
         return {}
     if isinstance(source, Mapping):
-        document = Entry(dict(source), "the field map", Path("field_map"))
+        document = Entry(dict(source), "The field map", Path("field_map"))
     else:
         document = Entry.of_yaml(Path(source))
     names = {}
     for feature, entry in document.mapping().items():
         if feature not in schema.by_name:
             entry.fail(
-                f"the model has no feature {feature!r}.{suggestion(feature, schema.by_name)}"
+                f"The model has no feature {feature!r}.{suggestion(feature, schema.by_name)}"
             )
         names[feature] = entry.text()
         if not name_key(names[feature]):
@@ -109,7 +109,7 @@ def _check_distinct_names(schema: Schema, options: ExportOptions) -> None:
         first = first_with.setdefault(name_key(name), feature.name)
         if first != feature.name and not options.field_map.keys().isdisjoint((first, feature.name)):
             raise InputError(
-                f"the field map would give {first!r} and {feature.name!r} the same name, {name!r}."
+                f"The field map would give {first!r} and {feature.name!r} the same name, {name!r}."
                 " Give each a name of its own."
             )
 

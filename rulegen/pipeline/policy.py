@@ -78,7 +78,7 @@ def warn_of_dead_rules(ruleset: RuleSet) -> None:
 
     for rule in dead_rules(ruleset):
         log.warning(
-            "rule %r can never fire: it is impossible, or earlier rules take all it matches.",
+            "Rule %r can never fire: it is impossible, or earlier rules take all it matches.",
             rule.id,
         )
 

@@ -16,7 +16,7 @@ def proved_rules(tree: Tree, form: Form) -> RuleSet:
     flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
     if flaw is not None:
         raise CheckFailedError(
-            f"the rules do not give the tree's verdict on the record {dict(flaw.record)}, so "
+            f"The rules do not give the tree's verdict on the record {dict(flaw.record)}, so "
             "nothing was written. This is a fault in rulegen; please report it."
         )
     return replace(rules, standing="proved")

@@ -173,6 +173,6 @@ def _check_agreement(found: Review) -> None:
     agreed = found.agreement
     if found.rules.standing == "proved" and agreed.hits != agreed.total:
         raise CheckFailedError(
-            f"the rules and the tree disagree on {agreed.total - agreed.hits:,} rows, so nothing "
+            f"The rules and the tree disagree on {agreed.total - agreed.hits:,} rows, so nothing "
             "was written. This is a fault in rulegen; please report it."
         )

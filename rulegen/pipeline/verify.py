@@ -32,7 +32,7 @@ def verify(
     folder = Path(folder)
     if not (folder / RULES).is_file() or not (folder / TREE).is_file():
         raise InputError(
-            f"this is not a folder with both {RULES} and {TREE}. Give one that `train` wrote; "
+            f"This is not a folder with both {RULES} and {TREE}. Give one that `train` wrote; "
             "`rulegen diff` compares two single files.",
             path=folder,
         )

@@ -65,7 +65,7 @@ def name_clash(ruleset: RuleSet, options: ExportOptions, key: Callable[[str], st
 def rule_that_tests(ruleset: RuleSet, feature: Feature) -> str:
     """How a refusal that is about a feature starts."""
     rules = (r for r in ruleset.rules if any(c.feature == feature.name for c in r.conditions))
-    return f"rule {shown(next(rules).id)} tests {shown(feature.name)}"
+    return f"Rule {shown(next(rules).id)} tests {shown(feature.name)}"
 
 
 def slugs(names: Iterable[str], *, ascii_only: bool = False) -> list[str]:

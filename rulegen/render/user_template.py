@@ -39,7 +39,7 @@ def render_user_template(ruleset: RuleSet, source: str, path: Path, options: Exp
         frames = walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
         other_file = isinstance(error, TemplateNotFound)
-        problem = "a template cannot read other files." if other_file else str(error)
+        problem = "A template cannot read other files." if other_file else str(error)
         raise InputError(problem, path=path, line=lines[-1] if lines else None) from error
 
 

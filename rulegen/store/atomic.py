@@ -16,7 +16,7 @@ def staging_folder(parent: Path) -> Iterator[Path]:
         parent.mkdir(parents=True, exist_ok=True)
         scratch = TemporaryDirectory(prefix=".rulegen-", dir=parent)
     except OSError as error:
-        problem = f"cannot write in this folder ({error.strerror}). Choose another with -o."
+        problem = f"Cannot write in this folder ({error.strerror}). Choose another with -o."
         raise InputError(problem, path=parent) from error
     with scratch as name:
         yield Path(name)
@@ -27,7 +27,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
     path = Path(path)
     if path.is_dir():
-        raise InputError("this is a folder. Give the name of a file.", path=path)
+        raise InputError("This is a folder. Give the name of a file.", path=path)
     if path.exists() and not path.is_file():
         yield path  # a pipe or a device is written to, never replaced
         return

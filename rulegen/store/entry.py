@@ -31,18 +31,18 @@ class Entry:
             root = yaml.compose(read_text(path), Loader=yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
-            problem = f"this is not valid YAML: {error.problem}. Check indentation and quotes."
+            problem = f"This is not valid YAML: {error.problem}. Check indentation and quotes."
             raise InputError(problem, path=path, line=line) from error
         except yaml.reader.ReaderError as error:
-            raise InputError(f"this is not valid YAML: {error.reason}.", path=path) from error
-        return cls(root, "the file", path)
+            raise InputError(f"This is not valid YAML: {error.reason}.", path=path) from error
+        return cls(root, "The file", path)
 
     @classmethod
     def of_json(cls, path: Path) -> Entry:
         try:
-            return cls(json.loads(read_text(path)), "the file", path)
+            return cls(json.loads(read_text(path)), "The file", path)
         except json.JSONDecodeError as error:
-            problem = f"this is not valid JSON: {error.msg}."
+            problem = f"This is not valid JSON: {error.msg}."
             raise InputError(problem, path=path, line=error.lineno) from error
 
     def fail(self, problem: str) -> NoReturn:
@@ -88,7 +88,8 @@ class Entry:
         values = self._raw.value if isinstance(self._raw, yaml.SequenceNode) else self._raw
         if not isinstance(values, list):
             self._fail_as("a list, such as [a, b]")
-        return [Entry(value, f"each item of {self.name}", self._path) for value in values]
+        name = f"Each item of {self.name[0].lower()}{self.name[1:]}"
+        return [Entry(value, name, self._path) for value in values]
 
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text() for item in self.items())
@@ -98,13 +99,13 @@ class Entry:
             self._fail_as("a mapping of keys to values")
         entries = {}
         for raw_key, value in self._raw.items() if isinstance(self._raw, dict) else self._raw.value:
-            key_entry = Entry(raw_key, "a key", self._path)
+            key_entry = Entry(raw_key, "A key", self._path)
             key = key_entry.text()
             if key in entries:
-                key_entry.fail(f"the key {key!r} stands twice. Remove one.")
+                key_entry.fail(f"The key {key!r} stands twice. Remove one.")
             if allowed is not None and key not in allowed:
                 hint = suggestion(key, allowed) or f" The keys here are {', '.join(allowed)}."
-                key_entry.fail(f"unknown key {key!r}.{hint}")
+                key_entry.fail(f"Unknown key {key!r}.{hint}")
             entries[key] = Entry(value, repr(key), self._path)
         return entries
 
@@ -129,6 +130,6 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError as error:
-        raise InputError("no such file. Check the path.", path=path) from error
+        raise InputError("There is no such file. Check the path.", path=path) from error
     except UnicodeDecodeError as error:
-        raise InputError("this is not UTF-8 text. Save it as UTF-8.", path=path) from error
+        raise InputError("This is not UTF-8 text. Save it as UTF-8.", path=path) from error

@@ -33,22 +33,22 @@ def recorded_hashes(folder: str | Path) -> dict[str, str]:
 def check_overwrite(folder: Path, force: bool) -> None:
     """Refuse to write over a policy that someone edited, or over files that were never ours."""
     if folder.exists() and not folder.is_dir():
-        raise InputError("this is a file. Give a folder to write to.", path=folder)
+        raise InputError("This is a file. Give a folder to write to.", path=folder)
     present = [folder / name for name in FILE_NAMES if (folder / name).exists()]
     for path in filter(Path.is_dir, present):
-        raise InputError("a folder stands where this file belongs. Move it away.", path=path)
+        raise InputError("A folder stands where this file belongs. Move it away.", path=path)
     if force or not present:
         return
     recorded = recorded_hashes(folder)
     if not recorded:
         raise InputError(
-            f"no {SUMMARY} shows that rulegen wrote this file, so it may be edited or your own. "
+            f"No {SUMMARY} shows that rulegen wrote this file, so it may be edited or your own. "
             "Write to another folder, or overwrite it with --force.",
             path=present[0],
         )
     if folder / RULES in present and file_hash(folder / RULES) != recorded.get(RULES):
         raise InputError(
-            "this policy was edited after it was written, and retraining would lose the edits. "
+            "This policy was edited after it was written, and retraining would lose the edits. "
             "Write to another folder, or overwrite it with --force. Rules that should outlive "
             "retraining belong in a file given to --overrides.",
             path=folder / RULES,

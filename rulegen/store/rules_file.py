@@ -81,7 +81,7 @@ def _read_rules(entry: Entry, schema: Schema) -> list[Rule]:
     for item in entry.items():
         rule = _read_rule(item, schema)
         if rule.id and rule.id in ids:
-            item.fail(f"the id {rule.id!r} is repeated. Give each rule its own.")
+            item.fail(f"The id {rule.id!r} is repeated. Give each rule its own.")
         ids.add(rule.id)
         rules.append(rule)
     return rules
@@ -131,7 +131,7 @@ def _read_tally(entry: Entry, policy: RuleSet) -> Tally:
     ]
     if len(per_rule) != len(policy.rules):
         fields["rules"].fail(
-            "there must be counts for each rule. Restore them, or delete 'counts'."
+            "There must be counts for each rule. Restore them, or delete 'counts'."
         )
     confusion, categories = fields["confusion"].mapping(), fields["categories"].mapping()
     return Tally(

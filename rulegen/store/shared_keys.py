@@ -23,10 +23,10 @@ def check_format(document: Entry, expected: str) -> None:
     """Comes before any other check, as a later format may well have keys that this one lacks."""
     found = document.mapping().get("format")
     if found is None:
-        document.fail(f"this is not a rulegen model: it lacks `format: {expected}`.")
+        document.fail(f"This is not a rulegen model: it lacks `format: {expected}`.")
     if found.text() != expected:
         found.fail(
-            f"the format is {found.text()!r}, and this rulegen reads {expected!r} here. "
+            f"The format is {found.text()!r}, and this rulegen reads {expected!r} here. "
             "If a later rulegen wrote the file, upgrade."
         )
 
@@ -81,9 +81,9 @@ def read_condition(entry: Entry, schema: Schema) -> Condition:
     name = fields.pop("feature").text()
     if name not in schema.by_name:
         hint = suggestion(name, schema.by_name) or " List it under 'features'."
-        entry.fail(f"unknown feature {name!r}.{hint}")
+        entry.fail(f"Unknown feature {name!r}.{hint}")
     if not fields:
-        entry.fail(f"the condition on {name!r} tests nothing. Add {' or '.join(CONDITION_KEYS)}.")
+        entry.fail(f"The condition on {name!r} tests nothing. Add {' or '.join(CONDITION_KEYS)}.")
     feature = schema.by_name[name]
     missing = "missing" in fields and fields.pop("missing").flag()
     for key, test in fields.items():
@@ -100,7 +100,7 @@ def read_condition(entry: Entry, schema: Schema) -> Condition:
         le = fields["le"].number() if "le" in fields else math.inf
         return Range(feature=name, gt=gt, le=le, missing=missing)
     if len(fields) > 1:
-        entry.fail("a condition takes either in or not_in. Remove one.")
+        entry.fail("A condition takes either in or not_in. Remove one.")
     [(key, listed)] = fields.items()
     values = frozenset(_read_category(item, feature, schema) for item in listed.items())
     return Categories(feature=name, values=values, negated=key == "not_in", missing=missing)
@@ -113,5 +113,5 @@ def _read_category(entry: Entry, feature: Feature, schema: Schema) -> str:
     if read_as is None:
         entry.fail(f"{text!r} is a spelling of missing, not a category. Use `missing: true`.")
     if read_as != text:
-        entry.fail(f"a cell that holds {text!r} reads as {read_as!r}. Write that instead.")
+        entry.fail(f"A cell that holds {text!r} reads as {read_as!r}. Write that instead.")
     return text

@@ -22,7 +22,7 @@ def load_tree(path: str | Path) -> Tree:
     )
     children = sorted(branch.child for node in nodes for branch in node.branches)
     if not nodes or children != list(range(1, len(nodes))):
-        document.fail("the nodes do not form a tree: each but the first needs exactly one parent.")
+        document.fail("The nodes do not form a tree: each but the first needs exactly one parent.")
     return Tree(schema, nodes)
 
 
@@ -30,13 +30,13 @@ def _read_node(entry: Entry, index: int, schema: Schema) -> Node:
     fields = entry.fields(["verdict", "counts"], ["branches"])
     counts = tuple(count.count() for count in fields["counts"].items())
     if len(counts) != len(schema.classes):
-        entry.fail(f"node {index} needs one count for each of the {len(schema.classes)} classes.")
+        entry.fail(f"Node {index} needs one count for each of the {len(schema.classes)} classes.")
     listed = fields["branches"].items() if "branches" in fields else []
     branches = tuple(_read_branch(branch, schema) for branch in listed)
     if any(branch.child <= index for branch in branches):
-        entry.fail(f"node {index} has a child that does not come after it.")
+        entry.fail(f"Node {index} has a child that does not come after it.")
     if branches and not _part_every_value([branch.condition for branch in branches]):
-        entry.fail(f"the branches of node {index} must give each value of one feature one way.")
+        entry.fail(f"The branches of node {index} must give each value of one feature one way.")
     return Node(fields["verdict"].choice(schema.classes), counts, branches)
 
 

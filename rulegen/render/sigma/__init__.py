@@ -62,7 +62,7 @@ def _check_fields(ruleset: RuleSet, options: ExportOptions) -> None:
             reason = "but Sigma reads what follows a | in a field's name as a modifier"
             raise InputError(f"{rule_that_tests(ruleset, feature)}, {reason}. {advice}")
     if ruleset.rules and not ruleset.schema.features:
-        raise InputError(f"rule {shown(ruleset.rules[0].id)} tests no field, as Sigma rules must.")
+        raise InputError(f"Rule {shown(ruleset.rules[0].id)} tests no field, as Sigma rules must.")
 
 
 def _alerts(ruleset: RuleSet, detections: Detections) -> dict[Rule, Detection]:
@@ -73,7 +73,7 @@ def _alerts(ruleset: RuleSet, detections: Detections) -> dict[Rule, Detection]:
         if detection := detections.of(position):
             alerts[rule] = detection
         else:
-            log.warning("rule %s can never fire, so it gets no Sigma file.", shown(rule.id))
+            log.warning("Rule %s can never fire, so it gets no Sigma file.", shown(rule.id))
     return alerts
 
 
@@ -81,7 +81,7 @@ def _warn_of_limits(detections: Iterable[Detection], fields: Mapping[str, str]) 
     detections = list(detections)
     if cased := sum(detection.cased for detection in detections):
         log.warning(
-            "letter case matters in %s. pySigma's Splunk, Kusto, Lucene and ES|QL backends"
+            "Letter case matters in %s. pySigma's Splunk, Kusto, Lucene and ES|QL backends"
             " refuse or ignore the modifier that says so.",
             counted(cased, "Sigma rule"),
         )

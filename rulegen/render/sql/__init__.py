@@ -80,4 +80,4 @@ def _check_texts(ruleset: RuleSet, options: ExportOptions, dialect: Dialect) -> 
                 dialect.name(options.field_name(ruleset.schema.by_name[condition.feature]))
                 dialect.strings(condition.values if isinstance(condition, Categories) else ())
         except InputError as refusal:
-            raise InputError(f"rule {shown(rule.id)} cannot be exported: {refusal}") from refusal
+            raise InputError(f"Rule {shown(rule.id)} cannot be exported: {refusal}") from refusal

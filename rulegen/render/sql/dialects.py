@@ -106,5 +106,5 @@ DIALECTS = {
 
 def dialect_named(key: str | None) -> Dialect:
     if key is not None and key not in DIALECTS:
-        raise InputError(f"there is no SQL dialect {key!r}.{suggestion(key, DIALECTS)}")
+        raise InputError(f"There is no SQL dialect {key!r}.{suggestion(key, DIALECTS)}")
     return PORTABLE if key is None else DIALECTS[key]
