@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.table import limits
-from rulegen.table.sources import Source
+from rulegen.table.streams import Source
 
 BLOCK_BYTES = 8 * limits.MIB
 _PIPE_BYTES = 1 << 16

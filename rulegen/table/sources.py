@@ -1,39 +1,21 @@
-"""From what the user named to streams of bytes: files, folders and stdin."""
+"""The files that a user names: paths, folders and stdin."""
 
 from __future__ import annotations
 
 import hashlib
 import io
-import lzma
 import os
-import shutil
 import sys
-import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import Path
 
 from rulegen.errors import InputError, suggestion
-from rulegen.table import limits
 from rulegen.table.options import Data
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from rulegen.table.streams import Source, is_data
 
 STDIN = "stdin"
-
-# zipfile reports a password, or a method that it lacks, as a RuntimeError.
-_DAMAGE = (
-    *(EOFError, OSError, RuntimeError, UnicodeError),
-    *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
-)
-_NOT_DATA = (".", "_", "~$", "readme", "license")
 
 
 @dataclass(frozen=True)
@@ -62,34 +44,6 @@ class File:
             return
         with self.path.open("rb") as stream:
             yield Source(self.name, stream, self.path if self.path.is_file() else None)
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    stream: io.BufferedReader[Any]
-    path: Path | None
-    """Where these very bytes lie on disk, if they do."""
-
-    def starts_with(self, magic: bytes | tuple[bytes, ...]) -> bool:
-        return self.stream.peek().startswith(magic)
-
-    def share_read(self) -> float | None:
-        """None where that is unknown: for a pipe, and for a zip, which is read by other means."""
-        place = self.stream.tell() if self.path else 0
-        return place / self.path.stat().st_size if self.path and place else None
-
-    @contextmanager
-    def on_disk(self) -> Iterator[Path]:
-        """For the formats that are read from their end, and for input that is read twice."""
-        if self.path is not None:
-            yield self.path
-            return
-        with tempfile.TemporaryDirectory(prefix="rulegen-") as folder:
-            copy = Path(folder, "input")
-            with copy.open("wb") as file:
-                shutil.copyfileobj(self.stream, file, limits.MIB)
-            yield copy
 
 
 def list_files(data: Data) -> list[File] | None:
@@ -130,49 +84,3 @@ def _files_of(item: str | os.PathLike[str] | File) -> Sequence[File]:
     if files := [File(str(found), found) for found in inside if found.stat().st_size]:
         return files
     raise InputError("The folder holds no data file.", path=path)
-
-
-def is_data(path: PurePath) -> bool:
-    return not any(part.lower().startswith(_NOT_DATA) for part in path.parts)
-
-
-class GuardedStream(io.RawIOBase):
-    """Gives bytes as soon as it has any, reports damage and stops at a limit."""
-
-    def __init__(self, stream: Any, name: str, most: int | None = None) -> None:
-        self._stream, self._name, self._most = stream, name, most
-        self._size = 0
-
-    def source(self) -> Source:
-        return Source(self._name, io.BufferedReader(self), None)
-
-    def readable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return int(getattr(self._stream, "fileno", super().fileno)())
-
-    def readinto(self, buffer: Any) -> int:
-        with reporting_damage(self._name):
-            piece = self._stream.read1(len(buffer))
-        buffer[: len(piece)] = piece
-        self._size += len(piece)
-        check_size(self._size, self._most, self._name)
-        return len(piece)
-
-
-def check_size(size: int, most: int | None, path: str) -> None:
-    if most and size > most:
-        raise InputError(
-            f"It unpacks to more than {most / limits.GIB:.1f} GiB, which is the limit for such a "
-            "file. If that is its real size, unpack it, or save it as CSV, first.",
-            path=path,
-        )
-
-
-@contextmanager
-def reporting_damage(path: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise InputError(f"It cannot be unpacked: {error}.", path=path) from error

@@ -8,7 +8,7 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import arff, delimited, excel, json_lines, parquet, zeek
 from rulegen.table.lines import Lines
 from rulegen.table.options import ReadOptions
-from rulegen.table.sources import Source
+from rulegen.table.streams import Source
 
 BINARY_FORMATS = ((parquet.MAGIC, parquet.read), (excel.MAGIC, excel.read))
 TEXT_FORMATS = (

@@ -9,7 +9,7 @@ from rulegen.errors import InputError
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.frames import read_lazily
 from rulegen.table.options import ReadOptions
-from rulegen.table.sources import Source
+from rulegen.table.streams import Source
 
 MAGIC = b"PAR1"
 
