@@ -10,9 +10,10 @@ from rulegen.findings.evaluation import Drift, Earlier
 from rulegen.findings.review import Baseline
 from rulegen.findings.scores import NOISY_RATE, Rate, Scores
 from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet
-from rulegen.render.report import sentences
-from rulegen.render.report.sentences import listed, rate
-from rulegen.render.wording import counted, percent, shown
+from rulegen.phrases import counted
+from rulegen.render import sentences
+from rulegen.render.sentences import listed, rate
+from rulegen.render.wording import percent, shown
 
 _LEANING_SHARE = 0.01
 _DUPLICATE_SHARE = 0.05

@@ -15,7 +15,8 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import frames, read_source
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
-from rulegen.table.sources import File, list_files, unpacked
+from rulegen.table.sources import File, list_files
+from rulegen.table.streams import unpacked
 
 IN_MEMORY = "table in memory"
 
