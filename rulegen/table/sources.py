@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -38,9 +37,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Source]:
         if self.path is None:
-            yield Source(
-                self.name, io.BufferedReader(GuardedStream(sys.stdin.buffer, self.name)), None
-            )
+            yield Source.of_stream(sys.stdin.buffer, self.name)
             return
         with self.path.open("rb") as stream:
             yield Source(self.name, stream, self.path if self.path.is_file() else None)
