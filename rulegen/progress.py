@@ -1,4 +1,4 @@
-"""How stages speak while they work. They only log; the command line decides what to show."""
+"""Progress and warnings from the stages. They only log; the command line decides what to show."""
 
 import logging
 from collections.abc import Iterator

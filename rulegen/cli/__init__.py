@@ -9,7 +9,7 @@ from rulegen.cli.console import console
 from rulegen.errors import RulegenError
 from rulegen.version import __version__
 
-# Each is the function of that name in the module of that name.
+# The command `train` is the function `train` in rulegen/cli/train.py, and so on.
 COMMANDS = ("train", "apply", "export", "verify", "evaluate", "diff", "compare", "inspect")
 
 

@@ -18,13 +18,13 @@ _QUIET_SECONDS = 1.5
 class _Console(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self._doing = ""
-        self._overdue = False
+        self._step = ""
+        self._showing_steps = False
         self._status: Status | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name == steps.name:
-            self._doing = record.getMessage()
+            self._step = record.getMessage()
             self._refresh()
         else:
             prefix = "Warning: " if record.levelno >= logging.WARNING else ""
@@ -33,14 +33,14 @@ class _Console(logging.Handler):
     def start_showing_steps(self) -> None:
         assert self.lock is not None
         with self.lock:
-            self._overdue = True
+            self._showing_steps = True
             self._refresh()
 
     def _refresh(self) -> None:
-        if self._status is not None and not self._doing:
+        if self._status is not None and not self._step:
             self._status.stop()
             self._status = None
-        if not (self._overdue and self._doing):
+        if not (self._showing_steps and self._step):
             return
         from rich.console import Console
         from rich.text import Text
@@ -48,7 +48,7 @@ class _Console(logging.Handler):
         if self._status is None:
             self._status = Console(stderr=True).status("")
             self._status.start()
-        self._status.update(Text(self._doing))
+        self._status.update(Text(self._step))
 
 
 def clear_status() -> None:

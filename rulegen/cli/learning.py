@@ -28,7 +28,7 @@ def _class_weights(
         pairs = [text.rsplit("=", 1) for text in given]
         return {name: float(weight) for name, weight in pairs} or None
     except ValueError:
-        raise click.BadParameter("write 'balanced' alone, or CLASS=WEIGHT.") from None
+        raise click.BadParameter("Write 'balanced' alone, or CLASS=WEIGHT.") from None
 
 
 _learning = cloup.option_group(

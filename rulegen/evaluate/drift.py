@@ -60,7 +60,7 @@ def _precision(before: Scores, now: Scores) -> Iterator[RuleDrift]:
 
 
 def _new_missing(known: Tally, now: Tally) -> Iterator[NewMissing]:
-    """A first missing value always counts: no training row vouches for the way that it goes."""
+    """A first missing value always counts, since training never saw where such rows belong."""
     for name, count in now.missing.items():
         was, rate = Rate(known.missing.get(name, 0), known.rows), Rate(count, now.rows)
         if count and (not was.hits or _far_above(rate, was, _FAR_MORE)):

@@ -1,4 +1,4 @@
-"""Real rows that show where a rule bites: one that it matches, and a benign one just outside."""
+"""Two real rows for each rule: one that it matches, and a benign one that it just misses."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -13,7 +13,7 @@ from rulegen.model.condition import Mask
 
 NO_EXAMPLES = Examples({}, {})
 
-# The nearest miss is sought among as many benign rows as this many tests of a condition allow.
+# Benign rows are sampled so that finding the nearest misses tests at most this many cells.
 _MAX_TESTS = 20_000_000
 
 
@@ -40,7 +40,7 @@ def better_examples(first: Examples, second: Examples) -> Examples:
 
 
 def _matches(ruleset: RuleSet, rows: Rows, labels: Ranked | None) -> dict[str, Example]:
-    """The first row that each rule matches; if it can, one that bears out the rule's verdict."""
+    """The first row that each rule matches; if it can, one labelled with the rule's verdict."""
     labelled = cache(lambda verdict: np.packbits(in_class(labels, verdict, rows.size)))
     found = {}
     for rule, matched in zip(ruleset.rules, ruleset.matched(rows), strict=True):

@@ -62,7 +62,7 @@ def pieces(ruleset: RuleSet, rows: Rows) -> Iterator[tuple[slice, Rows]]:
 
 
 def in_class(labels: Ranked | None, name: str | None, size: int) -> Mask:
-    """The rows that bear a label: none, if they have no labels or there is no such class."""
+    """The rows with this label: none, if they have no labels or there is no such class."""
     if labels is None or name not in (levels := labels.levels.tolist()):
         return np.zeros(size, dtype=bool)
     labelled: Mask = labels.ranks == levels.index(name)
@@ -109,7 +109,7 @@ def _confusion(labels: Ranked, given: dict[str, Bits]) -> dict[str, dict[str, in
 
 
 def _categories(ruleset: RuleSet, rows: Rows) -> dict[str, frozenset[str]]:
-    """Not for what only overrides test: those are often addresses, and tallies are published."""
+    """The categories met. Features that only overrides test are skipped: they may be addresses."""
     found = {}
     for feature in ruleset.learned().used_features:
         column = rows.columns[feature.name]

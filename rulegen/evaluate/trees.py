@@ -20,7 +20,7 @@ def agreement(ruleset: RuleSet, tree: Tree, rows: Rows) -> Rate:
 
 
 def tree_scores(tree: Tree, dataset: Dataset) -> Scores:
-    """Only the figures that need no rule: those overall, and those of each class."""
+    """The overall and per-class figures of a tree. There are none per rule."""
     names = sorted({verdict for verdict, _ in tree.outcomes})
     pairs = dataset.labels.ranks.astype(np.intp) * len(names) + _verdicts(tree, dataset.rows, names)
     counts = np.bincount(pairs)

@@ -63,7 +63,7 @@ class Region:
 @dataclass(frozen=True)
 class Regions:
     largest: tuple[Region, ...]
-    """Largest first; they may overlap. None at all proves the models equal."""
+    """Largest first; they may overlap. If it is empty, the models are proved equal."""
     complete: bool
     """They hold every record on which the models differ."""
     features: tuple[Feature, ...]
@@ -83,7 +83,7 @@ class Flips:
 
 @dataclass(frozen=True)
 class Setting:
-    """Something outside the rules that can change a verdict, and did itself change."""
+    """A changed setting that can affect a verdict, such as the default or a feature's type."""
 
     name: str
     feature: str | None

@@ -80,12 +80,12 @@ class Earlier:
     every_row: Tally
     """For firing rates: the scored rows, and any beside them that had no label."""
     known: Tally
-    """For the categories and the missing values that are not new."""
+    """Says which categories, and how many missing values, were already seen."""
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """A limit that the caller set on a rate. That of `fail-on-drift` is of rules that drifted."""
+    """A limit on a rate. For `fail-on-drift`, the rate is the share of rules that drifted."""
 
     name: Literal["max-fpr", "min-recall", "fail-on-drift"]
     limit: float

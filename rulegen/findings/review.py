@@ -28,9 +28,9 @@ class Provenance:
     seed: int | None
     version: str
     command: str
-    """It repeats the run."""
+    """A command line that repeats the run."""
     unlabelled: int = 0
-    """Rows that were left out for want of a label."""
+    """Rows that were left out because they have no label."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Example:
     record: Record
     label: str | None
     distance: tuple[float, ...]
-    """From the ideal example: of two, the one with the lesser distance is shown."""
+    """How far it is from an ideal example. Of two candidates, the nearer is shown."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class BudgetCost:
-    """A false-positive budget, and how a tree that was free of it does on the scored rows."""
+    """A false-positive budget, and how a tree grown without it does on the scored rows."""
 
     max_fpr: float
     bound: float

@@ -29,7 +29,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 @dataclass(frozen=True, slots=True)
 class Rate:
-    """`hits` out of `total`, with its 95% Wilson interval. Out of nothing, it is 0 and false."""
+    """`hits` out of `total`, with its 95% Wilson interval. It is falsy if `total` is 0."""
 
     hits: int = 0
     total: int = 0
@@ -100,7 +100,7 @@ class RuleScore:
 
     @property
     def noisy(self) -> bool:
-        """To be asked of background traffic, in which attacks are rare."""
+        """Meaningful only on background traffic, in which attacks are rare."""
         return self.alerts and self.firing.share > NOISY_RATE
 
     def summary(self) -> Summary:
@@ -252,7 +252,7 @@ class Production:
 
     @property
     def most_false_alerts(self) -> float:
-        """At the top of the measured rate's interval: no false positive seen is not none at all."""
+        """At the top of the rate's 95% interval, which is above 0 even if none was seen."""
         return (self.FLOWS - self.attacks) * self.false_positive_rate.high
 
     @property

@@ -1,4 +1,4 @@
-"""Which of many rules one record could satisfy together, without trying each pair in turn."""
+"""Which rules can match the same record as a given one, found for all of them at once."""
 
 from collections import defaultdict
 from collections.abc import Sequence

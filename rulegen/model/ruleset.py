@@ -22,8 +22,13 @@ from rulegen.model.values import Record, name_key
 Form = Literal["standalone", "ordered", "paths"]
 
 Standing = Literal["proved", "approximate", "edited", "unproved"]
-"""What a policy may claim: its learned rules equal the tree on every input; they were allowed to
-differ from it; they changed after they were written; or nothing (a person wrote them, say)."""
+"""What a policy may claim about its learned rules.
+
+proved       They equal the tree on every input.
+approximate  They were allowed to differ from the tree.
+edited       They changed after they were written.
+unproved     Nothing: a person wrote them, say.
+"""
 
 Bits = NDArray[np.uint8]
 """One bit a row, as `np.packbits` lays them out."""
@@ -35,7 +40,7 @@ _FINGERPRINT_DIGITS = 32
 @dataclass(frozen=True, slots=True)
 class Rule:
     conditions: tuple[Condition, ...]
-    """All must hold. A feature stands once, and none always holds."""
+    """All must hold. No two test the same feature, and none is always true."""
     verdict: str
     id: str = ""
     name: str | None = None
@@ -123,7 +128,10 @@ class RuleSet:
         return RuleSet(self.schema, rules, self.form)
 
     def exceptions(self, position: int) -> tuple[Rule, ...]:
-        """What must not match for a rule to be true alone: earlier rivals that overlap it."""
+        """The earlier rules that overlap this one and give another verdict.
+
+        Used alone, a rule is right only on records that none of these match.
+        """
         rule = self.rules[position]
         met = self._overlaps.meeting(rule.conditions)[:position].nonzero()[0].tolist()
         return tuple(self.rules[i] for i in met if self.rules[i].verdict != rule.verdict)

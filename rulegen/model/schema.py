@@ -24,9 +24,9 @@ class Feature:
     hex: bool = False
     """Training saw hexadecimal cells, so an export that reads text must be able to read those."""
     stand_in: Value = None
-    """Where training saw no missing value: the value that a missing one goes along with.
+    """Where training saw no missing value: the value that a missing one is treated as.
 
-    It adds no meaning. Each condition's `missing` flag decides, and learned flags agree with it.
+    It is only for wording. Each condition's `missing` flag decides, and learned flags agree with it.
     """
     booleans: tuple[str, str] | None = None
     """How a true/false column spelt (false, true). Any other spelling of them reads as these."""

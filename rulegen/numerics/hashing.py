@@ -1,4 +1,4 @@
-"""Randomness that comes from what a row holds, so that no order of the rows changes it."""
+"""Pseudo-random numbers made from a row's content, so that the rows' order never matters."""
 
 from hashlib import blake2b
 from typing import Any

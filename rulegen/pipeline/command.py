@@ -1,4 +1,4 @@
-"""A call of a pipeline function: its options sorted out, and written down to be repeated."""
+"""Keyword options: sorted into their dataclasses, and written back as a command line."""
 
 import os
 import shlex
@@ -44,7 +44,7 @@ def chosen(*groups: Any) -> dict[str, Any]:
 
 def command_line(command: str, arguments: Iterable[Any], options: Mapping[str, Any]) -> str:
     words = [word for argument in arguments for word in _words(plain(argument))]
-    words += [word for name, value in options.items() for word in _spelt(name, plain(value))]
+    words += [word for name, value in options.items() for word in _option_words(name, plain(value))]
     return shlex.join(["rulegen", command, *words])
 
 
@@ -61,7 +61,7 @@ def plain(value: Any) -> Any:
     return f"<{type(value).__name__}>"
 
 
-def _spelt(name: str, value: Any) -> Iterator[str]:
+def _option_words(name: str, value: Any) -> Iterator[str]:
     flag = f"--{option_name(name)}"
     if value is True:
         yield flag

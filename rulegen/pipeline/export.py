@@ -61,9 +61,9 @@ def _target(format: str | None, template: FilePath | None) -> Target:
     return TARGETS[format]
 
 
-def _check_options(given: Iterable[str], heeded: Collection[str], asked_for: str) -> None:
+def _check_options(given: Iterable[str], used: Collection[str], asked_for: str) -> None:
     for name in given:
-        if name not in heeded:
+        if name not in used:
             formats = " and ".join(key for key, target in TARGETS.items() if name in target.options)
             use = f"It is for {formats}" if formats else "There is no such option"
             raise InputError(f"--{option_name(name)} does not apply to {asked_for}. {use}.")

@@ -1,4 +1,4 @@
-"""The one way from a tree to rules that may call themselves proved."""
+"""Extract a tree's rules and prove them. No other code marks rules as proved."""
 
 from dataclasses import replace
 

@@ -17,7 +17,7 @@ class Target:
     from_tree: str | None = None
     """The same for a Tree. Without one, the format shows a tree as the rules of its paths."""
     options: tuple[str, ...] = ()
-    """The fields of ExportOptions that it heeds. Every format heeds `field_map`."""
+    """The fields of ExportOptions that it uses. Every format uses `field_map`."""
 
 
 TARGETS = {

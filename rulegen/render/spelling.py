@@ -1,4 +1,4 @@
-"""Policies for targets that compare a cell's own text, with no step that reads it first."""
+"""What SQL and Sigma share: both compare a cell's raw text, and name columns their own way."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -43,7 +43,7 @@ def render_text_tree(tree: Tree, options: ExportOptions) -> str:
 
 
 def _notes(model: Model, conditions: Iterable[Condition], wording: Wording) -> dict[str, Any]:
-    """What the wording leaves unsaid on each line, to be said once."""
+    """The notes under the rules: stand-ins for missing values, and what each `=` runs as."""
     return {
         "wording": wording,
         "tested": model.used_features,

@@ -82,7 +82,7 @@ class NumberAxis(Axis):
 
 
 class CategoryAxis(Axis):
-    """A cell holds the categories that stand in the same lists; the first, those in no list."""
+    """A cell holds the categories that are in the same lists; the first, those in no list."""
 
     _UNLISTED = 0
 

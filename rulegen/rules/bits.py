@@ -1,4 +1,7 @@
-"""Sets of small numbers, held as the bits of a Python integer."""
+"""Sets of small numbers, held as the bits of a Python integer.
+
+`verify/bitsets.py` repeats a little of this on purpose: the proof shares no code with this package.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress

@@ -24,7 +24,7 @@ from rulegen.model import Tree
 from rulegen.rules.leaves import Leaf
 
 _MOST_TESTS = 11
-"""Inheriting more is so costly that it is not worth telling apart."""
+"""Counts of inherited tests are capped here, since a plan with more is never the cheapest."""
 _FALLBACKS = 6
 """How many verdicts are tried as a node's fallback: those with the most leaves."""
 

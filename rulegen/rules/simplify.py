@@ -27,12 +27,12 @@ class Recipe:
 
     first: Sweep
     retries: tuple[Sweep, ...]
-    """Tried in turn on the best rules so far. Each unsettles them, to end somewhere else."""
+    """Tried in turn on the best rules so far. Each perturbs them, to leave a local minimum."""
     last: Sweep
     work: int
-    """The most retries times leaves."""
+    """The number of retries is at most this, divided by the number of leaves."""
     patience: int
-    """The most retries in a row that bring nothing."""
+    """The most retries in a row that save no condition."""
 
 
 _EXPAND = (join_neighbours, drop_conditions, widen_bounds)

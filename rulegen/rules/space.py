@@ -19,7 +19,7 @@ from rulegen.rules.bits import members, set_of
 Box = int
 
 _MOST_CUTS = 40
-"""Whether boxes cover a box is a hard question. After so many cuts, the answer is no."""
+"""Deciding whether boxes cover a box can take exponential time. Past this, assume they do not."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

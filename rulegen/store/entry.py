@@ -17,7 +17,7 @@ Choice = TypeVar("Choice", bound=str)
 
 
 class Entry:
-    """YAML scalars are typed by the place where they stand, not by how they look.
+    """YAML scalars are typed by the key that they belong to, not by how they look.
 
     So `no` and `080` are text in a list of categories, and `1e-06` is a number as a bound.
     """
@@ -102,7 +102,7 @@ class Entry:
             key_entry = Entry(raw_key, "A key", self._path)
             key = key_entry.text()
             if key in entries:
-                key_entry.fail(f"The key {key!r} stands twice. Remove one.")
+                key_entry.fail(f"The key {key!r} is given twice. Remove one.")
             if allowed is not None and key not in allowed:
                 hint = suggestion(key, allowed) or f" The keys here are {', '.join(allowed)}."
                 key_entry.fail(f"Unknown key {key!r}.{hint}")

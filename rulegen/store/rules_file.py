@@ -49,7 +49,7 @@ def load_rules(path: str | Path) -> RuleSet:
 
 
 class Overrides:
-    """A team's own rules. Their features are known before training, their meaning only after."""
+    """A team's own rules. Training reads their `features`; `rules` then needs its schema."""
 
     def __init__(self, path: Path) -> None:
         fields = Entry.of_yaml(path).fields(["rules"], [*REQUIRED_KEYS, *OPTIONAL_KEYS])
@@ -93,7 +93,7 @@ def _read_rule(entry: Entry, schema: Schema) -> Rule:
     for item in fields["if"].items():
         condition = read_condition(item, schema)
         if condition.feature in conditions:
-            item.fail(f"{condition.feature!r} stands twice in this rule. Join the two conditions.")
+            item.fail(f"{condition.feature!r} is tested twice in this rule. Join the two conditions.")
         conditions[condition.feature] = condition
     return Rule(
         conditions=tuple(c for c in conditions.values() if not always_holds(c)),

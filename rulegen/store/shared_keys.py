@@ -107,7 +107,7 @@ def read_condition(entry: Entry, schema: Schema) -> Condition:
 
 
 def _read_category(entry: Entry, feature: Feature, schema: Schema) -> str:
-    """Only text that a cell can read as: any other would match in one target and not the next."""
+    """Refuse a category that no cell can read as, since the exports would disagree on it."""
     text = entry.text()
     read_as = schema.category(feature, text)
     if read_as is None:

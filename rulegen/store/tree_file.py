@@ -35,8 +35,8 @@ def _read_node(entry: Entry, index: int, schema: Schema) -> Node:
     branches = tuple(_read_branch(branch, schema) for branch in listed)
     if any(branch.child <= index for branch in branches):
         entry.fail(f"Node {index} has a child that does not come after it.")
-    if branches and not _part_every_value([branch.condition for branch in branches]):
-        entry.fail(f"The branches of node {index} must give each value of one feature one way.")
+    if branches and not _is_partition([branch.condition for branch in branches]):
+        entry.fail(f"The branches of node {index} must test one feature, and take each value once.")
     return Node(fields["verdict"].choice(schema.classes), counts, branches)
 
 
@@ -45,7 +45,7 @@ def _read_branch(entry: Entry, schema: Schema) -> Branch:
     return Branch(read_condition(fields["if"], schema), fields["child"].count())
 
 
-def _part_every_value(conditions: Sequence[Condition]) -> bool:
+def _is_partition(conditions: Sequence[Condition]) -> bool:
     if len({c.feature for c in conditions}) != 1 or sum(c.missing for c in conditions) != 1:
         return False
     spans = sorted((c.gt, c.le) for c in conditions if isinstance(c, Range) and not c.no_values)

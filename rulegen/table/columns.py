@@ -65,7 +65,7 @@ class TypedColumn:
         return cls(stack([], size))
 
     def check(self, name: str) -> None:
-        """Raise what stands in the way of using the column."""
+        """Raise an error if the column cannot be used."""
         if self.stray:
             raise self.stray
         if self.overflowed:
@@ -144,7 +144,7 @@ class TextColumn:
 
     @cached_property
     def texts(self) -> pl.Series:
-        """By code. Like all that follows, it is for after the last chunk."""
+        """By code. Use this, and the methods below, only after the last chunk."""
         return self._categories.to_series()[: len(self._counts)]
 
     @cached_property

@@ -153,7 +153,7 @@ PLAIN_LEAKS: tuple[Leak, ...] = (
     (_is_source_port, "it is a source port, which is random and dates the capture"),
     (_is_clock_time, "it is a clock time, which would memorise the capture"),
 )
-"""Those that a column's first rows are enough to show."""
+"""The leaks that show in a column's first rows, without the labels."""
 
 LEAKS: tuple[Leak, ...] = (
     *PLAIN_LEAKS,

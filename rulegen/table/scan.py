@@ -31,7 +31,7 @@ _ROWS_FOR_THREADS = 10_000
 
 class Scan:
     def __init__(self, data: Data, reading: ReadOptions, most_texts: int) -> None:
-        """The data must bear reading twice. At first, a column stops at `most_texts` texts."""
+        """The data may be read twice. At first, a column stops at `most_texts` texts."""
         self._data, self._reading, self._most_texts = data, reading, most_texts
         self._headers: dict[tuple[str | None, Collection[str] | None], Header] = {}
         self._categorical: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""Columns that say the label again: by their name, their values and how closely they follow it."""
+"""Columns that repeat the label, told by their name, their values and how well they match it."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""A table's bytes, unpacked as they are read from whatever compresses or archives them."""
+"""A table's bytes, unpacked on the fly if they are compressed or in a zip archive."""
 
 from __future__ import annotations
 

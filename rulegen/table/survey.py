@@ -29,7 +29,7 @@ from rulegen.table.roles import LAST_COLUMN, Label, Roles, check_options, notice
 from rulegen.table.scan import Scan
 
 _SAMPLE_TEXTS = 20_000
-"""So many distinct texts show an id or a clock time, which then need not be read any further."""
+"""This many distinct texts are enough to recognise an id or a clock time, and stop reading it."""
 
 _FEW_CLASSES = 30
 
@@ -78,7 +78,7 @@ class Survey:
 def survey_table(
     data: Data, reading: ReadOptions, options: ColumnOptions, count_all: bool = False
 ) -> Survey:
-    """The data must bear reading twice. `count_all` reads even ids and clock times in full."""
+    """The data may be read twice. `count_all` reads even ids and clock times in full."""
     scan = Scan(data, reading, limits.CATEGORIES if count_all else _SAMPLE_TEXTS)
     scan.read(partial(_first_texts, options), partial(_unread, options))
     header = scan.header

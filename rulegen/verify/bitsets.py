@@ -1,4 +1,4 @@
-"""Sets of positions, held as the bits of an `int`."""
+"""Sets of positions, held as the bits of an `int`. Not shared with `rules`, which this checks."""
 
 from collections.abc import Iterator
 

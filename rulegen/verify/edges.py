@@ -15,11 +15,11 @@ from rulegen.model.values import number_text
 from rulegen.verify.bitsets import before, members
 from rulegen.verify.columns import MISSING, Column
 from rulegen.verify.search import uncovered
-from rulegen.verify.space import Box, OutOfPatienceError, Space, common
+from rulegen.verify.space import Box, OutOfStepsError, Space, common
 
 EDGE_RECORD_LIMIT = 20_000
 
-# Seeking where an edge shows takes a search, so that is bounded; other records make do without.
+# Finding a record whose verdict depends on an edge takes a search, so only this many get one.
 _RECORDS_SOUGHT = 5_000
 _STEPS_PER_RECORD = 40
 
@@ -46,7 +46,7 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
 
     @cache
     def deciding(box: int, column: int, cell: int) -> Record:
-        region = _turning_on(space, box, space.boxes[box] | {column: 1 << cell})
+        region = _decisive_part(space, box, space.boxes[box] | {column: 1 << cell})
         return decided(box) if region is None else space.record(region)
 
     def moved() -> Iterator[Record]:
@@ -59,17 +59,17 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
     return list({tuple(record.values()): record for record in islice(records, limit)}.values())
 
 
-def _turning_on(space: Space, box: int, region: Box) -> Box | None:
-    """Records of the region whose verdict turns on whether the box holds them, if easily found."""
+def _decisive_part(space: Space, box: int, region: Box) -> Box | None:
+    """Records of the region whose verdict depends on whether the box holds them, if easily found."""
     others = space.meeting(region, space.layer_of(box) ^ 1 << box)
-    space.patience = _STEPS_PER_RECORD
+    space.steps_left = _STEPS_PER_RECORD
     found = None
-    with suppress(OutOfPatienceError):
+    with suppress(OutOfStepsError):
         for rival in members(others & ~space.giving[space.verdicts[box]] & ~before(box)):
             found = uncovered(space, common(region, space.boxes[rival]), others & before(rival))
             if found is not None:
                 break
-    space.patience = math.inf
+    space.steps_left = math.inf
     return found
 
 

@@ -1,4 +1,4 @@
-"""How every box stands to some cells of one column, found for all boxes at once."""
+"""Which boxes lack some or all of a set of one column's cells, found for all boxes at once."""
 
 from collections.abc import Mapping
 from itertools import accumulate

@@ -16,7 +16,7 @@ from rulegen.verify.phrasing import condition, sayable
 from rulegen.verify.proof import earlier_than, rivals
 from rulegen.verify.sample import Sample
 from rulegen.verify.search import uncovered
-from rulegen.verify.space import Box, OutOfPatienceError, Space, common
+from rulegen.verify.space import Box, OutOfStepsError, Space, common
 
 _SEEDS_PER_REGION = 6
 _STEPS_PER_REGION = 5_000
@@ -29,7 +29,7 @@ def differing_regions(
     space = Space(old, new)
     survey = _Survey(space, Sample(space, rows), real=rows is not None)
     complete = False
-    with suppress(OutOfPatienceError):
+    with suppress(OutOfStepsError):
         complete = survey.run(most)
     regions = sorted(map(survey.describe, survey.found), key=lambda r: (r.rows, r.share))[::-1]
     features = tuple(replace(c.readers[0].feature, name=c.name) for c in space.columns)
@@ -53,7 +53,7 @@ class _Survey:
         """Find regions, the likely largest first. True if they leave no difference out."""
         for patch in self._patches():
             # The first difference settles the question; only the listing may be cut short.
-            self.space.patience = min(self.space.patience, most * _STEPS_PER_REGION)
+            self.space.steps_left = min(self.space.steps_left, most * _STEPS_PER_REGION)
             self.found.append(patch)
             self._widen(patch)
             self.found[:-1] = [old for old in self.found[:-1] if not _within(old.box, patch.box)]

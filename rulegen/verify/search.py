@@ -9,7 +9,7 @@ from rulegen.verify.space import Box, Space, common
 
 @dataclass(slots=True)
 class _Split:
-    """A column's cells, parted so that each part is searched by itself."""
+    """A column's cells, split so that each part is searched by itself."""
 
     column: int
     cells: int
@@ -28,7 +28,7 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
     region = space.whole | region
     splits: list[_Split] = []
     while boxes:
-        space.spend_patience()
+        space.take_step()
         short_on = _short_on(space, region, boxes, splits[-1].columns if splits else region)
         nearest, gaps = _nearest(boxes, short_on.values())
         if gaps:

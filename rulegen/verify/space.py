@@ -22,8 +22,8 @@ REFUSED = "(an error: not a number)"
 """Stands for the verdict on a record with text where the model reads a number."""
 
 
-class OutOfPatienceError(Exception):
-    """Only a search that was given a limit ends so; a proof has none."""
+class OutOfStepsError(Exception):
+    """A search ran out of steps. A proof has no such limit."""
 
 
 class Space:
@@ -36,7 +36,7 @@ class Space:
         """The boxes of each model."""
         self.giving: dict[str, int] = defaultdict(int)
         """The boxes with each verdict."""
-        self.patience = math.inf
+        self.steps_left = math.inf
         """The steps that searches may still take."""
         by_cells: list[dict[int, int]] = [defaultdict(int) for _ in self.columns]
         self._empty = 0
@@ -63,10 +63,10 @@ class Space:
             self.verdicts.append(verdict)
         return before(len(self.boxes)) ^ before(start)
 
-    def spend_patience(self) -> None:
-        self.patience -= 1
-        if self.patience < 0:
-            raise OutOfPatienceError
+    def take_step(self) -> None:
+        self.steps_left -= 1
+        if self.steps_left < 0:
+            raise OutOfStepsError
 
     def layer_of(self, box: int) -> int:
         return next(layer for layer in self.layers if layer >> box & 1)

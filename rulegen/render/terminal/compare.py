@@ -18,7 +18,7 @@ def render_comparison(found: Comparison) -> str:
     best = found.best
     rows = ([*_cells(entry), "best" if entry is best else ""] for entry in found.entries)
     table = aligned([*map(option_name, best.options), *_FIGURES, ""], rows)
-    return fill("comparison.txt.j2", found=found, table=table, best=best)
+    return fill("terminal/compare.txt.j2", found=found, table=table, best=best)
 
 
 def option_value(value: Any) -> str:

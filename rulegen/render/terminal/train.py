@@ -13,7 +13,7 @@ _TOP_RULES = 5
 
 def render_outcome(review: Review, folder: Path) -> str:
     return fill(
-        "outcome.txt.j2",
+        "terminal/train.txt.j2",
         review=review,
         policy=review.rules,
         top_rules=review.rules.rules[:_TOP_RULES],

@@ -104,4 +104,4 @@ def _conflict(result: Verification) -> Iterator[str]:
         yield "The form is `standalone`, but not every rule is true alone."
         yield f"  {earlier} and {later} on"
         yield f"  {_record(found.record)}"
-        yield "  Part the two rules, or set `form: ordered`."
+        yield "  Narrow one of the two rules, or set `form: ordered`."

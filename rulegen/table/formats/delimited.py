@@ -1,4 +1,4 @@
-"""Text parted by commas, semicolons, tabs, pipes or spaces."""
+"""Text separated by commas, semicolons, tabs, pipes or spaces."""
 
 import csv
 import io

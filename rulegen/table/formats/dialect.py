@@ -1,4 +1,4 @@
-"""How a kind of delimited text parts and quotes its cells."""
+"""How a kind of delimited text separates and quotes its cells."""
 
 import csv
 import re
@@ -22,7 +22,7 @@ class Dialect:
     comment: str | None = None
 
     def rows(self, lines: Iterable[str], sample: str) -> "Reader":
-        """Padding stays, as part of a name's spelling, unless the sample shows it hides quotes."""
+        """Spaces after a separator are kept, unless the sample has quotes that follow them."""
         padded_quote = f"{re.escape(self.separator)} +{self.quote}"
         hides_quotes = self.quote and self.separator != " " and re.search(padded_quote, sample)
         return csv.reader(

@@ -21,7 +21,7 @@ class KeyedTable:
     def __init__(self, wanted: Wanted, path: str | None = None) -> None:
         self._wanted, self._path = wanted, path
         self._places: dict[Any, int] = {}
-        """The furthest that each key has come in a record, which orders them in any case."""
+        """Each key's latest position in any record, which gives the columns a stable order."""
         self._rivals: set[str] = set()
         """Names that one record spelt in two ways, and which are therefore two columns."""
         self._spellings: dict[str, list[Any]] = {}

@@ -22,7 +22,7 @@ _CELLS_PER_CHUNK = 1_000_000
 
 
 class Records:
-    """Skips what is no record, refuses a ragged row, and takes a new header if one turns up."""
+    """Skips blank lines and comments, refuses a ragged row, and follows a new header."""
 
     def __init__(
         self,
@@ -134,6 +134,6 @@ class Records:
             return False
         raise self._lines.error(
             f"The row has {counted(len(row), 'cell')}, but the table has "
-            f"{width}. Mend or remove the row; a cell that holds the separator needs quotes.",
+            f"{width}. Fix or remove the row; a cell that holds the separator needs quotes.",
             line,
         )

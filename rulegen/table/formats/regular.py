@@ -17,7 +17,7 @@ from rulegen.table.header import Header
 Columns = dict[int, pl.Series]
 
 FEW_ROWS = 50
-"""Up to here `csv` is the faster; and so many show which columns hold only numbers."""
+"""A block with no more rows is left to `csv`. As many are sampled to find the number columns."""
 
 _LINE_FEED, _RETURN = b"\n\r"
 
@@ -97,7 +97,7 @@ class RegularParser:
 
 
 def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
-    """None unless every record has the same width and is quoted by the book."""
+    """None unless every record has the same width and is quoted as RFC 4180 says."""
     unknown_to_polars = [dialect.escape, dialect.comment, "  " if dialect.separator == " " else ""]
     if block.endswith(b"\r\r\n") or any(
         mark and mark.encode() in block for mark in unknown_to_polars
