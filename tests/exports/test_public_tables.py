@@ -1,6 +1,7 @@
 """The default policy for each benchmark table, in every target, against its tree."""
 
 from functools import cache
+from itertools import compress
 
 import pyarrow as pa
 import pyarrow.csv
@@ -34,11 +35,25 @@ def trained(name):
     return result.rules, table, [*tree.predict(real.to_pylist()), *edge_verdicts]
 
 
-@for_targets("apply", "python", *QUERIES, "sigma")
+@for_targets("apply", "python", *QUERIES)
 @pytest.mark.parametrize("name", TABLES)
 def test_every_test_row_and_edge_record(target, name):
     rules, table, expected = trained(name)
     assert target.verdicts(rules, table) == expected
+
+
+@for_targets("sigma")
+@pytest.mark.parametrize("name", TABLES)
+def test_sigma_but_for_unseen_values_that_differ_only_in_case(target, name):
+    """Sigma ignores letter case, and `cased` is kept for values that are known to clash."""
+    rules, table, expected = trained(name)
+    kept = [True] * table.num_rows
+    for feature, seen in rules.training.categories.items():
+        twins = {category.swapcase() for category in seen} - seen
+        for row, category in enumerate(table[feature].to_pylist()):
+            kept[row] &= category not in twins
+    assert sum(kept) > 0.75 * table.num_rows
+    assert target.verdicts(rules, table.filter(kept)) == list(compress(expected, kept))
 
 
 @for_targets("predicates-portable-sqlite", "predicates-duckdb", "predicates-postgresql")

@@ -75,7 +75,7 @@ def test_default_verdicts_and_dead_rules_get_no_file(caplog):
     allowed, dead = Rule((above("x", 5),), "normal"), Rule((above("x", 9),), "dos", "dead")
     (document,) = documents(policy([X], allowed, dead, Rule((above("x", 0),), "scan")))
     assert document["rulegen"]["verdict"] == "scan"
-    assert "rule dead can never fire" in caplog.text
+    assert "Rule dead can never fire" in caplog.text
 
 
 def test_long_titles_and_like_ids_stay_distinct():
@@ -118,7 +118,7 @@ def test_a_small_threshold_is_a_number_to_yaml():
 
 def test_a_field_that_sigma_cannot_name_is_refused_until_it_is_renamed():
     rules = policy([Feature("a|b", "number")], Rule((above("a|b", 0),), "attack", "r-1"))
-    with pytest.raises(InputError, match=r"rule r-1 .*--field-map"):
+    with pytest.raises(InputError, match=r"Rule r-1 .*--field-map"):
         documents(rules)
     assert "Kusto" not in documents(rules, field_map={"a|b": "ab"})[0]["description"]
     assert "Kusto" in documents(rules, field_map={"a|b": "a.b"})[0]["description"]

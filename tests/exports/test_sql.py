@@ -226,13 +226,13 @@ def two_names(first, second):
     ],
 )
 def test_a_name_that_the_engine_would_misread_is_refused(dialect, names, reason):
-    with pytest.raises(InputError, match=f"rule r-1 .*{reason}"):
+    with pytest.raises(InputError, match=f"Rule r-1 .*{reason}"):
         sql(two_names(*names), dialect=dialect)
 
 
 def test_a_value_that_sql_cannot_hold_is_refused():
     rules = policy([Feature("c", "category")], Rule((one_of("c", "a\0"),), "attack", "r-1"))
-    with pytest.raises(InputError, match=r"rule r-1 .*no way to write"):
+    with pytest.raises(InputError, match=r"Rule r-1 .*no way to write"):
         sql(rules)
 
 
