@@ -141,7 +141,7 @@ def always_holds(condition: Condition) -> bool:
 
 
 def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...] | None:
-    """All of them at once, with one condition for each feature; None if no record can satisfy that."""
+    """All of them at once, as one condition for each feature; None if no record satisfies them."""
     merged: dict[str, Condition] = {}
     for condition in conditions:
         earlier = merged.get(condition.feature)

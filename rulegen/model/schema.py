@@ -26,7 +26,7 @@ class Feature:
     stand_in: Value = None
     """Where training saw no missing value: the value that a missing one is treated as.
 
-    It is only for wording. Each condition's `missing` flag decides, and learned flags agree with it.
+    It adds no meaning. Each condition's `missing` flag decides, and learned flags agree with it.
     """
     booleans: tuple[str, str] | None = None
     """How a true/false column spelt (false, true). Any other spelling of them reads as these."""

@@ -93,7 +93,7 @@ def _read_rule(entry: Entry, schema: Schema) -> Rule:
     for item in fields["if"].items():
         condition = read_condition(item, schema)
         if condition.feature in conditions:
-            item.fail(f"{condition.feature!r} is tested twice in this rule. Join the two conditions.")
+            item.fail(f"{condition.feature!r} is in this rule twice. Join the two conditions.")
         conditions[condition.feature] = condition
     return Rule(
         conditions=tuple(c for c in conditions.values() if not always_holds(c)),

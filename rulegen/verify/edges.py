@@ -60,7 +60,7 @@ def edge_records(*models: Model, limit: int = EDGE_RECORD_LIMIT) -> list[Record]
 
 
 def _decisive_part(space: Space, box: int, region: Box) -> Box | None:
-    """Records of the region whose verdict depends on whether the box holds them, if easily found."""
+    """Records of the region whose verdict depends on being in the box, if they are easily found."""
     others = space.meeting(region, space.layer_of(box) ^ 1 << box)
     space.steps_left = _STEPS_PER_RECORD
     found = None
