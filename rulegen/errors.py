@@ -1,8 +1,10 @@
 """The errors that a user can cause, and can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from os import PathLike
+
+from rulegen.phrases import option_name
 
 
 class RulegenError(Exception):
@@ -46,3 +48,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def bad_option(keyword: str, wanted: str, value: object, hint: str = "") -> InputError:
+    return InputError(f"--{option_name(keyword)} must be {wanted}, not {value!r}.{hint}")
+
+
+def check_choice(keyword: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        hint = suggestion(str(value), choices)
+        raise bad_option(keyword, f"one of {', '.join(choices)}", value, hint)

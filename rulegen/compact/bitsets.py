@@ -94,13 +94,13 @@ def weigh_terms(
 
 
 @kernel
-def step_behind(left: Bits, right: Bits, other: Bits, other_right: Bits, costs: Ints) -> int:
-    """The gain when a rule that has the rows `left` moves behind another, which takes its share."""
+def step_behind(own: Bits, correct: Bits, other: Bits, other_correct: Bits, costs: Ints) -> int:
+    """The gain when a rule moves behind another. The rows that both match leave `own`."""
     gain = 0
     for at in range(len(costs)):
-        taken = left[at] & other[at]
-        left[at] ^= taken
-        gain += _net(taken, other_right[at], right[at]) * costs[at]
+        taken = own[at] & other[at]
+        own[at] ^= taken
+        gain += _net(taken, other_correct[at], correct[at]) * costs[at]
     return gain
 
 
@@ -115,7 +115,7 @@ def histograms(
     stride = 1
     while rows > most_rows * stride and stride < WORD:
         stride *= 2
-    comb = np.uint64(0)
+    comb = np.uint64(0)  # every `stride`th bit
     for bit in range(0, WORD, stride):
         comb |= _ONE << np.uint64(bit)
 

@@ -1,4 +1,4 @@
-"""The rows that the search answers to, and what a wrong verdict costs on each.
+"""The rows that the search is scored on, and what a wrong verdict costs on each.
 
 A cost of 1 is one ordinary training row. Equal rows are merged, and come out in an order that
 depends only on what they hold.
@@ -22,8 +22,8 @@ _ROWS_OF_EACH_CLASS = 500
 _THINNING_ROUNDS = 8
 
 _CLASS_BONUS = 12
-_MOST_BONUS_A_ROW = 3
-_BENEFIT_OF_THE_DOUBT = 5
+_MOST_BONUS_PER_ROW = 3
+_AGREEMENT_PRIOR = 5
 
 
 def evidence(dataset: Dataset, start: RuleSet) -> Dataset:
@@ -67,7 +67,7 @@ def _agreement(groups: NDArray[Any], labels: Ints, costs: Floats) -> Floats:
     total = np.bincount(group, costs)
     commonest = np.zeros(len(total))
     np.maximum.at(commonest, group, np.bincount(pair, costs)[pair])
-    share: Floats = (commonest + _BENEFIT_OF_THE_DOUBT) / (total + _BENEFIT_OF_THE_DOUBT)
+    share: Floats = (commonest + _AGREEMENT_PRIOR) / (total + _AGREEMENT_PRIOR)
     return share[group]
 
 
@@ -82,6 +82,6 @@ def _thinning(costs: Floats, most_rows: int) -> float:
 def _rarity(labels: Ints, costs: Floats) -> Floats:
     """Each class shares a bonus among its rows, so that even a very rare one pays for a rule."""
     total, rows = np.bincount(labels, costs)[labels], np.bincount(labels)[labels]
-    bonus = np.minimum(_CLASS_BONUS, _MOST_BONUS_A_ROW * np.maximum(total, rows))
+    bonus = np.minimum(_CLASS_BONUS, _MOST_BONUS_PER_ROW * np.maximum(total, rows))
     factors: Floats = 1 + bonus / total
     return factors

@@ -91,7 +91,7 @@ def _best_cut(
 
 @helper
 def _are_alike(slot: int, other: int, good: Histograms, bad: Histograms) -> bool:
-    """No best cut parts two slots that are both all helped, or both all harmed."""
+    """The best cut never falls between two slots that are both all helped, or both all harmed."""
     return bool(good[slot] + good[other] == 0) | bool(bad[slot] + bad[other] == 0)
 
 

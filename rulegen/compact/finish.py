@@ -37,7 +37,7 @@ def _rows(grid: Grid, condition: Condition) -> Bits:
 
 
 def _condition(grid: Grid, term: Term, node: Bits, stakes: Stakes, alerts: bool) -> Condition:
-    """`node` is the rows whose fate this term settles. What they do not show leans to no alert."""
+    """`node` is the rows that this term alone decides. A value that none has gives no alert."""
     feature, column = grid.schema.features[term.feature], grid.slots[term.feature].column
     ranks = grid.data.ranked(feature.name).ranks
     helped, harmed = map(rows_in, stakes.within(node))

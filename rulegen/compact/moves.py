@@ -85,9 +85,9 @@ class Mover:
         grid, drafts = self._grid, list(drafts)
         for _ in range(min(len(drafts) // 2, _MOST_RULES_MOVED)):
             moved = drafts.pop(self._rng.randrange(len(drafts)))
-            left, right = moved.rows.copy(), grid.classes[moved.verdict]
+            own, correct = moved.rows.copy(), grid.classes[moved.verdict]
             steps = [
-                step_behind(left, right, other.rows, grid.classes[other.verdict], grid.costs)
+                step_behind(own, correct, other.rows, grid.classes[other.verdict], grid.costs)
                 for other in drafts
             ]
             gains = np.cumsum([0, *steps])

@@ -43,7 +43,7 @@ class Shaper:
         self._bit_scratch = np.zeros((2, len(grid.costs)), dtype=np.uint64)
 
     def _random_features(self) -> Codes:
-        """About half of those that vary. Leaving the best out is how others get their turn."""
+        """About half of those that vary. Leaving some out lets weaker features be tried."""
         varied = np.flatnonzero(self._grid.varies).tolist()
         count = min(max(len(varied) // 2, _FEWEST_FEATURES_OFFERED), _MOST_FEATURES_OFFERED)
         return np.array(sorted(self._rng.sample(varied, min(count, len(varied)))), dtype=np.uint16)

@@ -47,7 +47,7 @@ def number_slots(column: Ranked, mass: Floats, known: Iterable[Condition]) -> Sl
 
 
 def category_slots(column: Ranked, known: Iterable[Condition]) -> Slots:
-    """A slot for each common category. Rarer ones share, unless a known condition parts them."""
+    """A slot for each common category. Rare ones share, unless a known condition splits them."""
     present, rows = np.unique(column.ranks[~column.is_missing()], return_counts=True)
     answers = np.zeros(len(present), dtype=np.uint64)
     for condition in known:

@@ -121,7 +121,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table, tree = as_table(X), self.tree_
         validate_data(self, table, reset=False, skip_check_array=True)
-        if self._descent.takes_as_it_is(table):
+        if self._descent.can_read_directly(table):
             return self._descent.of_array(table)
         names = column_names(self)
         table, reading = renamed(table, names), ReadOptions(names=names)

@@ -1,4 +1,4 @@
-"""`Tree.decide`, compiled. An estimator has loaded numba to fit, so it can predict by it too."""
+"""`Tree.decide`, compiled. Fitting has loaded numba already, so predicting can use it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class _Nodes(NamedTuple):
 
 
 class Descent:
-    """The way down a grown tree, for rows that it was not grown on."""
+    """Finds the leaf that each new row reaches in a grown tree."""
 
     def __init__(self, grown: Grown, training: Dataset) -> None:
         splits, features = grown.splits, training.schema.features
@@ -53,7 +53,7 @@ class Descent:
         among_used = np.where(grown.is_split, self._used.searchsorted(splits.feature), _LEAF)
         self._on_used_columns = self._on_all_columns._replace(column=among_used)
 
-    def takes_as_it_is(self, table: Any) -> bool:
+    def can_read_directly(self, table: Any) -> bool:
         return isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not self._categories
 
     def of_array(self, array: NDArray[Any]) -> Ints:
@@ -73,7 +73,7 @@ class Descent:
         return _leaves(self._on_used_columns, cells, rows.size)
 
     def _numbers(self, name: str, column: Column) -> Floats:
-        """A category stands as its rank among those of training."""
+        """Numbers as they are; a category as its rank among the training categories."""
         if isinstance(column, Numbers):
             return column.values
         known = self._categories[name]

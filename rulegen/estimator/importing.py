@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from rulegen.errors import InputError
+from rulegen.errors import InputError, check_choice
 from rulegen.estimator import classes
 from rulegen.estimator.classifier import RuleTreeClassifier
 from rulegen.estimator.inputs import column_names
@@ -18,7 +18,6 @@ from rulegen.model import Branch, Feature, Form, Node, Range, Schema
 from rulegen.pipeline.policy import DecisionTree, Policy
 from rulegen.pipeline.proving import proved_rules
 from rulegen.pipeline.result import Result
-from rulegen.pipeline.settings import TrainOptions
 from rulegen.table.header import Header
 from rulegen.version import __version__
 
@@ -37,9 +36,9 @@ def from_sklearn(
     """Rules that give a fitted `DecisionTreeClassifier`'s verdict on every input that it accepts.
 
     `class_names` is in the order of `model.classes_`, or maps those to names. `benign` is one of
-    the names; it is the default verdict. A fitted `RuleTreeClassifier` is taken as it stands.
+    the names; it is the default verdict. A fitted `RuleTreeClassifier` is used unchanged.
     """
-    TrainOptions(form=form)
+    check_choice("form", form, get_args(Form))
     fitted = _fitted_tree(model)
     if isinstance(fitted, RuleTreeClassifier):
         if any(given is not None for given in (feature_names, class_names, benign)):
@@ -83,7 +82,7 @@ def _fitted_tree(model: Any) -> Any:
     if not hasattr(model, "tree_"):
         raise InputError("The tree is not fitted yet. Call its fit method first.")
     if getattr(model, "n_outputs_", 1) > 1:
-        raise InputError("The tree has several outputs, and a policy one verdict. Fit it on one.")
+        raise InputError("The tree has several outputs, but a policy gives one verdict. Fit one.")
     return model
 
 

@@ -60,10 +60,10 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _seed(random_state: Any, asks_for_chance: Any) -> int:
-    """None draws afresh only for a tree that was asked to be random. Any other repeats."""
+def _seed(random_state: Any, is_random: Any) -> int:
+    """None means a fresh seed only if the options ask for a random tree, so others repeat."""
     if isinstance(random_state, Integral):
         return int(random_state)
-    if random_state is None and not asks_for_chance:
+    if random_state is None and not is_random:
         return LearnOptions.seed
     return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))

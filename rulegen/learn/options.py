@@ -1,13 +1,12 @@
 """What a user can ask of learning, and what each algorithm and criterion stands for."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
-from rulegen.errors import InputError, suggestion
-from rulegen.phrases import option_name
+from rulegen.errors import InputError, bad_option, check_choice
 
 
 class Criterion(NamedTuple):
@@ -78,20 +77,22 @@ class LearnOptions:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _check_choice("algorithm", self.algorithm, ALGORITHMS)
-        _check_choice("criterion", self.criterion_name, CRITERIA)
-        _check_choice("prune", self.pruning, PRUNING_METHODS)
-        _check_choice("splitter", self.splitter, SPLITTERS)
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
+        check_choice("criterion", self.criterion_name, CRITERIA)
+        check_choice("prune", self.pruning, PRUNING_METHODS)
+        check_choice("splitter", self.splitter, SPLITTERS)
         for name, least in _LEAST_COUNTS.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-                _refuse(name, f"a whole number, {least} or more", value)
+                raise bad_option(name, f"a whole number, {least} or more", value)
         for name, most in _MOST_AMOUNTS.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= most):
-                _refuse(name, "0 or more" if most == math.inf else f"from 0 to {most}", value)
+                raise bad_option(
+                    name, "0 or more" if most == math.inf else f"from 0 to {most}", value
+                )
         if self.max_fpr is not None and not 0 < self.max_fpr < 1:
-            _refuse("max_fpr", "a rate between 0 and 1, such as 0.01", self.max_fpr)
+            raise bad_option("max_fpr", "a rate between 0 and 1, such as 0.01", self.max_fpr)
         if self.ccp_alpha is not None and self.pruning != "ccp":
             raise InputError(f"--ccp-alpha is for --prune ccp, not {self.pruning}: drop one.")
         self._check_max_features()
@@ -117,23 +118,14 @@ class LearnOptions:
     def _check_max_features(self) -> None:
         wanted = self.max_features
         if isinstance(wanted, str):
-            _check_choice("max_features", wanted, _FEATURE_COUNTS)
+            check_choice("max_features", wanted, _FEATURE_COUNTS)
         elif wanted is not None and not 0 < wanted <= (1 if isinstance(wanted, float) else wanted):
-            _refuse("max_features", "a count, a share up to 1.0, sqrt or log2", wanted)
+            raise bad_option("max_features", "a count, a share up to 1.0, sqrt or log2", wanted)
 
     def _check_class_weight(self) -> None:
         if isinstance(self.class_weight, str):
-            _check_choice("class_weight", self.class_weight, ("balanced",))
+            check_choice("class_weight", self.class_weight, ("balanced",))
             return
         for weight in (self.class_weight or {}).values():
             if not 0 <= weight < math.inf:
-                _refuse("class_weight", "a finite number, 0 or more", weight)
-
-
-def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        _refuse(name, f"one of {', '.join(choices)}", value, suggestion(str(value), choices))
-
-
-def _refuse(name: str, wanted: str, value: object, hint: str = "") -> NoReturn:
-    raise InputError(f"--{option_name(name)} must be {wanted}, not {value!r}.{hint}")
+                raise bad_option("class_weight", "a finite number, 0 or more", weight)

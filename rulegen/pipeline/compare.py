@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from rulegen import store
-from rulegen.errors import InputError
+from rulegen.errors import InputError, bad_option
 from rulegen.evaluate.trees import tree_scores
 from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn.crossvalidation import Contest
@@ -81,7 +81,7 @@ def _draw(found: Comparison, path: Path) -> None:
 
 def _check(run: TrainOptions, folds: int, plot: str | PathLike[str] | None) -> None:
     if folds < 2:
-        raise InputError(f"--folds must be 2 or more, not {folds}.")
+        raise bad_option("folds", "2 or more", folds)
     if plot is not None and Path(plot).suffix.lower() not in (".svg", ".png"):
         raise InputError("--plot needs a name that ends in .svg or .png.", path=plot)
     if run != TrainOptions(form=run.form, validation=run.validation):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rulegen.errors import InputError
+from rulegen.errors import bad_option
 from rulegen.findings.difference import (
     Difference,
     Flips,
@@ -32,7 +32,7 @@ def diff(
 ) -> Difference:
     """Compare two policies or trees, overrides included, listing at most `regions` regions."""
     if regions < 1:
-        raise InputError(f"--regions must be at least 1, not {regions}.")
+        raise bad_option("regions", "at least 1", regions)
     old, new = as_model(old), as_model(new)
     flips, flipped = (None, None) if data is None else _flips(old, new, data, reading)
     step("Comparing verdicts on every possible record")
