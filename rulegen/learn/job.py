@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from rulegen.learn.sample import Sample
 from rulegen.learn.stand_ins import stand_in_ranks
 from rulegen.learn.unknowns import completed
 from rulegen.model import Schema, Tree
+from rulegen.model.values import Value
 from rulegen.numerics.kernel import Floats, Ints
 
 VALIDATION_FOLDS = 3
@@ -61,7 +63,7 @@ class Job:
     def schema(self) -> Schema:
         schema = self.training.schema
         features = tuple(
-            replace(feature, stand_in=None if rank < 0 else levels.item(rank))
+            replace(feature, stand_in=None if rank < 0 else _stand_in(levels.item(rank)))
             for feature, levels, rank in zip(
                 schema.features, self.training.levels, self.stand_ins, strict=True
             )
@@ -118,3 +120,8 @@ def best_first(grown: Grown, impurity: Floats, most_leaves: int) -> Grown:
             for child in range(first_child[node], first_child[node] + grown.splits.fanout[node]):
                 heapq.heappush(waiting, (-gain[child], child))
     return grown.keeping(kept)
+
+
+def _stand_in(typical: Value) -> Value:
+    """A policy holds only finite numbers, so each rule then says where a missing value goes."""
+    return None if typical in (math.inf, -math.inf) else typical
