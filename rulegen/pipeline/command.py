@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+
 from rulegen.errors import InputError, suggestion
 from rulegen.model.values import cell_text
 from rulegen.phrases import option_name
@@ -27,7 +29,9 @@ def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
         if field.default == ():  # an option that may repeat also takes a single value
             values = value if isinstance(value, list | tuple | set) else [value]
             value = tuple(map(cell_text, values))
-        given[field.name] = value
+        elif field.type == str | None:  # a frame's columns may be named by numbers
+            value = str(value)
+        given[field.name] = value.item() if isinstance(value, np.generic) else value
     return kind(**given)
 
 
