@@ -19,6 +19,7 @@ from rulegen.model import (
 )
 from rulegen.model.condition import always_holds
 from rulegen.model.formats import RULES, RULES_FORMAT
+from rulegen.model.labels import known_benign, label_key
 from rulegen.store.entry import Entry
 from rulegen.store.shared_keys import (
     CONDITION_KEYS,
@@ -44,8 +45,15 @@ def load_rules(path: str | Path) -> RuleSet:
     rules = with_ids(_read_rules(fields["rules"], schema))
     classes = {*schema.classes, schema.default, *(rule.verdict for rule in rules)}
     form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
-    policy = RuleSet(replace(schema, classes=tuple(sorted(classes))), rules, form)
+    schema = replace(schema, classes=tuple(sorted(classes)))
+    policy = RuleSet(replace(schema, benign=schema.benign or _benign_by_name(schema)), rules, form)
     return _with_claims(policy, fields)
+
+
+def _benign_by_name(schema: Schema) -> str | None:
+    """The class that `train` would take for benign; the default, if several are so named."""
+    by_key = {label_key(name): name for name in (schema.default, *schema.classes)}
+    return next((by_key[key] for key in known_benign(schema.label, by_key)), None)
 
 
 class Overrides:

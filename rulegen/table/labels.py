@@ -1,7 +1,6 @@
 """Which column is the label, which of its values are one class, and which class is benign."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +8,17 @@ from dataclasses import dataclass
 from rulegen import phrases
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Schema
+from rulegen.model.labels import (
+    ATTACK,
+    BENIGN_WORDS,
+    known_benign,
+    label_key,
+    name_words,
+    says_benign,
+)
 from rulegen.model.values import MISSING_SPELLINGS, name_key
 from rulegen.table import limits
 from rulegen.table.header import Header, Heading, plainness
-
-ATTACK = "attack"
 
 USUAL_LABEL_NAMES = ("label", "labels", "class", "target")
 _LABEL_NAMES = (
@@ -27,34 +32,8 @@ _ENDS_IN_LABEL = r"(?!.*(flow|mpls|ipv6|dns|domain)).* label"
 # These also name features, so they count only if the column has a benign class.
 _POSSIBLE_LABEL_NAMES = ("action", "category", "type", "traffic type", "result", "threat", "tag")
 
-BENIGN_WORDS = frozenset(
-    {"benign", "normal", "legitimate", "legit", "benigntraffic", "normaltraffic", "正常", "良性"}
-    | {"nonattack", "noattack", "notattack", "nonmalicious", "notmalicious", "正常流量"}
-)
-_ALLOWING_WORDS = frozenset(
-    {"allow", "allowed", "accept", "accepted", "permit", "permitted", "pass", "允许"}
-    | {"clean", "good", "safe", "ok"}
-)
-_TWO_VALUED = (("0", "1"), ("false", "true"), ("f", "t"))
-
 # `None` and `NULL` are names of classes too (no attack; a kind of scan), and `-` may be one.
 _NO_LABEL = frozenset(MISSING_SPELLINGS) - {"None", "NULL", "null", "-"}
-
-
-def name_words(name: str) -> list[str]:
-    """`srcIP`, `Src IP` and `src_ip` all give `src` and `ip`."""
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return re.findall(r"[^\W_]+", spaced.lower())
-
-
-def label_key(label: str) -> str:
-    """Labels with the same key are one class: `Normal`, `normal.`; `1`, `1.0`."""
-    key = unicodedata.normalize("NFC", name_key(label))
-    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", key).removesuffix(".") or key
-
-
-def says_benign(label: str, words: Collection[str] = BENIGN_WORDS | _ALLOWING_WORDS) -> bool:
-    return re.sub(r"[ ._-]", "", name_key(label)) in words
 
 
 def _named(header: Header, names: Sequence[str]) -> list[Heading]:
@@ -108,7 +87,7 @@ def find_classes(
         if rows and (text.strip() not in no_label or label_key(text) in asked)
     }
     spelling = _commonest_spellings(labelled)
-    benign_keys = _asked_benign(column, asked, spelling) or _known_benign(column, spelling)
+    benign_keys = _asked_benign(column, asked, spelling) or known_benign(column, spelling)
     benign_name = (spelling[benign_keys[0]] or "benign") if benign_keys else None
     if binary:
         _check_binary(column, benign_name, spelling.values())
@@ -144,21 +123,6 @@ def _asked_benign(column: str, asked: list[str], spelling: Mapping[str, str]) ->
             advice = suggestion(key, spelling.values()) or f" It has {listed(spelling.values())}."
             raise InputError(f"No row has the --benign value {key!r}.{advice}", column=column)
     return asked
-
-
-def _known_benign(column: str, spelling: Mapping[str, str]) -> list[str]:
-    if named := [key for key in spelling if says_benign(key)]:
-        return named
-    for no, yes in _TWO_VALUED:
-        if spelling.keys() == {no, yes}:
-            return [yes if _asks_if_benign(column) else no]
-    return ["none"] if "none" in spelling and ATTACK in name_words(column) else []
-
-
-def _asks_if_benign(column: str) -> bool:
-    """In a column such as `is_benign`, it is 1 that means benign."""
-    words = name_words(column)
-    return any(map(says_benign, words)) and {"not", "non", "or", "vs", ATTACK}.isdisjoint(words)
 
 
 def _check_binary(column: str, benign: str | None, classes: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.table.labels import BENIGN_WORDS, label_key, says_benign
+from rulegen.model.labels import BENIGN_WORDS, label_key, says_benign
 from rulegen.table.profile import Profile
 
 _BEFORE = "(is|sub|detailed|binary|multi|true|orig|original|traffic|encoded|main){0,2}"

@@ -129,3 +129,23 @@ def test_a_damaged_tree_is_refused(damage, message, tmp_path):
     (tmp_path / "tree.json").write_text(json.dumps(document))
     with pytest.raises(InputError, match=message):
         store.load_tree(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("default", "verdict", "benign"),
+    [
+        ("normal", "attack", "normal"),
+        ("BENIGN", "allow", "BENIGN"),
+        ("block", "allow", "allow"),
+        ("0", "1", "0"),
+        ("dos", "probe", None),
+    ],
+)
+def test_the_benign_class_is_known_by_its_name(tmp_path, default, verdict, benign):
+    text = f"""
+        format: rulegen/1
+        default: {default}
+        features: {{bytes: {{type: number}}}}
+        rules: [{{if: [{{feature: bytes, gt: 1}}], then: {verdict}}}]
+    """
+    assert load(tmp_path, text).schema.benign == benign
