@@ -158,7 +158,22 @@ def _is_surely_header(row: Row, below: Sequence[Row], names: Sequence[str]) -> b
 
 
 def _may_be_header(row: Row, below: Sequence[Row]) -> bool:
-    """Words that mostly do not come again below; or 0, 1, 2 and so on, as pandas writes."""
+    """Words that mostly do not come again below, or columns that are named by numbers."""
+    columns = _cells_below(row, below)
     if any(map(is_number, row)):
-        return len(row) > 3 and list(row) == list(map(str, range(len(row))))
-    return sum(cell in under for cell, under in _cells_below(row, below)) <= len(row) / 2
+        return _is_numbered_header(columns)
+    return sum(cell in under for cell, under in columns) <= len(row) / 2
+
+
+def _is_numbered_header(columns: Sequence[tuple[str, list[str]]]) -> bool:
+    """0, 1, 2 and so on, as pandas writes; or numbers such as ports, then a label's name."""
+    numbers = [cell.strip() for cell, _ in columns if is_number(cell)]
+    words = [(cell, under) for cell, under in columns if not is_number(cell)]
+    are_names = all(_is_word(cell) and cell not in under for cell, under in words)
+    if not are_names or len(set(numbers)) < len(numbers):
+        return False
+    if len(numbers) > 2 and len(columns) > 3 and numbers == list(map(str, range(len(numbers)))):
+        return True
+    last, under = columns[-1]
+    names_numbers = last.strip()[0].isalpha() and all(map(is_number, under))
+    return bool(under) and names_numbers and all(map(str.isdecimal, numbers))
