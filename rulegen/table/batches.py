@@ -22,7 +22,8 @@ from rulegen.table.reading import read_chunks
 
 Labels = Literal["required", "optional", "ignored"]
 
-_ROWS_TO_SHOW_A_KEY = 100_000
+_MOST_ROWS_WITHOUT_A_KNOWN_KEY = 100_000
+_ROWS_TO_WAIT_IN_A_PIPE = 1000
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,11 @@ def read_batches(
         reader.check(chunk)
         if chunk.size:
             held.append(reader.batch(chunk, source))
-        # Records with none of the model's keys get verdicts only once others show it is the log.
+        # Hold rows back until one has a key that the model knows: this may be the wrong log.
         if reader.knows_a_column:
             yield from held
             held.clear()
-        elif sum(batch.rows.size for batch in held) > _ROWS_TO_SHOW_A_KEY:
+        elif sum(batch.rows.size for batch in held) > _MOST_ROWS_WITHOUT_A_KNOWN_KEY:
             break
     reader.check_keys()
 
@@ -96,6 +97,7 @@ class _BatchReader:
         self._latest: tuple[Header, _Found] | None = None
         self._last_chunk: Chunk | None = None
         self._seen: set[str] = set()
+        self._rows = 0
         self.knows_a_column = not features
 
     def _find(self, header: Header) -> _Found:
@@ -135,16 +137,24 @@ class _BatchReader:
         self.knows_a_column = self.knows_a_column or any(
             chunk.header.find(f.source, f.name) for f in (*self._features, *self._schema.features)
         )
+        before, self._rows = self._rows, self._rows + chunk.size
+        may_never_end = chunk.has_lines and chunk.share_read is None
+        if may_never_end and before < _ROWS_TO_WAIT_IN_A_PIPE <= self._rows:
+            for name, _, advice in self._unseen(chunk.header):
+                log.warning(f"No record so far has the key {name!r}, so it is missing.{advice}")
+
+    def _unseen(self, header: Header) -> Iterator[tuple[str, str, str]]:
+        """Each key that is needed and has not come, with its purpose and the nearest name."""
+        for name, purpose, _ in self._needs(header):
+            if name not in self._seen:
+                yield name, purpose, suggestion(name, [heading.name for heading in header])
 
     def check_keys(self) -> None:
-        """Where rows leave out their unset keys, only the end shows what never came."""
+        """Report keys that no record had. JSON leaves out unset keys, so only the end shows it."""
         if self._last_chunk is None:
             return
         header, path = self._last_chunk.header, self._last_chunk.path
-        for name, purpose, _ in self._needs(header):
-            if name in self._seen:
-                continue
-            advice = suggestion(name, [heading.name for heading in header])
+        for name, purpose, advice in self._unseen(header):
             if not self.knows_a_column:
                 problem = (
                     f"No record has any of the policy's keys, such as {self._features[0].name!r}."

@@ -78,6 +78,18 @@ def test_a_json_key_that_never_comes_is_a_warning(policy):
     assert "No record has the key 'service'" in result.stderr
 
 
+def test_a_pipe_that_stays_open_is_warned_of_a_key_that_has_not_come(policy):
+    command = [sys.executable, "-m", "rulegen", "apply", policy, "-"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with ThreadPoolExecutor(1) as waiting, subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            print('{"dst_port": 1, "servce": "dns"}\n' * 1000, file=process.stdin, flush=True)
+            warning = waiting.submit(process.stderr.readline).result(timeout=60)
+        finally:
+            process.stdin.close()
+    assert "has the key 'service', so it is missing. Did you mean 'servce'?" in warning
+
+
 def test_keep_copies_cells_but_never_a_formula(policy):
     cells = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "-1", "-1.5e3", "-", "080", "a\nb"]
     text = io.StringIO()
