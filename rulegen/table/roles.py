@@ -14,6 +14,8 @@ from rulegen.table.profile import Profile
 
 LAST_COLUMN = "it is the last column, and none is named like a label"
 _DROPPED = "it was named with --drop"
+_EMPTY = "it has no values"
+_TOO_VARIED = f"it has more than {limits.CATEGORIES:,} categories"
 _CLASHES = (
     ("--keep", "--drop"),
     *(("--label", other) for other in ("--drop", "--weight", "--split-by", "--split-time")),
@@ -75,7 +77,7 @@ class Roles:
     def _objection(self, profile: Profile, column: TypedColumn) -> str | None:
         heading = profile.heading
         if not profile.distinct and not column.stray:
-            return "it has no values"
+            return _EMPTY
         if heading.hidden and heading.spelling.strip():
             return "a later column has the same name, and a script sees only that one"
         if heading.hidden:
@@ -84,7 +86,7 @@ class Roles:
             return reason
         if path := self._file_lacking(heading.key):
             return f"{path} lacks it, so it would tell the files apart"
-        return f"it has more than {limits.CATEGORIES:,} categories" if column.overflowed else None
+        return _TOO_VARIED if column.overflowed else None
 
 
 def check_options(header: Header, options: ColumnOptions, path: str | None) -> None:
@@ -115,7 +117,8 @@ def notices(
         message = f"Took {name!r} as the label: {reason}. Name another with --label."
         yield Notice("label-guessed", message, name)
     if role == "left out" and reason != _DROPPED:
-        yield Notice("left-out", f"Left out {name!r}: {reason}. --keep brings it back.", name)
+        way_back = "" if reason in (_EMPTY, _TOO_VARIED) else " --keep brings it back."
+        yield Notice("left-out", f"Left out {name!r}: {reason}.{way_back}", name)
     if role != "feature":
         return
     if column.mostly_numbers:

@@ -157,3 +157,8 @@ def test_only_a_plain_leak_is_judged_from_a_sample(monkeypatch):
         ("left out", None),
         ("feature", 150),
     ]
+
+
+def test_keep_is_not_offered_for_a_column_with_no_values():
+    table = read(pl.DataFrame({"note": ["", "-"], "n": [0, 1], "label": ["a", "b"]}))
+    assert "Left out 'note': it has no values." in [notice.message for notice in table.notices]
