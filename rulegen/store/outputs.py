@@ -27,7 +27,7 @@ def replace_rule_files(folder: Path, files: Mapping[str, str]) -> int:
     ours = {path.name for path in folder.glob("*.yml") if _written_by_us(path)}
     for name in files.keys() - ours:
         if (folder / name).exists():
-            problem = "This is a file that rulegen did not write, and will not replace. Move it."
+            problem = "Since rulegen did not write this file, it will not replace it. Move it away."
             raise InputError(problem, path=folder / name)
     with staging_folder(folder) as staging:
         for name, text in files.items():

@@ -69,10 +69,10 @@ def test_a_field_map_may_swap_names():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("port: p\nservise: s\n", "line 2: the model has no feature 'servise'. Did you mean"),
+        ("port: p\nservise: s\n", "line 2: The model has no feature 'servise'. Did you mean"),
         ("port: a\nservice: A\n", "'port' and 'service' the same name"),
         ("port: unused\n", "'port' and 'unused' the same name"),
-        ("port: a\nport: b\n", "line 2: the key 'port' stands twice"),
+        ("port: a\nport: b\n", "line 2: The key 'port' is given twice"),
         ("port: ' '\n", "line 1: 'port' needs a new name"),
         ("port: [a]\n", "line 1: 'port' must be text"),
         ("port,a\n", "must be a mapping"),
@@ -97,10 +97,10 @@ def test_a_tree_is_drawn_from_its_file_or_folder_and_exported_as_paths():
         ("out --format python --table flows", "--table does not apply to --format python"),
         ("out --format sigma --predicates", "It is for sql."),
         ("out --template mine.j2 --view v", "--view does not apply to --template"),
-        ("out --template absent.j2", "absent.j2: no such file"),
-        ("out --format sql --field-map absent.yaml", "absent.yaml: no such file"),
+        ("out --template absent.j2", "absent.j2: There is no such file"),
+        ("out --format sql --field-map absent.yaml", "absent.yaml: There is no such file"),
         ("out/rules.yaml --format svg", "draws a tree"),
-        ("out --format sql -o out", "this is a folder"),
+        ("out --format sql -o out", "This is a folder"),
         ("out/tree.json --format sigma -o out/rules.yaml", "Give -o a folder"),
     ],
 )
@@ -113,7 +113,9 @@ def test_the_output_never_replaces_an_input(folder, output):
     (folder / "link").symlink_to("out/rules.yaml")
     store.write_file("mine.j2", "{{ default }}")
     before = (folder / output).read_bytes()
-    assert "would destroy it" in export("out", "--template", "mine.j2", "-o", output, status=2)
+    assert "would replace an input" in export(
+        "out", "--template", "mine.j2", "-o", output, status=2
+    )
     assert (folder / output).read_bytes() == before
 
 

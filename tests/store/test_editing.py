@@ -49,16 +49,16 @@ def test_a_file_saved_on_windows_is_the_same_policy(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ("le: 1e-06", "lte: 5", 9, "unknown key 'lte'. Did you mean 'le'"),
+        ("le: 1e-06", "lte: 5", 9, "Unknown key 'lte'. Did you mean 'le'"),
         ("le: 1e-06", "le: many", 9, "'le' must be a finite number"),
         ("le: 1e-06", 'le: "5"', 9, "without quotes"),
         ("le: 1e-06", "le: .inf", 9, "'le' must be a finite number"),
-        ("le: 1e-06", "le: 1, le: 2", 9, "stands twice"),
+        ("le: 1e-06", "le: 1, le: 2", 9, "is given twice"),
         ("le: 1e-06", "in: [a]", 9, "is a number, which takes gt and le"),
         (", le: 1e-06, missing: true", "", 9, "tests nothing"),
         ("1e-06, missing: true", "1, missing: perhaps", 9, "true or false"),
-        ("feature: bytes", "feature: byts", 9, "unknown feature 'byts'. Did you mean 'bytes'"),
-        ("feature: bytes, le: 1e-06", "feature: service, in: [a]", 10, "stands twice in this rule"),
+        ("feature: bytes", "feature: byts", 9, "Unknown feature 'byts'. Did you mean 'bytes'"),
+        ("feature: bytes, le: 1e-06", "feature: service, in: [a]", 10, "is in this rule twice"),
         ("[080, no, 22:22]", "http", 10, "must be a list"),
         ("[080, no, 22:22]", "[a], not_in: [b]", 10, "either in or not_in"),
         ("[080, no, 22:22]", '["-"]', 10, "a spelling of missing"),
@@ -117,7 +117,7 @@ def loop_back(nodes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (drop_a_branch, "each value of one feature one way"),
+        (drop_a_branch, "take each value once"),
         (loop_back, "does not come after it"),
         (list.pop, "do not form a tree"),
         (lambda nodes: nodes[0]["counts"].pop(), "one count for each"),
