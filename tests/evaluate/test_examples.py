@@ -5,8 +5,9 @@ import pytest
 
 from rulegen.evaluate.examples import better_examples, find_examples
 from rulegen.model import Feature, Ranked, Rows, Rule
+from tests.support.conditions import above, at_most, one_of
 from tests.support.models import random_rules
-from tests.support.policies import above, at_most, one_of, policy
+from tests.support.policies import policy
 from tests.support.traffic import labelled_records
 
 FEATURES = (Feature("rate", "number"), Feature("bytes", "number"), Feature("host", "category"))

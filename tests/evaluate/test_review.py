@@ -12,7 +12,7 @@ from sklearn import metrics
 import rulegen
 from rulegen.model import Rule
 from rulegen.pipeline import notices
-from tests.support.policies import at_most
+from tests.support.conditions import at_most
 from tests.support.traffic import flows, relabelled
 
 

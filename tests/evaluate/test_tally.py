@@ -8,8 +8,9 @@ import pytest
 from rulegen.evaluate import tally, total
 from rulegen.evaluate.tally import MAX_CATEGORIES
 from rulegen.model import Feature, Rows, Rule, RuleCounts
+from tests.support.conditions import one_of
 from tests.support.models import random_rules
-from tests.support.policies import one_of, policy
+from tests.support.policies import policy
 from tests.support.traffic import labelled_records
 
 

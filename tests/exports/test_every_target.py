@@ -12,8 +12,9 @@ import pytest
 from rulegen.model import Feature, Range, Rule
 from rulegen.model.values import MISSING_SPELLINGS, parse_number
 from tests.engines.targets import EVERY_TARGET, QUERIES, READ_TEXT, for_targets, typed_table
+from tests.support.conditions import above, one_of
 from tests.support.models import SCHEMA, every_record, random_rules
-from tests.support.policies import ODD_TEXTS, above, one_of, policy
+from tests.support.policies import ODD_TEXTS, policy
 
 X = Feature("x", "number", hex=True)
 C = Feature("c", "category")

@@ -15,9 +15,10 @@ from rulegen.render.wording import claim
 from tests.engines import sigma
 from tests.engines.targets import for_targets
 from tests.support.commands import run
+from tests.support.conditions import above, at_most, one_of
 from tests.support.data import FLOWS
 from tests.support.models import random_rules
-from tests.support.policies import above, at_most, flow_policy, one_of, policy
+from tests.support.policies import flow_policy, policy
 
 X = Feature("x", "number")
 HISTORY = Feature("history", "category")

@@ -22,9 +22,10 @@ from rulegen.render.wording import claim
 from tests.engines.sql import SQLite
 from tests.engines.targets import DIALECTS, PREDICATES, QUERIES, for_targets, numbered
 from tests.support.commands import run
+from tests.support.conditions import above, at_most, one_of
 from tests.support.data import public_file
 from tests.support.models import random_rules
-from tests.support.policies import above, at_most, flow_policy, one_of, policy
+from tests.support.policies import flow_policy, policy
 
 BYTES = Feature("bytes", "number")
 BIG = policy([BYTES], Rule((above("bytes", 5),), "attack", "big"))

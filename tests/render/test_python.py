@@ -11,17 +11,10 @@ import pytest
 from rulegen.model import Feature, Range, Rule
 from rulegen.render import render
 from rulegen.render.python import python_predicate, python_reader
+from tests.support.conditions import above, at_most, one_of
 from tests.support.data import ROOT
 from tests.support.models import SCHEMA, every_record, random_rules
-from tests.support.policies import (
-    ODD_TEXTS,
-    above,
-    at_most,
-    flow_policy,
-    odd_policy,
-    one_of,
-    policy,
-)
+from tests.support.policies import ODD_TEXTS, flow_policy, odd_policy, policy
 from tests.support.python_export import exported, run_module
 
 RUFF = ["ruff", "check", "--no-cache", "--output-format", "concise"]

@@ -21,7 +21,8 @@ from rulegen.model.values import (
     name_key,
     parse_number,
 )
-from tests.support.policies import above, flow_policy, policy
+from tests.support.conditions import above
+from tests.support.policies import flow_policy, policy
 from tests.support.python_export import exported
 
 POLICY = flow_policy()

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from rulegen.model import Range, Rule, RuleCounts, Tally
 from rulegen.render import render
 from rulegen.render.wording import Wording, claim, percent, quoted, shown
-from tests.support.policies import above, at_most, flow_policy, odd_policy, one_of
+from tests.support.conditions import above, at_most, one_of
+from tests.support.policies import flow_policy, odd_policy
 
 POLICY = flow_policy()
 

@@ -12,7 +12,8 @@ from rulegen.findings.review import MAX_CARDS
 from rulegen.model import Feature, Rule
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
-from tests.support.policies import ODD_TEXTS, above, odd_policy, policy
+from tests.support.conditions import above
+from tests.support.policies import ODD_TEXTS, odd_policy, policy
 from tests.support.traffic import flows, relabelled, saved
 
 

@@ -9,9 +9,10 @@ import pytest
 from rulegen.model import Branch, Feature, Form, Range, Rows, Rule, RuleSet
 from rulegen.rules import estimate_size, extract
 from rulegen.verify import conflict, counterexample
+from tests.support.conditions import number, service
 from tests.support.data import ROOT
 from tests.support.models import SCHEMA, every_record, random_tree
-from tests.support.trees import grown_tree, number, number_schema, service, split, tree_of
+from tests.support.trees import grown_tree, number_schema, split, written_tree
 
 FORMS = get_args(Form)
 ROWS = Rows.of_records(SCHEMA.features, every_record())
@@ -99,15 +100,15 @@ def thresholds(conditions):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_lone_leaf_needs_a_rule_unless_it_is_the_default(form):
-    assert bare(extract(tree_of("dos"), form)) == [Rule((), "dos")]
+    assert bare(extract(written_tree("dos"), form)) == [Rule((), "dos")]
     as_default = [Rule((), "normal")] if form == "paths" else []
-    assert bare(extract(tree_of("normal"), form)) == as_default
+    assert bare(extract(written_tree("normal"), form)) == as_default
 
 
 @pytest.mark.parametrize("form", ["standalone", "ordered"])
 def test_only_missing_values_are_attacks(form):
     is_missing = Range.only_missing("x")
-    assert bare(extract(tree_of(split(is_missing, "dos", "normal")), form)) == [
+    assert bare(extract(written_tree(split(is_missing, "dos", "normal")), form)) == [
         Rule((is_missing,), "dos")
     ]
 
@@ -115,14 +116,14 @@ def test_only_missing_values_are_attacks(form):
 def test_standalone_rules_go_by_their_rows_and_conditions_from_the_root_down():
     x_high, y_high = number("x", gt=1), number("y", gt=1)
     below = split(x_high, ("dos", 90), ("normal", 500))
-    rules = bare(extract(tree_of(split(y_high, below, ("scan", 4))), "standalone"))
+    rules = bare(extract(written_tree(split(y_high, below, ("scan", 4))), "standalone"))
     assert rules == [Rule((y_high, x_high), "dos"), Rule(y_high.complement(), "scan")]
 
 
 def test_an_ordered_list_makes_an_exception_of_the_default_verdict():
     a, b, c, d = (number(name, gt=1) for name in "abcd")
     below = split(b, "dos", split(c, "dos", split(d, "dos", "normal")))
-    tree = tree_of(split(a, "normal", below), number_schema("abcd"))
+    tree = written_tree(split(a, "normal", below), number_schema("abcd"))
     assert extract(tree, "standalone").size == 6
     ordered = extract(tree, "ordered")
     assert ordered.size == 4
@@ -143,7 +144,7 @@ def test_a_tree_deeper_than_pythons_stack(form):
     depth, written = sys.getrecursionlimit() + 100, "normal"
     for level in range(depth):
         written = split(number("x", gt=level), ("dos", "normal")[level % 2], written)
-    tree = tree_of(written)
+    tree = written_tree(written)
     rows = Rows.of_records(SCHEMA.features, [{}, *({"x": x} for x in range(depth + 1))])
     assert list(extract(tree, form).verdicts(rows)) == list(tree.verdicts(rows))
 
@@ -152,7 +153,9 @@ def test_a_branch_for_each_of_very_many_categories():
     names = [f"host-{i}" for i in range(20_000)]
     written = {service(name): ("normal", "dos")[i % 100 == 0] for i, name in enumerate(names)}
     written[service(*names, negated=True, missing=True)] = "normal"
-    assert bare(extract(tree_of(written), "standalone")) == [Rule((service(*names[::100]),), "dos")]
+    assert bare(extract(written_tree(written), "standalone")) == [
+        Rule((service(*names[::100]),), "dos")
+    ]
 
 
 def test_the_estimate_is_close():

@@ -1,10 +1,13 @@
 from rulegen.model import Range
 from rulegen.rules import extract
-from tests.support.trees import number, service, split, tree_of
+from tests.support.conditions import number, service
+from tests.support.trees import split, written_tree
 
 
 def paths(written):
-    return [(rule.conditions, rule.verdict) for rule in extract(tree_of(written), "paths").rules]
+    return [
+        (rule.conditions, rule.verdict) for rule in extract(written_tree(written), "paths").rules
+    ]
 
 
 def test_a_rule_for_each_leaf_with_bounds_merged_and_the_largest_first():

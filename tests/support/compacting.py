@@ -4,26 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.model import Dataset, Feature, Ranked, Rows, RuleSet, Schema
+from rulegen.model import RuleSet
+from tests.support.learning import correct, dataset
 
 
-def dataset_of(labels, weights=None, **columns):
-    """A column of floats holds numbers, with NaN for missing; any other holds categories."""
-    ranked = {
-        name: Ranked.of_numbers(values) if _is_numbers(values) else Ranked.of_categories(values)
-        for name, values in columns.items()
-    }
-    features = tuple(
-        Feature(name, "number" if _is_numbers(values) else "category")
-        for name, values in columns.items()
-    )
-    labels = Ranked.of_categories(list(map(str, labels)))
-    schema = Schema("label", features, tuple(labels.levels), "normal", "normal")
-    return Dataset(schema, Rows(len(labels.ranks), ranked), labels, weights)
-
-
-def _is_numbers(values):
-    return isinstance(values, np.ndarray) and values.dtype == float
+def dataset_of(labels, **columns):
+    return dataset(labels, benign="normal", **columns)
 
 
 def planted(rows=3000, noise=0.0, seed=0):
@@ -41,11 +27,10 @@ def planted(rows=3000, noise=0.0, seed=0):
     return dataset_of(labels, size=size, rate=rate, idle=idle, service=service.tolist())
 
 
-def no_rules(dataset, **stand_ins):
-    features = [replace(f, stand_in=stand_ins.get(f.name)) for f in dataset.schema.features]
-    return RuleSet(replace(dataset.schema, features=tuple(features)), (), "ordered")
+def no_rules(data, **stand_ins):
+    features = [replace(f, stand_in=stand_ins.get(f.name)) for f in data.schema.features]
+    return RuleSet(replace(data.schema, features=tuple(features)), (), "ordered")
 
 
-def accuracy(ruleset, dataset):
-    labels = dataset.labels.levels[dataset.labels.ranks]
-    return (ruleset.verdicts(dataset.rows) == labels).mean()
+def accuracy(ruleset, data):
+    return correct(ruleset, data).mean()

@@ -1,8 +1,7 @@
-"""Small policies for the export tests."""
+"""Small policies and trees, some with awkward names and values."""
 
 from rulegen.model import (
     Branch,
-    Categories,
     Feature,
     Node,
     Range,
@@ -12,6 +11,7 @@ from rulegen.model import (
     Tree,
     with_ids,
 )
+from tests.support.conditions import above, at_most, one_of
 
 ODD_TEXTS = (
     *("id.orig_h", "Flow Bytes/s", "class", "order", 'a"b', "a\\b", "脐部", "a b", "a_b", "l"),
@@ -19,18 +19,6 @@ ODD_TEXTS = (
     *('"""', "end\\", "two\nlines", "\u202eevil", "nul\0", "{{ 1 }}", "${x}", "<b>&amp;", "=1+1"),
     *("# type: ignore", "it's", "😀", "long " * 40 + "text"),
 )
-
-
-def above(feature, bound, missing=False):
-    return Range(feature=feature, gt=bound, missing=missing)
-
-
-def at_most(feature, bound, missing=False):
-    return Range(feature=feature, le=bound, missing=missing)
-
-
-def one_of(feature, *values, missing=False, negated=False):
-    return Categories(feature=feature, values=frozenset(values), negated=negated, missing=missing)
 
 
 def policy(features, *rules, standing="unproved", **settings):

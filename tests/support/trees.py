@@ -3,20 +3,12 @@
 A written tree is a verdict, `(verdict, rows)`, or a dict from each branch's condition to a tree.
 """
 
-import math
 import random
 from dataclasses import replace
 
-from rulegen.model import Branch, Categories, Feature, Node, Range, Tree
+from rulegen.model import Branch, Feature, Node, Tree
+from tests.support.conditions import number
 from tests.support.models import SCHEMA
-
-
-def number(feature, gt=-math.inf, le=math.inf, missing=False):
-    return Range(feature=feature, gt=gt, le=le, missing=missing)
-
-
-def service(*values, negated=False, missing=False):
-    return Categories(feature="service", values=frozenset(values), negated=negated, missing=missing)
 
 
 def split(condition, if_true, otherwise):
@@ -24,7 +16,7 @@ def split(condition, if_true, otherwise):
     return {condition: if_true, opposite: otherwise}
 
 
-def tree_of(written, schema=SCHEMA):
+def written_tree(written, schema=SCHEMA):
     nodes, queue = [], [written]
     for node in queue:
         if isinstance(node, dict):
@@ -60,4 +52,4 @@ def grown_tree(seed, leaves, features, values, classes=SCHEMA.classes):
             parent[branch] = node = split(low, *rng.sample(classes, 2))
             for side, part in zip(node, (held[:cut], held[cut:]), strict=True):
                 ends.append((node, side, {**region, name: part}))
-    return tree_of(root[None], schema)
+    return written_tree(root[None], schema)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rulegen.findings.difference import Edit
 from rulegen.model import Rule
 from rulegen.verify.changes import rule_changes
+from tests.support.conditions import above, at_most, one_of
 from tests.support.models import random_rules
-from tests.support.policies import above, at_most, one_of
 from tests.support.proofs import listing
 
 WEB = one_of("service", "http")

@@ -4,8 +4,8 @@ from hypothesis import given
 
 from rulegen.model import Rule
 from rulegen.verify import edge_records
+from tests.support.conditions import above, at_most, one_of
 from tests.support.models import every_record, random_tree
-from tests.support.policies import above, at_most, one_of
 from tests.support.proofs import listing, models, paths
 
 

@@ -11,8 +11,9 @@ from rulegen.model import Categories, Feature, Range, Rule, RuleSet, Schema
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.verify import conflict, counterexample, dead_rules
 from rulegen.verify.space import REFUSED
+from tests.support.conditions import above, at_most, one_of
 from tests.support.models import SCHEMA, every_record, random_rules, random_tree
-from tests.support.policies import above, at_most, odd_policy, one_of, staircase
+from tests.support.policies import odd_policy, staircase
 from tests.support.proofs import listing, models, paths, verdict_on_text
 
 RECORDS = every_record()

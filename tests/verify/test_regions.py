@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from rulegen.model import Categories, Range, Rows, Rule
 from rulegen.verify import regions as regions_module
 from rulegen.verify.regions import differing_regions
+from tests.support.conditions import above, at_most, one_of
 from tests.support.models import SCHEMA, every_record, random_rules
-from tests.support.policies import above, at_most, one_of
 from tests.support.proofs import listing, models
 
 RECORDS = every_record()
