@@ -72,6 +72,8 @@ def as_text(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype == pl.String:
         return column
+    if dtype.is_extension():
+        return as_text(column.ext.storage())
     if dtype == pl.Duration:
         return as_text(column.dt.total_seconds(fractional=True))
     if dtype.is_float():

@@ -117,7 +117,9 @@ TABLES = {
     "polars categorical": lambda: FRAME.cast({pl.String: pl.Categorical}),
     "pandas": FRAME.to_pandas,
     "pandas objects": lambda: FRAME.to_pandas().astype(object),
-    "pandas categorical": lambda: FRAME.to_pandas().astype("category"),
+    "pandas categorical": lambda: FRAME.to_pandas().astype(
+        {"proto": "category", "service": "category"}
+    ),
     "pandas nullable": lambda: FRAME.to_pandas().convert_dtypes(),
     "pandas arrow": lambda: FRAME.to_pandas().convert_dtypes(dtype_backend="pyarrow"),
     "pandas, reindexed": lambda: FRAME.to_pandas().set_axis(range(len(ROWS), 0, -1)),
@@ -267,3 +269,22 @@ def test_a_misspelt_file_gets_a_suggestion(tmp_path):
     save(tmp_path, CSV)
     with pytest.raises(InputError, match=r"no such file\. Did you mean .*flows\.csv"):
         read(tmp_path / "flow.csv")
+
+
+def test_zeek_says_how_it_spells_an_unset_field(tmp_path):
+    header = "#separator \\x09\n#unset_field\tunset\n#empty_field\t*\n#fields\tn\tservice\tlabel\n"
+    table = read(save(tmp_path, header + "unset\tsunset\ta\n5\t*\tb\n"))
+    assert (column(table, "n"), column(table, "service")) == ([None, 5], ["sunset", None])
+
+
+def test_a_categorical_type_holds_categories_that_look_like_numbers(tmp_path):
+    frame = pd.DataFrame({"code": pd.Categorical(["80", "080"]), "label": ["a", "b"]})
+    frame.to_parquet(tmp_path / "flows.parquet")
+    for data in (frame, pl.from_pandas(frame), tmp_path / "flows.parquet"):
+        assert column(read(data), "code") == ["80", "080"]
+
+
+def test_a_parquet_extension_type_reads_as_what_it_stores(tmp_path):
+    frame = pd.DataFrame({"n": pd.period_range("1970-01", periods=2, freq="M"), "label": [0, 1]})
+    frame.to_parquet(tmp_path / "flows.parquet")
+    assert column(read(tmp_path / "flows.parquet"), "n") == [0, 1]

@@ -18,6 +18,7 @@ from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
 
 _CELLS_PER_CHUNK = 4_000_000
+_CATEGORICAL_TYPES = frozenset({"CategoricalDtype", "Categorical", "Enum"})
 
 
 def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
@@ -25,7 +26,8 @@ def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
         return read_lazily(data, wanted)
     if isinstance(data, pl.DataFrame):
         frame = unnested(data)
-        return _one_chunk(_header(tuple(frame.columns)), len(frame), frame.to_series, wanted)
+        header = _header(tuple(frame.columns), _declared(frame.dtypes))
+        return _one_chunk(header, len(frame), frame.to_series, wanted)
     if hasattr(data, "iloc") and data.ndim == 2:
         return _read_pandas(data, wanted)
     if isinstance(data, np.ndarray):
@@ -50,8 +52,8 @@ def unnested(frame: Any) -> Any:
 
 def read_lazily(frame: pl.LazyFrame, wanted: Wanted, path: str | None = None) -> Iterator[Chunk]:
     frame = unnested(frame)
-    names = frame.collect_schema().names()
-    header = Header.of(names, path)
+    schema = frame.collect_schema()
+    header = Header.of(schema.names(), path, _declared(schema.dtypes()))
     keys = wanted(header)
     chosen = {h.key: i for i, h in enumerate(header) if h.key in keys}
     # Even with no column wanted, one must be read for the rows to be counted.
@@ -67,8 +69,13 @@ def read_lazily(frame: pl.LazyFrame, wanted: Wanted, path: str | None = None) ->
 
 
 @lru_cache(maxsize=16)
-def _header(names: tuple[str, ...]) -> Header:
-    return Header.of(names)
+def _header(names: tuple[str, ...], categorical: tuple[int, ...] = ()) -> Header:
+    return Header.of(names, categorical=categorical)
+
+
+def _declared(dtypes: Iterable[object]) -> tuple[int, ...]:
+    """The positions of the columns whose type says that they hold categories."""
+    return tuple(i for i, dtype in enumerate(dtypes) if type(dtype).__name__ in _CATEGORICAL_TYPES)
 
 
 def _one_chunk(
@@ -86,7 +93,8 @@ def _read_pandas(frame: Any, wanted: Wanted) -> Iterator[Chunk]:
         by_name = frame.columns.is_unique  # which is several times faster than by position
         return _series_of_pandas(frame[names[position]] if by_name else frame.iloc[:, position])
 
-    return _one_chunk(_header(tuple(map(str, names))), len(frame), column_at, wanted)
+    header = _header(tuple(map(str, names)), _declared(frame.dtypes.array))
+    return _one_chunk(header, len(frame), column_at, wanted)
 
 
 def _read_array(array: NDArray[Any], names: Sequence[str], wanted: Wanted) -> Iterator[Chunk]:

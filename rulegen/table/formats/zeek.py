@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.records import Records
@@ -37,8 +38,11 @@ def _rows(lines: Lines, directives: dict[str, str], wanted: Wanted) -> Iterator[
     separator = chr(int(code[1], 16)) if code else "\t"
     is_spaced = _IOT23_SEPARATOR in directives["fields"].encode()
 
+    own_missing = _own_missing_cells(directives, separator)
+
     def mended(text: bytes) -> bytes:
-        return text.replace(_IOT23_SEPARATOR, separator.encode()) if is_spaced else text
+        text = text.replace(_IOT23_SEPARATOR, separator.encode()) if is_spaced else text
+        return own_missing.sub(b"-", text) if own_missing else text
 
     fields, types = (
         mended(directives.get(name, "").encode()).decode().split(separator)[1:]
@@ -50,6 +54,17 @@ def _rows(lines: Lines, directives: dict[str, str], wanted: Wanted) -> Iterator[
     while size := _before_directive(lines.peek()):
         first_line = lines.number
         yield from records.of_block(mended(lines.take(size)), first_line)
+
+
+def _own_missing_cells(directives: dict[str, str], separator: str) -> re.Pattern[bytes] | None:
+    """Whole cells that spell an unset or empty field, if the site has changed Zeek's spellings."""
+    spellings = {
+        directives.get(name, "").partition(separator)[2] for name in ("unset_field", "empty_field")
+    }.difference(MISSING_SPELLINGS)
+    if not spellings:
+        return None
+    within = f"[^{re.escape(separator)}\\r\\n]"
+    return re.compile(f"(?<!{within})({'|'.join(map(re.escape, spellings))})(?!{within})".encode())
 
 
 def _before_directive(block: bytes) -> int:
