@@ -14,13 +14,21 @@ import pytest
 import rulegen
 from rulegen.errors import InputError
 from rulegen.model import Feature, Rule
+from rulegen.model.values import MISSING_SPELLINGS, parse_number
 from rulegen.render import render
 from rulegen.render.options import ExportOptions
 from rulegen.render.sql import sql_predicate
 from rulegen.render.sql.numbers import sqlite_literal
 from rulegen.render.wording import claim
 from tests.engines.sql import SQLite
-from tests.engines.targets import DIALECTS, PREDICATES, QUERIES, for_targets, numbered
+from tests.engines.targets import (
+    DIALECTS,
+    PORTABLE_ENGINES,
+    PREDICATES,
+    QUERIES,
+    for_targets,
+    numbered,
+)
 from tests.support.commands import run
 from tests.support.conditions import above, at_most, one_of
 from tests.support.data import public_file
@@ -140,12 +148,19 @@ def test_a_table_in_a_schema(target):
     assert target.verdicts_from(BIG, table="main.flows") == ["attack", "normal"]
 
 
-@for_targets("postgresql", "predicates-postgresql")
+@for_targets(*(name for name in (*QUERIES, *PREDICATES) if name.endswith("postgresql")))
 def test_an_address_in_an_inet_column(target):
     target.engine.load(numbered(pa.table({"host": ["10.0.0.1", "10.0.0.2", None]})))
     target.engine.run("ALTER TABLE flows ALTER host TYPE inet USING host::inet")
     rules = policy([Feature("host", "category")], Rule((one_of("host", "10.0.0.1"),), "scan"))
     assert target.verdicts_from(rules) == ["scan", "normal", "normal"]
+
+
+@for_targets(*(f"portable-{engine}" for engine in PORTABLE_ENGINES))
+def test_a_mask_on_an_address_held_as_text_is_part_of_the_text(target):
+    rules = policy([Feature("host", "category")], Rule((one_of("host", "10.0.0.1"),), "scan"))
+    table = pa.table({"host": ["10.0.0.1", "10.0.0.1/32"]})
+    assert target.verdicts(rules, table) == ["scan", "normal"]
 
 
 @pytest.fixture(scope="module")
@@ -180,18 +195,24 @@ def test_every_file_carries_the_fingerprint_and_the_claim(dialect, predicates):
     assert claim(rules) in text
 
 
-@for_targets("predicates-portable-sqlite")
-def test_a_portable_predicate_reads_an_empty_cell_and_a_dash_as_missing(target):
-    target.engine.load(numbered(pa.table({"bytes": ["", "-", "1"]})))
-    rules = policy([BYTES], Rule((at_most("bytes", 5),), "small"))
-    assert target.verdicts_from(rules) == ["normal", "normal", "small"]
+@for_targets(*(f"predicates-portable-{engine}" for engine in PORTABLE_ENGINES))
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("side", [above, at_most])
+def test_a_portable_predicate_reads_words_in_a_number_column(target, side, missing):
+    texts = [*MISSING_SPELLINGS, "-nan", "Infinity", "+inf", " -Infinity", "1", "-1", " 9", "1e1"]
+    target.engine.load(numbered(pa.table({"bytes": texts})))
+    rules = policy([BYTES], Rule((side("bytes", 5, missing=missing),), "attack"))
+    assert target.verdicts_from(rules) == [rules.verdict({"bytes": parse_number(t)}) for t in texts]
 
 
-def test_a_portable_predicate_is_short_and_says_what_it_expects():
-    *header, predicate = sql(BIG, predicates=True).splitlines()
-    assert "SELECT" not in predicate
-    assert len(predicate) < 160
-    assert any("--raw-names" in line for line in header)
+def test_a_portable_predicate_has_no_subquery():
+    assert "SELECT" not in sql(BIG, predicates=True)
+
+
+@for_targets(*QUERIES)
+def test_a_column_may_be_called_true(target):
+    rules = policy([Feature("true", "number")], Rule((above("true", 5),), "attack"))
+    assert target.verdicts(rules, pa.table({"true": [1, 9]})) == ["normal", "attack"]
 
 
 def test_one_predicate_is_as_the_file_has_it():

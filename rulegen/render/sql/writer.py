@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from ipaddress import ip_address
 
 from rulegen.model import Categories, Condition, Feature, Rule, RuleSet, Schema
 from rulegen.model.values import MISSING_SPELLINGS
@@ -11,6 +12,8 @@ from rulegen.render.spelling import is_whole_number, listed_categories, slugs, s
 from rulegen.render.sql.dialects import dialect_named
 from rulegen.render.sql.macros import macros, on_one_line
 from rulegen.render.wording import shown
+
+_INFINITIES = ("inf", "infinity", "-inf", "-infinity")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,26 @@ class Column:
         """A text that it is compared with, such as `80`, could be held in a column of floats."""
         return any(map(is_whole_number, (*self.listed, *self.missing)))
 
+    @property
+    def lists_addresses(self) -> bool:
+        return any(map(_is_address, self.listed))
+
+    @property
+    def word_characters(self) -> str:
+        """Enough to spell infinity and every kind of missing, and never a numeral."""
+        return "".join(sorted(set("".join((*self.missing, *_INFINITIES, " +nan")).lower())))
+
+    def infinities_unlike_missing(self, condition: Condition) -> list[str]:
+        return [text for text in _INFINITIES if condition.holds(float(text)) != condition.missing]
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
+
 
 class Writer:
     """Writes rules that name each column's value, which is read once beforehand."""
@@ -51,7 +74,9 @@ class Writer:
         self.reads_text = reads_text(ruleset.schema, options)
         self._test = cache(self._write_test)
         schema, listed = ruleset.schema, listed_categories(self._ruleset)
-        _, *names = slugs([qualifier, *listed])  # in DuckDB, a value could hide the table's name
+        # In DuckDB a value could hide the table's name; SQLite renames one called true or false.
+        reserved = [qualifier, "true", "false"]
+        names = slugs([*reserved, *listed])[len(reserved) :]
         self.columns = {
             feature.name: Column(
                 feature,
@@ -142,7 +167,10 @@ class InlineWriter(Writer):
         if isinstance(condition, Categories) and condition.missing != condition.negated:
             spellings = self._ruleset.schema.missing_spellings
             condition = replace(condition, values=condition.values.union(spellings))
-        return super()._write_test(condition)
+        test = super()._write_test(condition)
+        if isinstance(condition, Categories) or self.reads_text:
+            return test
+        return str(self._sql.typed_test(self.columns[condition.feature], condition, test))
 
     def _value(self, condition: Condition) -> str:
         column = self.columns[condition.feature]
@@ -156,7 +184,9 @@ class InlineWriter(Writer):
 
 def reads_text(schema: Schema, options: ExportOptions) -> bool:
     """Whether predicates read a number column's text, as the whole query always does."""
-    return options.raw_names or options.dialect == "sqlite" or _has_own_spellings(schema)
+    odd_numerals = schema.decimal_comma or any(feature.hex for feature in schema.features)
+    asked = options.raw_names or options.dialect == "sqlite"
+    return asked or odd_numerals or _has_own_spellings(schema)
 
 
 def _has_own_spellings(schema: Schema) -> bool:
