@@ -43,6 +43,11 @@ class CheckFailedError(RulegenError):
     exit_status = 1
 
 
+def own_fault(problem: str) -> CheckFailedError:
+    """For a safety check that only a bug can fail."""
+    return CheckFailedError(f"{problem} This is a fault in rulegen; please report it.")
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, offering the nearest known name; empty if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

@@ -114,8 +114,8 @@ def _categories(ruleset: RuleSet, rows: Rows) -> dict[str, frozenset[str]]:
     for feature in ruleset.learned().used_features:
         column = rows.columns[feature.name]
         if feature.type == "category" and isinstance(column, Ranked):
-            counts = np.bincount(column.ranks, minlength=len(column.levels) + 1)
-            if len(met := column.levels[counts[:-1] > 0]) <= MAX_CATEGORIES:
+            met = column.levels[column.level_counts() > 0]
+            if len(met) <= MAX_CATEGORIES:
                 found[feature.name] = frozenset(met)
     return found
 

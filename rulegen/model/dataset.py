@@ -93,6 +93,10 @@ class Ranked:
         missing: Mask = self.ranks == len(self.levels)
         return missing
 
+    def level_counts(self) -> NDArray[np.intp]:
+        """The rows of each level; missing cells are not counted."""
+        return np.bincount(self.ranks, minlength=len(self.levels) + 1)[:-1]
+
     def take(self, selection: Selection) -> Ranked:
         return replace(self, ranks=self.ranks[selection])
 

@@ -41,11 +41,11 @@ def known_benign(column: str, keys: Collection[str]) -> list[str]:
         return named
     for no, yes in _TWO_VALUED:
         if set(keys) == {no, yes}:
-            return [yes if _asks_if_benign(column) else no]
+            return [yes if _true_means_benign(column) else no]
     return ["none"] if "none" in keys and ATTACK in name_words(column) else []
 
 
-def _asks_if_benign(column: str) -> bool:
+def _true_means_benign(column: str) -> bool:
     """In a column such as `is_benign`, it is 1 that means benign."""
     words = name_words(column)
     return any(map(says_benign, words)) and {"not", "non", "or", "vs", ATTACK}.isdisjoint(words)

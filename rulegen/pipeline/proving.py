@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rulegen.errors import CheckFailedError
+from rulegen.errors import own_fault
 from rulegen.model import Form, RuleSet, Tree
 from rulegen.progress import step
 from rulegen.rules import extract
@@ -15,8 +15,8 @@ def proved_rules(tree: Tree, form: Form) -> RuleSet:
     step("Proving the rules equal to the tree")
     flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
     if flaw is not None:
-        raise CheckFailedError(
+        raise own_fault(
             f"The rules do not give the tree's verdict on the record {dict(flaw.record)}, so "
-            "nothing was written. This is a fault in rulegen; please report it."
+            "nothing was written."
         )
     return replace(rules, standing="proved")

@@ -91,13 +91,8 @@ def stack(parts: Sequence[tuple[int, Ranked]], size: int) -> Ranked:
     return Ranked(levels, ranks)
 
 
-def level_counts(column: Ranked) -> NDArray[np.intp]:
-    """The rows of each level; missing cells are not counted."""
-    return np.bincount(column.ranks, minlength=len(column.levels) + 1)[:-1]
-
-
 def without_unused_levels(column: Ranked) -> Ranked:
-    used = np.append(level_counts(column) > 0, True)
+    used = np.append(column.level_counts() > 0, True)
     levels = column.levels[used[:-1]]
     new_ranks = (np.cumsum(used) - used).astype(rank_type(len(levels)))
     return Ranked(levels, new_ranks.take(column.ranks))

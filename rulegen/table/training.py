@@ -14,7 +14,6 @@ from rulegen.table import leaks, limits
 from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
-from rulegen.table.ranking import level_counts
 from rulegen.table.reading import describe_inputs
 from rulegen.table.scan import Scan
 from rulegen.table.sources import rereadable
@@ -167,7 +166,7 @@ def rank_frame(
         label="label",
         features=tuple(column.feature(heading) for heading, column in columns.items()),
         classes=tuple(labels.levels),
-        default=labels.levels[level_counts(labels).argmax()],
+        default=labels.levels[labels.level_counts().argmax()],
         decimal_comma=scan.numbers.decimal_comma,
     )
     values = {heading.name: column.values for heading, column in columns.items()}

@@ -2,9 +2,7 @@ import pytest
 
 import rulegen
 from tests.support.commands import run
-from tests.support.data import ROOT
-
-FLOWS = ROOT / "examples" / "flows.csv"
+from tests.support.data import FLOWS
 
 
 def test_compact_rules_are_shorter_and_as_accurate():

@@ -20,7 +20,7 @@ from tests.support.trees import grown_tree, number_schema, split, written_tree
 
 ROWS = Rows.of_records(SCHEMA.features, every_record())
 NUMBERS = number_schema("xyz")
-X_LOW, Y_LOW, Z_LOW = (number(name, le=1, missing=True) for name in "xyz")
+X_LOW, Y_LOW = (number(name, le=1, missing=True) for name in "xy")
 X_HIGH, Y_HIGH, Z_HIGH = (number(name, gt=1) for name in "xyz")
 
 
