@@ -15,6 +15,8 @@ from rulegen.model.values import parse_number
 
 Choice = TypeVar("Choice", bound=str)
 
+_YAML_NULLS = ("null", "Null", "NULL", "~")
+
 
 class Entry:
     """YAML scalars are typed by the key that they belong to, not by how they look.
@@ -53,6 +55,8 @@ class Entry:
         value = self._raw.value if isinstance(self._raw, yaml.ScalarNode) else self._raw
         if not isinstance(value, str) or self._unquoted() == "":
             self._fail_as("text")
+        if self._unquoted() in _YAML_NULLS:
+            self._fail_as("text (in quotes, if this word is meant)")
         return value
 
     def choice(self, allowed: Collection[Choice]) -> Choice:

@@ -46,6 +46,8 @@ def load_rules(path: str | Path) -> RuleSet:
     classes = {*schema.classes, schema.default, *(rule.verdict for rule in rules)}
     form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
     schema = replace(schema, classes=tuple(sorted(classes)))
+    if "benign" in fields:
+        fields["benign"].choice(schema.classes)
     policy = RuleSet(replace(schema, benign=schema.benign or _benign_by_name(schema)), rules, form)
     return _with_claims(policy, fields)
 
