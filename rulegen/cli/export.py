@@ -53,6 +53,7 @@ def export(model: Path, output: Path | None, **options: Any) -> None:
     """
     from rulegen.pipeline.export import export as export_model
 
+    output = None if output == Path("-") else output
     rendered = export_model(model, output=output, **options)
     if output is None:
         clear_status()

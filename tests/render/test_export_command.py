@@ -209,3 +209,7 @@ def test_the_example_script_prints_an_alert_for_each_hit():
         "rule": "r-1",
         "reason": "IF port = 4444 AND local is F THEN backdoor",
     }
+
+
+def test_a_dash_for_the_output_is_stdout():
+    assert export("out", "--format", "text", "-o", "-") == export("out", "--format", "text")
