@@ -2,12 +2,16 @@
 
 import atexit
 import gc
+import io
+import sys
 
 
 def run() -> None:
     # Imports make many objects and almost no garbage; collecting took a fifth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a column's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     from rulegen.cli import main
 
     main(prog_name="rulegen")

@@ -6,6 +6,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 EXPORTS = {"rules.txt": "text", "rules.py": "python", "rules.sql": "sql"}
 """The format of each export that the folder holds."""
+FILE_NAMES = (RULES, TREE, *EXPORTS, REPORT, SUMMARY)
 
 # A file that one release wrote must open in every later one.
 RULES_FORMAT = "rulegen/1"

@@ -33,6 +33,6 @@ class Result:
         files |= {RULES: render_yaml(self.rules), TREE: render_tree_json(self.tree)}
         if self.review is not None:
             files[REPORT] = render_report(self.review)
-        hashes = {name: store.content_hash(text.encode()) for name, text in files.items()}
+        hashes = {name: store.content_hash(text) for name, text in files.items()}
         files[SUMMARY] = render_summary({**self.summary, "files": hashes})
         store.write_folder(Path(folder), files, force)

@@ -70,7 +70,7 @@ def _tree_changed(path: Path, tree: Tree, recorded: dict[str, str]) -> bool:
     from rulegen.render.json import render_tree_json
 
     # A new layout, or other line ends, leave it the same tree.
-    return store.content_hash(render_tree_json(tree).encode()) != recorded[TREE]
+    return store.content_hash(render_tree_json(tree)) != recorded[TREE]
 
 
 def _warn_of_report(path: Path, policy: RuleSet, recorded: dict[str, str]) -> None:

@@ -45,4 +45,9 @@ def move_into_place(staged: Path, target: Path) -> None:
 
 def write_file(path: str | Path, text: str) -> None:
     with replacing(path) as staged:
-        staged.write_bytes(text.encode())
+        staged.write_bytes(encoded(text))
+
+
+def encoded(text: str) -> bytes:
+    """UTF-8. The text may quote a file's name, whose bytes need not be text at all."""
+    return text.encode(errors="backslashreplace")

@@ -7,14 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rulegen.errors import InputError
-from rulegen.model.formats import EXPORTS, REPORT, RULES, SUMMARY, TREE
-from rulegen.store.atomic import move_into_place, staging_folder
-
-FILE_NAMES = (RULES, TREE, *EXPORTS, REPORT, SUMMARY)
+from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY
+from rulegen.store.atomic import encoded, move_into_place, staging_folder
 
 
-def content_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def content_hash(content: bytes | str) -> str:
+    return hashlib.sha256(encoded(content) if isinstance(content, str) else content).hexdigest()
 
 
 def file_hash(path: Path) -> str:
@@ -61,7 +59,7 @@ def write_folder(folder: Path, files: Mapping[str, str], force: bool = False) ->
     stale = [name for name in recorded_hashes(folder) if name not in files]
     with staging_folder(folder) as staging, staging_folder(folder) as earlier:
         for name, text in files.items():
-            (staging / name).write_bytes(text.encode())
+            (staging / name).write_bytes(encoded(text))
             if (folder / name).exists():
                 shutil.copy2(folder / name, earlier / name)
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rulegen.errors import InputError
 from rulegen.model.formats import RULES, TREE, WRITTEN_BY_US
-from rulegen.store.atomic import move_into_place, staging_folder
+from rulegen.store.atomic import encoded, move_into_place, staging_folder
 
 
 def check_not_an_input(output: Path, sources: Iterable[object]) -> None:
@@ -31,7 +31,7 @@ def replace_rule_files(folder: Path, files: Mapping[str, str]) -> int:
             raise InputError(problem, path=folder / name)
     with staging_folder(folder) as staging:
         for name, text in files.items():
-            (staging / name).write_bytes(text.encode())
+            (staging / name).write_bytes(encoded(text))
         for name in files:
             move_into_place(staging / name, folder / name)
     stale = ours - files.keys()

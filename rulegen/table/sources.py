@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rulegen.errors import InputError, suggestion
+from rulegen.model.formats import FILE_NAMES, RULES
 from rulegen.table.options import Data
 from rulegen.table.streams import Source, is_data
 
@@ -78,6 +79,8 @@ def _files_of(item: str | os.PathLike[str] | File) -> Sequence[File]:
     if not path.is_dir():
         return [File(str(path), path)]
     inside = [p for p in sorted(path.rglob("*")) if p.is_file() and is_data(p.relative_to(path))]
-    if files := [File(str(found), found) for found in inside if found.stat().st_size]:
+    policies = [found.parent for found in inside if found.name == RULES]
+    ours = {folder / name for folder in policies for name in FILE_NAMES}
+    if files := [File(str(p), p) for p in inside if p not in ours and p.stat().st_size]:
         return files
     raise InputError("The folder holds no data file.", path=path)

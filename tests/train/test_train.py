@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import rulegen
+from rulegen.model.formats import FILE_NAMES
 from rulegen.pipeline import proving
-from rulegen.store.folder import FILE_NAMES
 from tests.support.commands import run
 from tests.support.data import FLOWS, ROOT
 

@@ -1,6 +1,9 @@
 """Small tables and options that are odd, but that someone will have."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -8,7 +11,7 @@ import pytest
 
 import rulegen
 from tests.support.commands import run
-from tests.support.tables import as_text, save
+from tests.support.tables import as_text, flow_rows, save
 
 
 @pytest.mark.parametrize("usual", ["Infinity", "-inf"])
@@ -27,3 +30,25 @@ def test_options_from_numpy_and_columns_named_by_numbers(tmp_path):
     policy = rulegen.load(tmp_path)
     assert (policy.schema.label, list(policy.predict(frame[:2]))) == ("0", ["0", "1"])
     assert "--max-depth 3" in json.dumps(json.loads((tmp_path / "summary.json").read_text()))
+
+
+@pytest.mark.parametrize("output", ["out", "."])
+def test_retraining_on_a_folder_does_not_read_the_earlier_output(output, tmp_path):
+    save(tmp_path, as_text(flow_rows()))
+    first, second = (run("train", tmp_path, "-o", tmp_path / output) for _ in range(2))
+    assert first.stdout == second.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8(tmp_path):
+    data = save(tmp_path, as_text(flow_rows()), os.fsdecode("数据.csv".encode("gbk")))
+    run("train", data, "-o", tmp_path / "out")
+    run("evaluate", tmp_path / "out", data, "-o", tmp_path / "later.html")
+    assert json.loads((tmp_path / "out" / "summary.json").read_text())["files"]
+
+
+def test_names_that_the_terminal_cannot_show_are_escaped(tmp_path):
+    data = save(tmp_path, as_text([["凹陷", "a"], ["平坦", "b"]], ["脐部", "label"]))
+    command = [sys.executable, "-m", "rulegen", "inspect", data]
+    shown = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert rb"\u8110\u90e8" in shown
