@@ -5,9 +5,7 @@ clock time or second label, so that each learner gets the same work.
 """
 
 import gzip
-import os
-import subprocess
-import sys
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,8 +16,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks import CACHE
+from tests.support.data import PUBLIC_DATA
 
-PUBLIC_DATA = Path(os.environ.get("RULEGEN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 LABEL = "label"
 
 _TEST_SHARE = 0.25
@@ -63,12 +61,9 @@ def pair(name: str) -> Pair:
     if not PUBLIC_DATA.is_dir():
         raise click.ClickException(f"{PUBLIC_DATA} is absent: set RULEGEN_DATA to the public data.")
     CACHE.mkdir(exist_ok=True)
-    if name in _PREPARED:
-        subprocess.run([sys.executable, PUBLIC_DATA / "prepare.py", CACHE], check=True)
-    else:
-        train, test = _BUILDERS[name]()
-        train.write_csv(files.train)
-        test.write_csv(files.test)
+    train, test = _BUILDERS[name]()
+    train.write_csv(files.train)
+    test.write_csv(files.test)
     return files
 
 
@@ -91,7 +86,8 @@ def _split(frame: pl.DataFrame) -> Frames:
 
 def _kdd_layout(file: str) -> pl.DataFrame:
     """A headerless KDD or NSL-KDD file, labelled by attack name, without the difficulty score."""
-    names = pl.scan_csv(pair("nsl").train).collect_schema().names()
+    arff = (PUBLIC_DATA / "nsl-kdd/KDDTest+.arff").read_text()
+    names = [*re.findall(r"@attribute '(\w+)'", arff)[:-1], LABEL]
     frame = _read(_unpacked(file), has_header=False)[:, : len(names)]
     frame.columns = names
     return frame.with_columns(pl.col(LABEL).str.strip_suffix("."))
@@ -103,10 +99,15 @@ def _nsl_family() -> Frames:
     return _split(frame.with_columns(pl.col(LABEL).replace_strict(family_of)))
 
 
-def _nsl_hard() -> Frames:
-    """NSL-KDD's test file alone, whose attacks are harder to tell from normal traffic."""
+def _nsl_binary(file: str) -> pl.DataFrame:
     verdict = pl.when(pl.col(LABEL) == "normal").then(LABEL).otherwise(pl.lit("attack"))
-    return _split(_kdd_layout("nsl-kdd/KDDTest+.txt").with_columns(verdict))
+    return _kdd_layout(f"nsl-kdd/{file}").with_columns(verdict)
+
+
+def _unsw() -> Frames:
+    frame = _read(_unpacked("unsw-nb15/UNSW_NB15_training-set.zip"))
+    verdict = pl.col(LABEL).replace_strict({"0": "normal", "1": "attack"})
+    return _split(frame.drop("id", "attack_cat").with_columns(verdict))
 
 
 def _unsw_category() -> Frames:
@@ -142,11 +143,14 @@ def _iot_23() -> Frames:
     return _split(frame.select(pl.col(_ZEEK_FEATURES).replace("-", None), attack))
 
 
-_PREPARED = ("nsl", "unsw", "kdd", "nsl-official")
 _BUILDERS: dict[str, Callable[[], Frames]] = {
+    "nsl": lambda: _split(_nsl_binary("KDDTrain.zip")),
+    "unsw": _unsw,
+    "kdd": lambda: _split(_kdd_layout("kdd99/kddcup.data_10_percent.gz")),
+    "nsl-official": lambda: (_nsl_binary("KDDTrain+_20Percent.txt"), _nsl_binary("KDDTest+.txt")),
     "nsl-family": _nsl_family,
     "nsl-attack": lambda: _split(_kdd_layout("nsl-kdd/KDDTrain.zip")),
-    "nsl-hard": _nsl_hard,
+    "nsl-hard": lambda: _split(_nsl_binary("KDDTest+.txt")),  # its attacks look more like normal
     "unsw-category": _unsw_category,
     "unsw-small": _unsw_small,
     "kdd-corrected": lambda: _split(_kdd_layout("kdd99/corrected.gz")),
@@ -154,6 +158,6 @@ _BUILDERS: dict[str, Callable[[], Frames]] = {
     "cic-ddos2019": _cic_ddos2019,
     "iot-23": _iot_23,
 }
-TABLES = (*_PREPARED, *_BUILDERS)
+TABLES = tuple(_BUILDERS)
 SHIFTED = ("nsl-official",)
 """Their test files hold attacks that training lacks, so a score on them is partly luck."""

@@ -6,7 +6,7 @@ from tests.support.data import public_file
 
 
 def prepared(name):
-    public_file("prepare.py")
+    public_file("nsl-kdd")
     return pair(name)
 
 

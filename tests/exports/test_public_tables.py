@@ -21,7 +21,7 @@ ROWS_FOR_EACH_RULE_ALONE = 1000
 @cache
 def trained(name):
     """The policy, then its test rows as the file has them, and its edge records, with verdicts."""
-    public_file("prepare.py")
+    public_file("nsl-kdd")
     files = pair(name)
     result = rulegen.train(files.train, test_size=0)
     tree = result.tree
