@@ -17,6 +17,9 @@ from rulegen.model.values import Record, Value
 Selection = NDArray[np.integer[Any]] | Mask | slice
 ALL = slice(None)
 
+_COMPARISONS_PER_LOOK_UP = 16
+_LEAST_ROWS_TO_COMPARE = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -79,7 +82,7 @@ class Ranked:
     def where(self, condition: Condition, among: Selection = ALL) -> Mask:
         ranks = self.ranks[among]
         if not isinstance(condition, Range):
-            return self.accepted(condition).take(ranks)
+            return _looked_up(self.accepted(condition), ranks)
         # A range of values is a range of ranks, and comparing is much faster than looking up.
         first, stop = self.levels.searchsorted((condition.gt, condition.le), side="right").tolist()
         inside: Mask = ranks < stop
@@ -107,6 +110,17 @@ class Ranked:
 
 
 Column = Numbers | Ranked
+
+
+def _looked_up(answers: Mask, ranks: NDArray[Any]) -> Mask:
+    """`answers[ranks]`. If the answer seldom changes from rank to rank, comparing is faster."""
+    changes = np.flatnonzero(answers[1:] != answers[:-1]).tolist()
+    if len(changes) > _COMPARISONS_PER_LOOK_UP or len(ranks) < _LEAST_ROWS_TO_COMPARE:
+        return answers.take(ranks)
+    found = np.full(len(ranks), answers[0])
+    for last in changes:
+        found ^= ranks > last
+    return found
 
 
 def rank_type(level_count: int) -> np.dtype[Any]:

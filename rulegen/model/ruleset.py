@@ -6,7 +6,8 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -148,22 +149,32 @@ class RuleSet:
     def matched(self, rows: Rows) -> Iterator[Bits]:
         """For each rule in turn, the rows that satisfy it, whatever the earlier rules took."""
         every_row = np.packbits(np.ones(rows.size, dtype=bool))
-        satisfying = cache(lambda condition: np.packbits(rows.where(condition)))
+        distinct = {condition for rule in self.rules for condition in rule.conditions}
+        # One feature after another, so that its column stays in the processor's cache.
+        by_feature = sorted(distinct, key=lambda condition: condition.feature)
+        satisfying = {condition: np.packbits(rows.where(condition)) for condition in by_feature}
         for rule in self.rules:
             bits = every_row
             for condition in rule.conditions:
-                bits = bits & satisfying(condition)
+                bits = bits & satisfying[condition]
             yield bits
 
     def decide(self, rows: Rows) -> NDArray[np.unsignedinteger[Any]]:
         """The position of each row's first matching rule; `len(rules)` where there is none."""
         no_rule = len(self.rules)
-        first = np.full(rows.size, no_rule, dtype=np.min_scalar_type(no_rule))
-        undecided = np.packbits(np.ones(rows.size, dtype=bool))
-        for position, bits in enumerate(self.matched(rows)):
+        every_row = np.packbits(np.ones(rows.size, dtype=bool))
+        undecided = every_row.copy()
+        # Positions stay packed, one binary digit at a time, since unpacking is the costly step.
+        digits = np.zeros((no_rule.bit_length(), len(every_row)), dtype=np.uint8)
+        for position, bits in enumerate(chain(self.matched(rows), [every_row])):
             taken = bits & undecided
             undecided ^= taken
-            first -= np.unpackbits(taken, count=rows.size) * first.dtype.type(no_rule - position)
+            for digit in range(position.bit_length()):
+                if position >> digit & 1:
+                    digits[digit] |= taken
+        first = np.zeros(rows.size, dtype=np.min_scalar_type(no_rule))
+        for bits in digits[::-1]:
+            first += first + np.unpackbits(bits, count=rows.size)
         return first
 
     def verdicts(self, rows: Rows) -> NDArray[np.object_]:

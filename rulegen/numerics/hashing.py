@@ -40,6 +40,14 @@ def draws(dataset: Dataset, seed: int) -> Hashes:
     return drawn
 
 
+def are_among(hashes: Hashes, known: Hashes) -> NDArray[np.bool_]:
+    """As `np.isin`, which takes ten times as long on millions of hashes."""
+    order, found = hashes.argsort(), np.empty(len(hashes), dtype=bool)
+    ordered, known = hashes[order], np.sort(known)
+    found[order] = known.searchsorted(ordered) < known.searchsorted(ordered, side="right")
+    return found
+
+
 def positions_in_runs(ordered: NDArray[Any]) -> NDArray[np.intp]:
     """For each item of a sorted array, how many equal items come before it."""
     positions = np.arange(len(ordered))
