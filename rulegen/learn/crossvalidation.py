@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class Contest:
         step("Binning the rows")
         seed = candidates[0].seed
         self._candidates, self._size_of = candidates, size_of
+        self._validation: Sample | None
         self._sample, self._validation = (
             prepare_pair(dataset, validation, seed)
             if validation
@@ -48,7 +50,7 @@ class Contest:
         self._on_all_rows = self._job(self._sample)
 
     def learn(self, options: LearnOptions) -> Learned:
-        """From all the rows, sharing no growing: this takes what it takes in training."""
+        """From all the rows, and without shared trees, so that it takes as long as in training."""
         return run(replace(self._on_all_rows, options=options))
 
     def cross_validate(self, folds: Sequence[Fold]) -> tuple[Ints, Ints]:
@@ -89,9 +91,10 @@ def _pruned(job: Job) -> Grown:
 
 
 def _unlimited(options: LearnOptions) -> LearnOptions:
-    """Without all that only cuts a grown tree back, and without what stays the same throughout."""
-    cutting = dict.fromkeys(("prune", "ccp_alpha", "max_depth", "max_leaves", "class_weight"))
-    return replace(options, criterion=options.criterion_name, **cutting)
+    """Only the options that shape growing: not pruning, limits on size or the class weights."""
+    names = ("prune", "ccp_alpha", "max_depth", "max_leaves", "class_weight")
+    unset: dict[str, Any] = dict.fromkeys(names)
+    return replace(options, criterion=options.criterion_name, **unset)
 
 
 def _families(candidates: Sequence[LearnOptions]) -> list[list[int]]:

@@ -13,7 +13,8 @@ def condition_fields(condition: Condition) -> dict[str, Any]:
     assert not always_holds(condition), "it has no spelling: a rule leaves such a condition out"
     fields = {"feature": condition.feature, **condition.tests}
     if never_holds(condition):
-        return fields | ({"gt": 0, "le": 0} if isinstance(condition, Range) else {"in": []})
+        empty: dict[str, Any] = {"gt": 0, "le": 0} if isinstance(condition, Range) else {"in": []}
+        return fields | empty
     if condition.missing or not condition.tests:
         fields["missing"] = condition.missing
     return fields

@@ -31,7 +31,8 @@ class _Tests:
             by_value = np.maximum(self.gt, condition.gt) < np.minimum(self.le, condition.le)
         else:
             by_value = self._sharing_a_category(condition)
-        return by_value | (self.missing & condition.missing)
+        met: Mask = by_value | (self.missing & condition.missing)
+        return met
 
     def _sharing_a_category(self, condition: Categories) -> Mask:
         in_both_lists = np.zeros_like(self.listed)

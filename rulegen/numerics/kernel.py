@@ -32,15 +32,15 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba tries the package's folder and then the user's cache; with neither, each run compiles.
     with suppress(RuntimeError):
-        compiled._cache = _QuickCache(function)
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     _kernels.add(compiled)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into each of them."""
-    compile_inline = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compile_inline(function))
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
@@ -50,11 +50,11 @@ def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
     return zlib.crc32(b"".join(Path(file).read_bytes() for file in sorted(files)))
 
 
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+class _QuickCache(caching.FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it can compile, and SciPy. That takes longer than
         # growing most trees, and only compiling needs it.
-        return self._load_overload(sig, target_context)
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 class _FirstCompilation(event.Listener):

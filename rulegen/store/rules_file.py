@@ -44,7 +44,7 @@ def load_rules(path: str | Path) -> RuleSet:
     schema = read_schema(fields)
     rules = with_ids(_read_rules(fields["rules"], schema))
     classes = {*schema.classes, schema.default, *(rule.verdict for rule in rules)}
-    form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
+    form: Form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
     schema = replace(schema, classes=tuple(sorted(classes)))
     if "benign" in fields:
         fields["benign"].choice(schema.classes)
@@ -123,7 +123,9 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
         return replace(policy, standing="edited")
     counts = fields["counts"].fields([], ["training", "held_out"]) if "counts" in fields else {}
     tallies = {name: _read_tally(entry, policy) for name, entry in counts.items()}
-    standing = fields["standing"].choice(get_args(Standing)) if "standing" in fields else "unproved"
+    standing: Standing = "unproved"
+    if "standing" in fields:
+        standing = fields["standing"].choice(get_args(Standing))
     return replace(
         policy,
         standing=standing,

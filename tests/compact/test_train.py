@@ -2,7 +2,7 @@ import pytest
 
 import rulegen
 from tests.support.commands import run
-from tests.support.data import FLOWS
+from tests.support.data import FLOWS, ROOT
 
 
 def test_compact_rules_are_shorter_and_as_accurate():
