@@ -43,7 +43,7 @@ _learning = cloup.option_group(
     cloup.option(
         "--criterion",
         type=click.Choice(list(CRITERIA)),
-        help="What makes a split good.  [default: the algorithm's own]",
+        help="What makes a split good.  [default: the algorithm's own; entropy for auto]",
     ),
     cloup.option(
         "--prune",

@@ -1,6 +1,4 @@
-"""The default pruning: the smallest tree that validation cannot tell from the most accurate."""
-
-import math
+"""The default pruning: validation sets a price per condition, and the tree is made cheap at it."""
 
 import numpy as np
 
@@ -8,37 +6,32 @@ from rulegen.findings.pruning import PruningStep
 from rulegen.learn.classic import kept_by_pessimism
 from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job
-from rulegen.learn.strength import Pruned, Trial, error_rates, steps, strongest_within, trials
+from rulegen.learn.refine import refined
+from rulegen.learn.refine.offers import best_offer, offers
+from rulegen.learn.strength import Judged, Pruned, judged
 from rulegen.model.condition import Mask
-from rulegen.numerics.kernel import Floats, Ints
+from rulegen.numerics.kernel import Ints
 
-_LEAST_ROWS = 100  # with fewer to judge by, the steps' errors differ mostly by chance
-_STANDARD_ERRORS = 0.5
+_LEAST_ROWS = 100  # with fewer to judge by, the prices' errors differ mostly by chance
 
 
 def auto(job: Job) -> Pruned:
-    path, judges = trials(job, _error_shares)
-    grown, rows = path.grown, sum(int(trial.unseen.rows[0].sum()) for trial in judges)
-    shown: tuple[PruningStep, ...] = ()
-    if rows < _LEAST_ROWS:
-        kept = kept_by_pessimism(grown)
-    else:
-        rates = error_rates(judges)
-        standard_error = math.sqrt(rates.min() * (1 - rates.min()) / rows)
-        chosen = strongest_within(rates, _STANDARD_ERRORS * standard_error)
-        kept, shown = path.kept(path.alphas[chosen]), steps(path, chosen, rates)
-    learnable = np.sum([_margins(trial) for trial in judges], axis=0) > 0
-    return Pruned(grown.keeping(_with_lost_classes(grown, kept, learnable)), shown)
+    grown, judges = judged(job)
+    learnable = np.sum([_margins(judge) for judge in judges], axis=0) > 0
+    if sum(int(judge.unseen.rows[0].sum()) for judge in judges) < _LEAST_ROWS:
+        return Pruned(grown.keeping(_with_lost_classes(grown, kept_by_pessimism(grown), learnable)))
+    offered = list(offers(job, grown, judges, learnable))
+    best = best_offer(offered)
+    path = tuple(
+        PruningStep(offer.tariff.price, offer.leaves, 1 - offer.error_rate, chosen=offer is best)
+        for offer in offered
+    )
+    return Pruned(refined(job, grown.keeping(best.kept), best.tariff), path)
 
 
-def _error_shares(grown: Grown) -> Floats:
-    shares: Floats = grown.training_errors / grown.weight[0]
-    return shares
-
-
-def _margins(trial: Trial) -> Ints:
+def _margins(judge: Judged) -> Ints:
     """For each class: how much more often the unpruned tree was right than wrong to name it."""
-    grown, unseen = trial.path.grown, trial.unseen.weights
+    grown, unseen = judge.grown, judge.unseen.weights
     margins = np.zeros(unseen.shape[1], dtype=np.int64)
     np.add.at(margins, grown.verdict, _right_less_wrong(grown, unseen) * ~grown.is_split)
     return margins
@@ -55,7 +48,7 @@ def _with_lost_classes(grown: Grown, kept: Mask, learnable: Mask) -> Mask:
     A rare attack hardly moves accuracy, so accuracy alone would prune it away.
     """
     kept, lost = kept.copy(), learnable.copy()
-    lost[grown.verdict[kept[grown.parent] & ~kept]] = False
+    lost[grown.verdict[grown.leaves(kept)]] = False
     margins = _right_less_wrong(grown, grown.counts.weights)
     for label in np.flatnonzero(lost):
         own = np.flatnonzero((grown.verdict == label) & ~kept)

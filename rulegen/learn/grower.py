@@ -69,8 +69,10 @@ class _Grower:
         self.random = np.random.default_rng(options.seed)
 
     def grow(self) -> Growth:
-        everything = np.ones((1, self.feature_count), dtype=bool)
-        level = _Level(0, self.sample.rows, self.sample.counts, np.zeros(1, np.int64), everything)
+        """A tree for each group of the sample's rows."""
+        rows, counts = self.sample.rows, self.sample.counts
+        everything = np.ones((len(counts.rows), self.feature_count), dtype=bool)
+        level = _Level(0, rows, counts, np.arange(len(everything)), everything)
         grown = []
         while True:
             windows = self._windows(level)
@@ -93,13 +95,14 @@ class _Grower:
         growing &= sizes >= max(options.min_samples_split or 2, 2 * self.terms.least_rows)
         growing &= options.max_depth is None or level.depth < options.max_depth
         growing &= options.max_leaves is None or level.depth < options.max_leaves - 1
-        low = np.zeros(level.varied.shape, dtype=np.int64)
-        high = low + (self.sample.layout.missing_rank - 1)
+        ranges = np.zeros((*level.varied.shape, 4), dtype=np.int64)
+        low, high = ranges[..., 0], ranges[..., 1]
+        high += self.sample.layout.missing_rank - 1
         if self.sieve:
-            self.sieve.narrow(level.rows, level.counts, level.parents, growing, low, high)
+            self.sieve.narrow(level.rows, level.counts, level.parents, growing, ranges)
         cells = np.flatnonzero(level.varied & growing[:, None] & (low <= high))
         node, feature = np.divmod(cells, self.feature_count)
-        return Windows(node, feature, low.take(cells), high.take(cells))
+        return Windows(node, feature, *ranges.reshape(-1, 4).take(cells, axis=0).T.copy())
 
     def _search(self, level: _Level, windows: Windows) -> Candidates:
         draws = (
@@ -124,9 +127,9 @@ class _Grower:
         fall, is_category = before - found.impurity, self.sample.layout.is_category[windows.feature]
         gain: Floats = fall / weight
         if not self.terms.multiway:
-            # Each category removes about one row's share of the impurity by chance alone. Left
-            # uncharged, a column of thousands of them would take the root from any real signal.
-            charged = np.maximum(found.values - _FREE_CATEGORIES, 0) * is_category
+            # Each category removes about one row's share of the impurity by chance alone, and
+            # adds as much on new rows. Uncharged, thousands of them would beat any real signal.
+            charged = 2 * np.maximum(found.values - _FREE_CATEGORIES, 0) * is_category
             gain -= before / weight * charged / (rows - 1)
         if self.algorithm.charges_thresholds and self.terms.entropy:
             gain -= np.log2(np.maximum(found.values - 1, 1)) / rows * ~is_category
@@ -176,12 +179,8 @@ class _Grower:
 
 def _joined(levels: list[Growth]) -> Growth:
     splits, counts, above = zip(*levels, strict=True)
-    *by_node, listed = zip(*splits, strict=True)
-    firsts = np.cumsum([0, *map(len, above)])
-    listed = tuple(part._replace(node=part.node + firsts[i]) for i, part in enumerate(listed))
-    all_listed = Listed._make(map(np.concatenate, zip(*listed, strict=True)))
     return Growth(
-        Splits._make([*map(np.concatenate, by_node), all_listed]),
+        Splits.joined(splits),
         Counts._make(map(np.concatenate, zip(*counts, strict=True))),
         np.concatenate(above),
     )

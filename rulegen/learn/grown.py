@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.routing import Counts, Listed, Splits
+from rulegen.learn.routing import Counts, Splits
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Grown:
-    """Nodes are in breadth-first order, so siblings, and the nodes of a level, lie together."""
+    """Nodes are in breadth-first order, so siblings, and the nodes of a level, lie together.
+
+    Rows that start in several groups give as many roots. Such trees are only ever grafted.
+    """
 
     splits: Splits
     threshold: Floats
@@ -35,8 +38,9 @@ class Grown:
 
     @cached_property
     def parent(self) -> Ints:
-        """The root stands as its own."""
-        return np.append(0, np.arange(len(self)).repeat(self.splits.fanout))
+        """A root stands as its own."""
+        roots = np.arange(self.splits.root_count())
+        return np.append(roots, np.arange(len(self)).repeat(self.splits.fanout))
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -92,16 +96,17 @@ class Grown:
             np.add.at(below, self.parent[level], np.where(kept[level], below[level], cost[level]))
         return self.inherited(kept, np.logical_and)
 
+    def leaves(self, kept: Mask) -> Mask:
+        """If only these splits stay. Each one's ancestors must be among them."""
+        return np.append(True, kept[self.parent[1:]]) & ~kept
+
     def keeping(self, wanted: Mask) -> Grown:
         """With only these splits. Any other node becomes a leaf, and all below it go."""
         split = self.inherited(wanted & self.is_split, np.logical_and)
         stays = split[self.parent]
         stays[0] = True
-        *by_node, listed = self.splits._replace(fanout=self.splits.fanout * split)
-        node, rank, branch = (field[split[listed.node]] for field in listed)
-        listed = Listed((stays.cumsum() - 1)[node], rank, branch)
         return Grown(
-            Splits._make([*(field[stays] for field in by_node), listed]),
+            self.splits._replace(fanout=self.splits.fanout * split).take(np.flatnonzero(stays)),
             self.threshold[stays],
             Counts(self.counts.rows[stays], self.counts.weights[stays]),
             self.verdict[stays],

@@ -100,7 +100,9 @@ class LearnOptions:
 
     @property
     def criterion_name(self) -> str:
-        return self.criterion or ALGORITHMS[self.algorithm].criterion
+        """Entropy gives shorter rules than Gini, so it takes Gini's place where that is the aim."""
+        usual = ALGORITHMS[self.algorithm].criterion
+        return self.criterion or ("entropy" if (usual, self.pruning) == ("gini", "auto") else usual)
 
     @property
     def pruning(self) -> str:

@@ -1,5 +1,6 @@
 """Sending rows down splits, and counting them where they arrive."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,20 +44,45 @@ class Splits(NamedTuple):
     def listed_starts(self) -> Ints:
         return self.listed.node.searchsorted(np.arange(len(self.fanout) + 1))
 
+    def root_count(self) -> int:
+        """If these are whole trees, how many."""
+        return len(self.fanout) - int(self.fanout.sum())
+
     def levels(self) -> list[slice]:
-        """The nodes at each depth, if these are a whole tree in breadth-first order."""
-        children_before = np.append(0, self.fanout.cumsum())
-        levels = [slice(0, 1)]
+        """The nodes at each depth, if these are whole trees in breadth-first order."""
+        first_child = np.append(0, self.fanout.cumsum()) + self.root_count()
+        levels = [slice(0, int(first_child[0]))]
         while (start := levels[-1].stop) < len(self.fanout):
-            levels.append(slice(start, int(children_before[start]) + 1))
+            levels.append(slice(start, int(first_child[start])))
         return levels
 
-    def of(self, nodes: slice) -> "Splits":
-        """A run of the nodes, numbered from 0."""
+    def by_level(self) -> Iterator["Splits"]:
+        return (self.take(np.arange(level.start, level.stop)) for level in self.levels())
+
+    def take(self, nodes: Ints) -> "Splits":
+        """These nodes, numbered from 0. They may repeat."""
         *by_node, listed = self
-        own = slice(*listed.node.searchsorted((nodes.start, nodes.stop)))
-        listed = Listed(listed.node[own] - nodes.start, listed.rank[own], listed.branch[own])
+        starts = listed.node.searchsorted(nodes)
+        stops = listed.node.searchsorted(nodes + (self.fanout[nodes] > 0))
+        own = ranges(starts, stops)
+        owner = np.arange(len(nodes)).repeat(stops - starts)
+        listed = Listed(owner, listed.rank[own], listed.branch[own])
         return Splits._make([*(field[nodes] for field in by_node), listed])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Splits"]) -> "Splits":
+        *by_node, listed = zip(*parts, strict=True)
+        firsts = np.cumsum([0, *(len(part.fanout) for part in parts)])
+        listed = tuple(part._replace(node=part.node + firsts[i]) for i, part in enumerate(listed))
+        all_listed = Listed._make(map(np.concatenate, zip(*listed, strict=True)))
+        return cls._make([*map(np.concatenate, by_node), all_listed])
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """The numbers from each start up to its stop, one run after another."""
+    sizes = stops - starts
+    numbers: Ints = np.arange(sizes.sum()) + (stops - sizes.cumsum()).repeat(sizes)
+    return numbers
 
 
 class Counts(NamedTuple):
@@ -107,10 +133,10 @@ class Route(Count):
     splits: Splits
 
     def answer(self, shard: Shard) -> Ints:
-        counts = [super().answer(shard)]
-        for level in self.splits.levels()[:-1]:
-            shard = descend(self.splits.of(level), shard)
+        counts = []
+        for level in self.splits.by_level():
             counts.append(super().answer(shard))
+            shard = descend(level, shard)
         return np.concatenate(counts, axis=1)
 
 

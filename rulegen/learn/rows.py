@@ -47,6 +47,10 @@ class Rows(Protocol):
         """New rows, with a picklable function applied to each shard. These stay as they are."""
         ...
 
+    def side_by_side(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`work` on each item, where that asks these rows, or moved ones. They may share passes."""
+        ...
+
 
 @dataclass(frozen=True)
 class RowsInMemory:
@@ -57,6 +61,9 @@ class RowsInMemory:
 
     def moved(self, move: Callable[[Shard], Shard]) -> RowsInMemory:
         return RowsInMemory(tuple(map(move, self.shards)))
+
+    def side_by_side(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return in_threads(work, items)
 
     def _settle(self, question: Question[Result]) -> Result:
         return question.conclude(reduce(question.add, map(question.answer, self.shards)))

@@ -41,9 +41,12 @@ class Sieve:
         self._histograms: dict[int, Ints] = {}
 
     def narrow(
-        self, rows: Rows, counts: Counts, parents: Ints, growing: Mask, low: Ints, high: Ints
+        self, rows: Rows, counts: Counts, parents: Ints, growing: Mask, ranges: Ints
     ) -> None:
-        """Shrink the windows, by node and feature, of the next level's large growing nodes."""
+        """Shrink the windows of the next level's large growing nodes.
+
+        `ranges` holds, by node and feature, a window's `low`, `high`, `gap` and `gap_size`.
+        """
         sizes = counts.rows.sum(axis=1)
         large = np.flatnonzero(growing & (sizes >= self._least_rows)).tolist()
         self._histograms = self._next_histograms(rows, large, sizes, parents)
@@ -55,7 +58,7 @@ class Sieve:
             histogram = _Histogram(
                 self._histograms[node], floors, int(total.sum()), self._entropy, self._sure_weight
             )
-            _narrow(histogram, self._layout, sides, low[node], high[node])
+            _narrow(histogram, self._layout, sides, ranges[node])
 
         in_threads(narrow_node, large)
 
@@ -67,6 +70,9 @@ class Sieve:
             return {}
         if len(sizes) == 1:
             return {0: self._sample.histogram.copy()}
+        if not self._histograms:  # these are roots
+            counted = histograms(rows, self._layout, large, sizes[large].sum())
+            return dict(zip(large, counted, strict=True))
         smaller = sorted({min(node & ~1, node | 1, key=sizes.item) for node in large})
         counted = histograms(rows, self._layout, smaller, sizes[smaller].sum())
         found = dict(zip(smaller, counted, strict=True))
@@ -94,24 +100,25 @@ class _Sides(NamedTuple):
 
 
 @kernel
-def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, low: Ints, high: Ints) -> None:
+def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, ranges: Ints) -> None:
     """A window with nothing worth a search ends up with `low > high`."""
     for bin_ in range(len(histogram.floors)):
         histogram.floors[bin_] = np.inf
     best = np.inf
-    for feature in range(len(low)):
+    for feature in range(len(ranges)):
         bins = range(layout.first_bin[feature], layout.first_bin[feature + 1] - 1)
         if not layout.is_category[feature]:
             has_missing = _weight_in(histogram, sides, bins.stop) > 0
             for missing_left in range(1 + has_missing):
                 best = _sweep(histogram, layout, bins, missing_left, best, sides)
     limit = min(best, 1e300) + _MARGIN * histogram.node_weight
-    for feature in range(len(low)):
+    for feature in range(len(ranges)):
         bins = range(layout.first_bin[feature], layout.first_bin[feature + 1] - 1)
         if not layout.is_category[feature]:
-            low[feature], high[feature] = _promising_ranks(histogram, layout, bins, limit)
+            for field, rank in enumerate(_promising_ranks(histogram, layout, bins, limit)):
+                ranges[feature, field] = rank
         elif layout.wide_column[feature] < 0 and _fully_split(histogram, bins, sides) > limit:
-            high[feature] = -1
+            ranges[feature, 1] = -1
 
 
 @helper
@@ -192,17 +199,22 @@ def _least_rise(
 @helper
 def _promising_ranks(
     histogram: _Histogram, layout: Layout, bins: range, limit: float
-) -> tuple[int, int]:
-    """They run on through the next bin in use, which holds the value just above a last cut."""
-    low, high, promising = 0, -1, False
+) -> tuple[int, int, int, int]:
+    """They run on through the next bin in use, which holds the value just above a last cut.
+
+    The longest stretch between them is the gap: among noise, mostly the two ends are promising.
+    """
+    low, high, gap, gap_size, promising = 0, -1, 0, 0, False
     for bin_ in bins:
         if histogram.floors[bin_] < np.inf:
             follows_promising, promising = promising, histogram.floors[bin_] <= limit
             if promising and high < 0:
                 low = layout.first_rank[bin_]
+            elif promising and layout.first_rank[bin_] - high - 2 > gap_size:
+                gap, gap_size = high + 1, layout.first_rank[bin_] - high - 2
             if promising or follows_promising:
                 high = layout.first_rank[bin_ + 1] - 1
-    return low, high
+    return low, high, gap, gap_size
 
 
 @helper

@@ -1,5 +1,6 @@
 """How well each strength of cost-complexity pruning does on rows that growing did not see."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.path import Path
 from rulegen.learn.routing import Counts
-from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
+from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
 FOLDS = 5
+_ENOUGH_UNSEEN_ROWS = 500_000
+"""Once the folds tried hold this many rows, more would only cost time."""
 
 Cost = Callable[[Grown], Floats]
 """Each node's cost as a leaf, as a share of the whole tree's weight."""
@@ -24,6 +27,17 @@ Cost = Callable[[Grown], Floats]
 class Pruned(NamedTuple):
     grown: Grown
     path: tuple[PruningStep, ...] = ()
+
+
+class Judged(NamedTuple):
+    """A tree, and the unseen rows that reach its nodes."""
+
+    grown: Grown
+    unseen: Counts
+
+    def error_weight(self, kept: Mask) -> int:
+        """What it gets wrong of those rows, if only these splits stay."""
+        return int(self.grown.errors(self.unseen.weights).sum(where=self.grown.leaves(kept)))
 
 
 class Trial(NamedTuple):
@@ -38,24 +52,35 @@ class Trial(NamedTuple):
         return self.path.totals(self.path.grown.errors(self.unseen.weights), self.alphas)
 
 
-def trials(job: Job, cost: Cost) -> tuple[Path, list[Trial]]:
-    """The path of the tree on all the training rows, and the trials that judge its steps.
+def judged(job: Job) -> tuple[Grown, list[Judged]]:
+    """The tree on all the training rows, and the trees that show how to prune it.
 
-    With validation rows, the one trial is of that path itself. Otherwise each fold has its own.
+    With validation rows, that tree is its own judge. Otherwise each fold has a tree.
     """
 
-    def tried(pair: tuple[Sample, Sample]) -> tuple[Path, Counts]:
+    def tried(pair: tuple[Sample, Sample]) -> Judged:
         grown = job.grow(pair[0])
-        return Path.of(grown, cost(grown)), arrivals(grown, pair[1])
+        return Judged(grown, arrivals(grown, pair[1]))
 
     if job.validation is not None:
-        path, unseen = tried((job.training, job.validation))
-        return path, [Trial(path, unseen, path.alphas)]
-    step(f"Growing the tree, and {FOLDS} more to choose how far to prune it")
-    (path, _), *folds = in_threads(tried, [(job.training, job.training), *job.folds(FOLDS)])
+        only = tried((job.training, job.validation))
+        return only.grown, [only]
+    needed = job.folds(FOLDS)[: math.ceil(FOLDS * _ENOUGH_UNSEEN_ROWS / len(job.training))]
+    step(f"Growing the tree, and {len(needed)} more to choose how far to prune it")
+    pairs = [(job.training, job.training), *needed]
+    whole, *folds = job.training.rows.side_by_side(tried, pairs)
+    return whole.grown, folds
+
+
+def trials(job: Job, cost: Cost) -> tuple[Path, list[Trial]]:
+    """The path of the tree on all the training rows, and the trials that judge its steps."""
+    grown, judges = judged(job)
+    path = Path.of(grown, cost(grown))
+    if job.validation is not None:
+        return path, [Trial(path, judges[0].unseen, path.alphas)]
     # A step holds over a range of prices; the geometric middle stands for it.
     middles = np.append(np.sqrt(path.alphas[:-1] * path.alphas[1:]), np.inf)
-    return path, [Trial(*fold, middles) for fold in folds]
+    return path, [Trial(Path.of(fold, cost(fold)), unseen, middles) for fold, unseen in judges]
 
 
 def error_rates(judges: Sequence[Trial]) -> Floats:

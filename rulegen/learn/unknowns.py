@@ -14,13 +14,20 @@ from rulegen.numerics.threshold import threshold_between
 def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> Grown:
     """Give every split its threshold and a way for every value, and every node its verdict."""
     threshold, cut = _thresholds(growth, sample)
-    splits, weights = growth.splits._replace(cut=cut), growth.counts.weights
-    splits = splits._replace(unseen=_quiet_branches(splits, weights, default))
-    splits = splits._replace(missing=_missing_branches(splits, sample.layout, stand_ins))
+    weights = growth.counts.weights
+    splits = made_total(growth.splits._replace(cut=cut), weights, sample.layout, default, stand_ins)
     grown = Grown(splits, threshold, growth.counts, majority(weights, default))
     empty = grown.weight == 0
     grown.verdict[empty] = grown.verdict[grown.parent[empty]]
     return grown
+
+
+def made_total(
+    splits: Splits, weights: Ints, layout: Layout, default: int, stand_ins: Ints
+) -> Splits:
+    """With a branch in place of each UNKNOWN."""
+    splits = splits._replace(unseen=_quiet_branches(splits, weights, default))
+    return splits._replace(missing=_missing_branches(splits, layout, stand_ins))
 
 
 def _thresholds(growth: Growth, sample: Sample) -> tuple[Floats, Ints]:
@@ -41,7 +48,7 @@ def _thresholds(growth: Growth, sample: Sample) -> tuple[Floats, Ints]:
 def _quiet_branches(splits: Splits, weights: Ints, default: int) -> Ints:
     """Of two branches, the one with the larger share of the default class; then the heavier."""
     nodes = np.flatnonzero((splits.fanout > 0) & (splits.unseen == UNKNOWN))
-    children = splits.first_children()[nodes] + np.array([[1], [2]])
+    children = splits.first_children()[nodes] + splits.root_count() + np.array([[0], [1]])
     weight = weights.sum(axis=1)[children]
     share = weights[children, default] / weight
     branches = splits.unseen.copy()
