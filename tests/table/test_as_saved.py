@@ -51,6 +51,12 @@ SAVED = {
     "joined": lambda rows: "".join(
         "\ufeffTitle\n" + as_text(part) for part in (rows[:5], rows[5:])
     ),
+    "joined and quoted": lambda rows: "".join(
+        "\ufeff" + as_text(part, [*map(quoted, NAMES)]) for part in (rows[:5], rows[5:])
+    ),
+    "joined, in another case": lambda rows: (
+        as_text(rows[:5]) + as_text(rows[5:], [*map(str.upper, NAMES)])
+    ),
     "joined, in another order": lambda rows: (
         as_text(rows[:5]) + as_text([row[::-1] for row in rows[5:]], NAMES[::-1])
     ),

@@ -41,6 +41,11 @@ class Records:
         self._names = {name_key(heading.spelling) for heading in header} - {""}
         self._regular = RegularParser(self._dialect, header)
 
+    def _follow(self, header: Header) -> None:
+        """A header that only comes again, perhaps in another letter case, renames nothing."""
+        if [heading.key for heading in header] != [heading.key for heading in self._header]:
+            self._use(replace(header, categorical=self._header.categorical))
+
     def to_the_end(self) -> Iterator[Chunk]:
         # A missing column is then reported before the first row, which may be long in coming.
         yield self._chunk_of_rows([], [])
@@ -81,8 +86,7 @@ class Records:
                 yield self._chunk_of_rows(rows, places)
                 rows, places = [], []
             if is_header:
-                header = Header.of(row[: extent(row)], self._lines.path)
-                self._use(replace(header, categorical=self._header.categorical))
+                self._follow(Header.of(row[: extent(row)], self._lines.path))
             elif self._is_record(row, line):
                 rows.append(row)
                 places.append(line)
@@ -100,7 +104,7 @@ class Records:
                     if comment and row_start == next_line and line.lstrip().startswith(comment):
                         line = "\n"
                     next_line += 1
-                    yield line
+                    yield line.removeprefix("\ufeff")  # a joined file's would hide a quote
                 if row_start == next_line:
                     return
                 text = self._lines.take_text()
