@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 
 
@@ -15,6 +16,8 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a column's characters
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Stopped by `kill` or a time limit, a command then still puts back the earlier files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     from rulegen.cli import main
 
     main(prog_name="rulegen")

@@ -11,6 +11,7 @@ from rulegen.version import __version__
 
 # The command `train` is the function `train` in rulegen/cli/train.py, and so on.
 COMMANDS = ("train", "apply", "export", "verify", "evaluate", "diff", "compare", "inspect")
+_INTERRUPTED = 130
 
 
 class _Rulegen(click.Group):
@@ -29,6 +30,8 @@ class _Rulegen(click.Group):
                 return super().invoke(ctx)
         except RulegenError as error:
             message, status = str(error), error.exit_status
+        except KeyboardInterrupt:  # click would exit with 1, which says that a check failed
+            message, status = "Interrupted.", _INTERRUPTED
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except OSError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -37,6 +38,9 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[Source]:
+        if self.size is None and sys.platform != "win32":
+            # Polars has reads resume after Ctrl-C, which would leave us waiting on a quiet pipe.
+            signal.siginterrupt(signal.SIGINT, True)
         if self.path is None:
             yield Source.of_stream(sys.stdin.buffer, self.name)
             return

@@ -2,9 +2,12 @@ import csv
 import io
 import json
 import runpy
+import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -88,6 +91,20 @@ def test_a_pipe_that_stays_open_is_warned_of_a_key_that_has_not_come(policy):
         finally:
             process.stdin.close()
     assert "has the key 'service', so it is missing. Did you mean 'servce'?" in warning
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_wait_on_a_quiet_pipe(policy, stop):
+    command = [sys.executable, "-m", "rulegen", "apply", policy, "-"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, text=True, preexec_fn=heed_ctrl_c, **pipes) as process:
+        print("dst_port,service\n1,a", file=process.stdin, flush=True)
+        process.stdout.readline()
+        time.sleep(0.5)  # for it to be waiting again
+        process.send_signal(stop)
+        assert process.wait(timeout=30) == 130
+        assert process.stderr.read() == "Error: Interrupted.\n"
 
 
 def test_keep_copies_cells_but_never_a_formula(policy):
