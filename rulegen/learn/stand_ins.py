@@ -25,7 +25,7 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
             bin_ = bins.start + _typical(histogram[label, bins], is_category)
             low[feature], high[feature] = layout.first_rank[bin_], layout.first_rank[bin_ + 1] - 1
     unsure = np.flatnonzero(~has_missing & (low < high))
-    batches = Windows(unsure * 0, unsure, low[unsure], high[unsure]).batches(
+    batches = Windows.unbroken(unsure * 0, unsure, low[unsure], high[unsure]).batches(
         np.array([len(sample)])
     )
     found = sample.rows.ask([_TypicalRanks(batch, layout, label) for batch in batches])

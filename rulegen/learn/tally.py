@@ -19,19 +19,26 @@ _MOST_BATCH_ROWS = 500_000
 class Windows(NamedTuple):
     """Ranges of ranks to tally, each in one node and feature.
 
-    All values below a window count as `low - 1`, and all above as `high + 1`.
+    All values below a window count as `low - 1`, and all above as `high + 1`. Inside it, the
+    `gap_size` ranks that follow the rank `gap` count as that one.
     """
 
     node: Ints
     feature: Ints
     low: Ints
     high: Ints
+    gap: Ints
+    gap_size: Ints
+
+    @classmethod
+    def unbroken(cls, node: Ints, feature: Ints, low: Ints, high: Ints) -> "Windows":
+        return cls(node, feature, low, high, np.zeros_like(low), np.zeros_like(low))
 
     @classmethod
     def of_root(cls, layout: Layout) -> "Windows":
         """Every value of every feature."""
         zeros = np.zeros_like(layout.missing_rank)
-        return cls(zeros, np.arange(len(zeros)), zeros, layout.missing_rank - 1)
+        return cls.unbroken(zeros, np.arange(len(zeros)), zeros, layout.missing_rank - 1)
 
     def batches(self, node_rows: Ints) -> list["Windows"]:
         """In runs that keep the threads busy and each answer small."""
@@ -114,11 +121,13 @@ def _tally(
         keys = scratch.pairs.keys[: len(rows)]
         gather_ranks(shard, rows, feature, keys)
         below, above = windows.low[window] - 1, windows.high[window] + 1
+        gap, gap_size = windows.gap[window], windows.gap_size[window]
         missing = shard.layout.missing_rank[feature]
         least, most = 1 << 62, 0
         for i in range(len(keys)):
-            # Missing takes the next free rank for now, which keeps the keys close together.
+            # For now the gap is closed and missing takes the next free rank, to keep keys close.
             rank = above + 1 if keys[i] == missing else min(max(keys[i], below), above)
+            rank -= min(max(rank - gap, 0), gap_size)
             keys[i] = key = rank << label_bits | scratch.labels[i]
             least, most = min(least, key), max(most, key)
         start = tallies.starts[window]
@@ -128,7 +137,8 @@ def _tally(
             stop = _merge_by_sorting(scratch, len(rows), least, most, tallies, start)
         for entry in range(start, stop):
             key = tallies.rank[entry]
-            tallies.rank[entry] = missing if key >> label_bits > above else key >> label_bits
+            rank = (key >> label_bits) + gap_size * (key >> label_bits > gap)
+            tallies.rank[entry] = missing if rank > above else rank
             tallies.label[entry] = key & ((1 << label_bits) - 1)
         tallies.starts[window + 1] = stop
 
