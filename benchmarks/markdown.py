@@ -69,6 +69,7 @@ def at_most(target: float, value: float, show: Callable[[float], str] = times) -
 
 
 def _judged(value: float, met: bool, shown: str, target: str) -> str:
+    target = target.replace(".00x", "x")
     if math.isnan(value):
         return f"not measured ({target})"
-    return f"{shown}, {'met' if met else '**missed**'} ({target.replace('.00x', 'x')})"
+    return f"{shown}, {'met' if met else '**missed**'} ({target})"

@@ -14,6 +14,7 @@ from benchmarks.measure import Cost, call, command_line, python, race
 from benchmarks.peers.sklearn_tree import EqualTree, read
 from benchmarks.subjects import MAIN_TABLES, scratch, table_option, table_rows, trained
 from benchmarks.tables import LABEL, Pair
+from rulegen import RuleTreeClassifier
 from rulegen.render import render
 
 _RECORDS = 5_000
@@ -29,7 +30,7 @@ def predict(tables: Sequence[str]) -> None:
         "The models that give verdicts",
     )
     print_table(
-        ["table", "scikit-learn is given", "rulegen", "scikit-learn", "speed"],
+        ["table", "input", "rulegen", "scikit-learn", "speed"],
         table_rows(tables, _on_frame),
         "`predict` on a pandas frame",
     )
@@ -61,15 +62,22 @@ def _models(files: Pair) -> Iterator[Row]:
 
 
 def _on_frame(files: Pair) -> Iterator[Row]:
-    frame, peer = read(files.train).drop(columns=LABEL), _peer(files)
+    frame, peer = read(files.train), _peer(files)
+    labels, numbers = frame.pop(LABEL), peer.encoding(frame)
+    twin = RuleTreeClassifier(criterion="entropy", max_leaf_nodes=peer.tree.max_leaf_nodes)
+    twin.fit(numbers, labels)
     works = {
         "rulegen": call(trained(files).rules.predict, frame),
         "the same frame": call(peer.predict, frame),
-        "float32, encoded beforehand": call(peer.tree.predict, peer.encoding(frame)),
+        "its numbers": call(peer.tree.predict, numbers),
+        "the estimator": call(twin.predict, numbers),
     }
-    costs = race(works, rounds=15)
-    ours = costs.pop("rulegen")
-    for given, theirs in costs.items():
+    policy, on_frame, on_numbers, estimator = race(works, rounds=15).values()
+    for given, ours, theirs in (
+        ("the policy and scikit-learn both get the file's frame", policy, on_frame),
+        ("only scikit-learn gets it encoded as float32", policy, on_numbers),
+        ("`RuleTreeClassifier` and scikit-learn both get it encoded", estimator, on_numbers),
+    ):
         yield [given, duration(ours), duration(theirs), at_least(2, theirs.seconds / ours.seconds)]
 
 
