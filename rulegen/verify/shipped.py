@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -36,9 +37,13 @@ def run_exports(folder: Path, policy: RuleSet, batches: Iterable[Rows]) -> tuple
     for rows in chain(batches, [edges]):
         table = {name: _cells(column) for name, column in rows.columns.items()}
         expected = policy.verdicts(rows).tolist()
-        for run in (run for run in runs if run.error is None):
+        table = table or {"x": [None] * rows.size}
+        working = [run for run in runs if run.error is None]
+        with ThreadPoolExecutor() as pool:
+            answers = [pool.submit(engines[run.file], folder / run.file, table) for run in working]
+        for run, answer in zip(working, answers, strict=True):
             try:
-                given = engines[run.file](folder / run.file, table or {"x": [None] * rows.size})
+                given = answer.result()
             except _RunError as error:
                 run.error = str(error)
             else:
