@@ -3,10 +3,16 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.engines.fixtures"]
+pytest_plugins = ["tests.support.engines.fixtures"]
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """So that a small file comes in many blocks, as a large one does."""
+    monkeypatch.setattr("rulegen.table.lines.BLOCK_BYTES", 2000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,7 +14,7 @@ from benchmarks.measure import AbsentError, call, race
 from benchmarks.subjects import rounds_option, scratch, table_option, table_rows, trained
 from benchmarks.tables import Pair
 from rulegen.pipeline.export import export
-from tests.engines import servers, sql
+from tests.support.engines import servers, sql
 
 
 @contextmanager

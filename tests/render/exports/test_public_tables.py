@@ -11,8 +11,8 @@ import rulegen
 from benchmarks.tables import pair
 from rulegen.model import Rows
 from rulegen.verify import edge_records
-from tests.engines.targets import QUERIES, for_targets, typed_table
 from tests.support.data import public_file
+from tests.support.engines.targets import QUERIES, for_targets, typed_table
 
 TABLES = ("nsl", "unsw", "kdd")
 ROWS_FOR_EACH_RULE_ALONE = 1000

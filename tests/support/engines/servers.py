@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.engines import sql
+from tests.support.engines import sql
 
 
 @contextmanager

@@ -11,8 +11,8 @@ import pytest
 
 from rulegen.model import Feature, Range, Rule
 from rulegen.model.values import MISSING_SPELLINGS, parse_number
-from tests.engines.targets import EVERY_TARGET, QUERIES, READ_TEXT, for_targets, typed_table
 from tests.support.conditions import above, one_of
+from tests.support.engines.targets import EVERY_TARGET, QUERIES, READ_TEXT, for_targets, typed_table
 from tests.support.models import SCHEMA, every_record, random_rules
 from tests.support.policies import ODD_TEXTS, policy
 

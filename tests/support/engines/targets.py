@@ -8,8 +8,8 @@ import pytest
 
 from rulegen.render import render
 from rulegen.render.options import ExportOptions
-from tests.engines import sigma
 from tests.support.commands import run
+from tests.support.engines import sigma
 from tests.support.python_export import exported
 
 ROW = "row_position"

@@ -10,8 +10,8 @@ import rulegen
 from rulegen.model import Range, Rows
 from rulegen.rules import extract
 from rulegen.verify import edge_records
-from tests.engines.targets import EVERY_TARGET, QUERIES, for_targets, typed_table
 from tests.support.data import FLOWS
+from tests.support.engines.targets import EVERY_TARGET, QUERIES, for_targets, typed_table
 from tests.support.policies import staircase
 
 COPIES = 20

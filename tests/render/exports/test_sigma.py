@@ -12,11 +12,11 @@ from rulegen.model import Feature, Rule, RuleCounts, Tally
 from rulegen.render import render
 from rulegen.render.options import ExportOptions
 from rulegen.render.wording import claim
-from tests.engines import sigma
-from tests.engines.targets import for_targets
 from tests.support.commands import run
 from tests.support.conditions import above, at_most, one_of
 from tests.support.data import FLOWS
+from tests.support.engines import sigma
+from tests.support.engines.targets import for_targets
 from tests.support.models import random_rules
 from tests.support.policies import flow_policy, policy
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engines import servers, sql, targets
+from tests.support.engines import servers, sql, targets
 
 
 @pytest.fixture

@@ -20,8 +20,11 @@ from rulegen.render.options import ExportOptions
 from rulegen.render.sql import sql_predicate
 from rulegen.render.sql.numbers import sqlite_literal
 from rulegen.render.wording import claim
-from tests.engines.sql import SQLite
-from tests.engines.targets import (
+from tests.support.commands import run
+from tests.support.conditions import above, at_most, one_of
+from tests.support.data import public_file
+from tests.support.engines.sql import SQLite
+from tests.support.engines.targets import (
     DIALECTS,
     PORTABLE_ENGINES,
     PREDICATES,
@@ -29,9 +32,6 @@ from tests.engines.targets import (
     for_targets,
     numbered,
 )
-from tests.support.commands import run
-from tests.support.conditions import above, at_most, one_of
-from tests.support.data import public_file
 from tests.support.models import random_rules
 from tests.support.policies import flow_policy, policy
 
