@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.learn.grown import Grown
-from rulegen.learn.rows import in_threads
 from rulegen.model import Column, Dataset, Numbers, Rows
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.threads import in_threads
 
 _ROWS_PER_BLOCK = 8192
 _LEAF = _UNSEEN = -1

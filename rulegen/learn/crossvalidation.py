@@ -19,12 +19,12 @@ from rulegen.learn.job import Job, arrivals, best_first
 from rulegen.learn.learner import PRUNERS, Learned, run
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.preparing import prepare, prepare_pair
-from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Shard
 from rulegen.model import Dataset, Tree
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
+from rulegen.numerics.threads import in_threads
 from rulegen.progress import one_step, step
 
 

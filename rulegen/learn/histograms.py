@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learn.rows import THREADS, Question, Rows
+from rulegen.learn.rows import Question, Rows
 from rulegen.learn.shard import Layout, Shard, span_of
 from rulegen.numerics.kernel import Ints, kernel
+from rulegen.numerics.threads import THREADS
 
 _LEAST_VISITS_TO_SHARE = 200_000
 

@@ -12,12 +12,13 @@ import numpy as np
 from rulegen.learn.histograms import histograms
 from rulegen.learn.impurity import TIE, impurity
 from rulegen.learn.routing import Counts
-from rulegen.learn.rows import Rows, in_threads
+from rulegen.learn.rows import Rows
 from rulegen.learn.sample import Sample
 from rulegen.learn.search import Terms
 from rulegen.learn.shard import Layout
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
+from rulegen.numerics.threads import in_threads
 
 _MARGIN = 1000 * TIE
 _VISITS_PER_CELL = 1.5  # how often a node's rows must fill its histogram for it to pay

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.rows import THREADS, Question, Result
+from rulegen.learn.rows import Question, Result
 from rulegen.learn.shard import Layout, Shard, gather_ranks, span_of
 from rulegen.learn.sorting import Pairs, sort_pairs
 from rulegen.numerics.kernel import Ints, helper, kernel
+from rulegen.numerics.threads import THREADS
 
 _CELLS_PER_ROW = 4  # with no more possible keys than this, counting beats sorting
 _MOST_CELLS = 1 << 18

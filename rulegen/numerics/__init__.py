@@ -1,1 +1,1 @@
-"""Arithmetic that more than one stage needs: compiled kernels, row hashes and thresholds."""
+"""Arithmetic that more than one stage needs: kernels, threads, row hashes and thresholds."""

@@ -11,9 +11,10 @@ from rulegen.learn.refine.forest import Forest, Stock
 from rulegen.learn.refine.pricing import Bill, Tariff, bounds, no_bounds
 from rulegen.learn.refine.walking import FIRST, SECOND, WHOLE, Challengers, Contest
 from rulegen.learn.routing import descend, ranges
-from rulegen.learn.rows import THREADS, Rows
+from rulegen.learn.rows import Rows
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
+from rulegen.numerics.threads import THREADS
 
 NO_RIVAL = -1
 _LIFT_LEVELS = 3
