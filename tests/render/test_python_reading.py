@@ -117,6 +117,14 @@ def test_numpy_categories():
     assert (flow["service"], flow["local"]) == ("80", "T")
 
 
+@pytest.mark.parametrize("name", ["port", "service"])
+def test_an_object_where_a_value_belongs_is_missing_as_in_apply(name):
+    record = {"flow.bytes": 1, "port": 1, "service": "dns", "local": "T"}
+    np.testing.assert_equal(
+        RULES.read(record | {name: {"a": 1}}), RULES.read(record | {name: None})
+    )
+
+
 def test_a_stray_word_names_its_field():
     with pytest.raises(ValueError, match=r"'flow\.bytes': '12kB' is not a number"):
         RULES.classify({"flow.bytes": "12kB", "port": "4444", "service": "dns", "local": "F"})
