@@ -136,7 +136,8 @@ def test_linters_pass(folder, command):
 
 def test_it_runs_on_python_3_9_without_packages(folder):
     python = os.environ.get("PYTHON39") or shutil.which("python3.9")
-    if python is None:
+    # A version manager may put the name on PATH with nothing behind it.
+    if python is None or subprocess.run([python, "--version"], capture_output=True).returncode:
         pytest.skip("no Python 3.9: put python3.9 on PATH, or set PYTHON39")
     records = [{"flow": {"bytes": 2e3}, "service": "dns"}, {"PORT": "0x115c", "local": False}]
     program = f"import {', '.join(SHAPES)}; print(*map(flows.classify, {records!r}))"
