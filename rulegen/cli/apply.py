@@ -8,6 +8,7 @@ import click
 import cloup
 
 from rulegen.cli.reading import reading_options, take_reading
+from rulegen.cli.spark import spark_option
 
 
 @cloup.command()
@@ -26,6 +27,7 @@ from rulegen.cli.reading import reading_options, take_reading
     cloup.option("--alerts-only", is_flag=True, help="Leave out rows with the default verdict."),
 )
 @reading_options
+@spark_option
 def apply(model: Path, data: tuple[str, ...], output: str, **options: Any) -> None:
     """Give each row a verdict, and name the rule that decided it.
 

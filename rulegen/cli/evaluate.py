@@ -8,6 +8,7 @@ import cloup
 
 from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import reading_options
+from rulegen.cli.spark import spark_option
 from rulegen.errors import CheckFailedError
 
 
@@ -49,6 +50,7 @@ from rulegen.errors import CheckFailedError
     ),
 )
 @reading_options
+@spark_option
 def evaluate(
     model: Path, data: tuple[str, ...], as_json: bool, reference: tuple[str, ...], **options: Any
 ) -> None:

@@ -6,11 +6,10 @@ from typing import Any
 import click
 import cloup
 
-from rulegen.cli.console import clear_status
 from rulegen.cli.learning import learning_options
-from rulegen.cli.printing import json_option, print_result, print_warnings
+from rulegen.cli.printing import print_result, print_warnings
 from rulegen.cli.reading import column_options, reading_options
-from rulegen.progress import log
+from rulegen.cli.spark import spark_option
 
 
 @cloup.command()
@@ -63,6 +62,7 @@ from rulegen.progress import log
     ),
 )
 @learning_options
+@spark_option
 def train(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> None:
     """Learn rules from labelled traffic, prove them equal to the tree, and export them.
 

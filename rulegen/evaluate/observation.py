@@ -31,6 +31,14 @@ class Observation:
         else:
             self._see("labelled", rows, labels)
 
+    def __iadd__(self, other: "Observation") -> "Observation":
+        """Take in what was seen of other rows, under the same policy."""
+        for kind, counts in other._tallies.items():
+            self._tallies[kind] = add(self._tallies[kind], counts)
+            self._examples[kind] = better_examples(self._examples[kind], other._examples[kind])
+        self.unseen += other.unseen
+        return self
+
     def _see(self, kind: str, rows: Rows, labels: Ranked | None) -> None:
         self._tallies[kind] = add(self._tallies[kind], tally(self._ruleset, rows, labels))
         if self._with_examples:

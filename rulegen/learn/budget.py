@@ -17,7 +17,6 @@ from rulegen.learn.bounds import highest_rate
 from rulegen.learn.grown import Grown, majority
 from rulegen.learn.job import VALIDATION_FOLDS, Job, arrivals
 from rulegen.learn.path import Path
-from rulegen.learn.rows import in_threads
 from rulegen.learn.sample import Sample
 from rulegen.learn.strength import FOLDS
 from rulegen.model import Tree
@@ -98,7 +97,7 @@ def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
         return _alerts(job, trial, arrivals(trial, fold[1]).rows)
 
     step("Fitting the false-positive budget")
-    expected = np.sum(in_threads(tried, growing.folds(FOLDS)), axis=0)
+    expected = np.sum(growing.rows.side_by_side(tried, growing.folds(FOLDS)), axis=0)
     # A fold's tree can be quieter than this one, which is no quieter than on its own rows.
     own = _alerts(job, grown, grown.counts.rows)
     false_positives, caught = np.maximum(expected[0], own[0]), np.minimum(expected[1], own[1])

@@ -1,6 +1,7 @@
 """Which rows are kept from learning, to score it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.model import Dataset, Ranked
@@ -29,16 +30,21 @@ def hold_out(
     return _of_each_class(dataset, share, seed)
 
 
+def quotas(sizes: NDArray[np.int64], share: float) -> NDArray[np.int64]:
+    """How many rows to hold out of classes of these sizes."""
+    # Rounding the running total keeps the overall share right when classes are many and small.
+    wanted = np.diff(np.floor(sizes.cumsum() * share + 0.5), prepend=0).astype(np.int64)
+    return np.minimum(wanted, sizes - 1)
+
+
 def _of_each_class(dataset: Dataset, share: float, seed: int) -> Mask:
     labels = dataset.labels.ranks
-    sizes = np.bincount(labels)
-    # Rounding the running total keeps the overall share right when classes are many and small.
-    quotas = np.diff(np.floor(sizes.cumsum() * share + 0.5), prepend=0)
-    quotas = np.minimum(quotas, sizes - 1)
     order = draws(dataset, seed).argsort()
     order = order[labels[order].argsort(kind="stable")]
     held = np.empty(len(dataset), dtype=bool)
-    held[order] = positions_in_runs(labels[order]) < quotas[labels[order]]
+    held[order] = (
+        positions_in_runs(labels[order]) < quotas(np.bincount(labels), share)[labels[order]]
+    )
     return held
 
 

@@ -11,11 +11,13 @@ from rulegen.learn import classic
 from rulegen.learn.auto import auto
 from rulegen.learn.budget import Budget, within_budget
 from rulegen.learn.grown import Grown
+from rulegen.learn.in_parts import prepare_parts
 from rulegen.learn.job import Job
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.preparing import prepare, prepare_pair
 from rulegen.learn.strength import Pruned
-from rulegen.model import Dataset, Notice, Tree
+from rulegen.model import Dataset, Notice, Schema, Tree
+from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
@@ -61,15 +63,32 @@ def learn(
 ) -> Learned:
     """With `merge` off, sibling leaves of one class stay apart, each with its own distribution."""
     step("Binning the rows")
-    needs_folds = options.max_fpr is not None or not (
-        options.pruning in ("none", "pessimistic") or options.ccp_alpha is not None
-    )
-    seed = options.seed if needs_folds else None
-    if validation is None or not needs_folds:
+    seed = _seed_of_folds(options)
+    if validation is None or seed is None:
         job = Job.of(options, prepare(dataset, seed), None, size_of)
     else:
         job = Job.of(options, *prepare_pair(dataset, validation, seed), size_of)
     return run(job, merge=merge)
+
+
+def learn_in_parts(
+    schema: Schema,
+    training: Parts[Dataset],
+    options: LearnOptions,
+    validation: Parts[Dataset] | None = None,
+    size_of: Callable[[Tree], int] | None = None,
+) -> Learned:
+    """As `learn`. Rows with equal features must share a part."""
+    step("Binning the rows")
+    seed = _seed_of_folds(options)
+    samples = prepare_parts(schema, training, None if seed is None else validation, seed)
+    return run(Job.of(options, *samples, size_of))
+
+
+def _seed_of_folds(options: LearnOptions) -> int | None:
+    """None if pruning needs no rows that growing did not see."""
+    is_given = options.pruning in ("none", "pessimistic") or options.ccp_alpha is not None
+    return None if is_given and options.max_fpr is None else options.seed
 
 
 def run(job: Job, *, merge: bool = True) -> Learned:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError, suggestion
 from rulegen.learn.histograms import histograms
 from rulegen.learn.routing import Count, Counts
-from rulegen.learn.rows import Question, Rows
+from rulegen.learn.rows import Question, Result, Rows
 from rulegen.learn.shard import Layout, Shard
 from rulegen.model import Schema
 from rulegen.model.condition import Mask
@@ -31,18 +31,27 @@ class Sample:
     """What each feature's ranks stand for. Levels that no row has change nothing."""
     layout: Layout
     rows: Rows
-    """All at the root."""
+    """All at the root, or at one of several."""
     heaviest: int = 1
     """No row's fixed-point weight is more than this."""
+    # Not cached_property: before Python 3.12 it has one lock, which would make folds take turns.
+    _known: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @property
     def counts(self) -> Counts:
         """Of the root alone."""
-        return self.rows.ask([Count()])[0]
+        return self._once("counts", lambda: self.rows.ask([Count()])[0])
 
-    @cached_property
+    @property
     def histogram(self) -> Ints:
-        return histograms(self.rows, self.layout, [0], len(self))[0]
+        return self._once(
+            "histogram", lambda: histograms(self.rows, self.layout, [0], len(self))[0]
+        )
+
+    def _once(self, name: str, find: Callable[[], Result]) -> Result:
+        if name not in self._known:
+            self._known[name] = find()
+        return cast(Result, self._known[name])
 
     def __len__(self) -> int:
         return int(self.counts.rows.sum())
@@ -61,21 +70,26 @@ class Sample:
         ]
 
     def class_factors(self, class_weight: str | Mapping[str, float]) -> Floats:
-        classes = self.schema.classes
-        if isinstance(class_weight, str):
-            balanced: Floats = len(self) / len(classes) / np.maximum(self.counts.rows[0], 1)
-            return balanced
-        for name in class_weight:
-            if name not in classes:
-                problem = f"--class-weight names {name!r}, which is not a class."
-                raise InputError(problem + suggestion(name, classes))
-        return np.array([class_weight.get(name, 1) for name in classes], dtype=np.float64)
+        return class_factors(self.schema.classes, self.counts.rows[0], class_weight)
 
     def weighted(self, factors: Floats) -> Sample:
         """With each class's weights multiplied by its factor."""
         factors = fixed_point(factors, most_terms=int(self.counts.weights.sum()))
         heaviest = math.ceil(self.heaviest * factors.max())
         return replace(self.moved(partial(_reweighed, factors)), heaviest=heaviest)
+
+
+def class_factors(
+    classes: tuple[str, ...], sizes: Ints, class_weight: str | Mapping[str, float]
+) -> Floats:
+    if isinstance(class_weight, str):
+        balanced: Floats = int(sizes.sum()) / len(classes) / np.maximum(sizes, 1)
+        return balanced
+    for name in class_weight:
+        if name not in classes:
+            problem = f"--class-weight names {name!r}, which is not a class."
+            raise InputError(problem + suggestion(name, classes))
+    return np.array([class_weight.get(name, 1) for name in classes], dtype=np.float64)
 
 
 def fixed_point(weights: Floats, most_terms: int) -> Floats:

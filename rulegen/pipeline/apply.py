@@ -8,9 +8,11 @@ from typing import BinaryIO
 import polars as pl
 
 from rulegen import store
+from rulegen.cluster import connected
 from rulegen.model import Model
 from rulegen.model.values import name_key
 from rulegen.pipeline.policy import ModelSource, as_model
+from rulegen.pipeline.spark.reading import is_location, local
 from rulegen.progress import step
 from rulegen.table import Data, ReadOptions, read_batches
 from rulegen.table.options import DEFAULT_READING
@@ -28,18 +30,35 @@ def apply(
     keep: Sequence[str] = (),
     alerts_only: bool = False,
     reading: ReadOptions = DEFAULT_READING,
+    spark: str | None = None,
 ) -> None:
     """Write `verdict`, `rule` and the columns to keep, a row for each of the data's rows.
 
     A file gets the format that its extension names, and appears only once it is whole. A stream
-    gets CSV as the rows arrive.
+    gets CSV as the rows arrive. On Spark, a location such as `s3a://bucket/verdicts` gets Parquet.
     """
-    frames = _verdicts(as_model(model), data, keep, alerts_only, reading)
+    loaded = as_model(model)
+    if isinstance(output, str | PathLike):
+        files = list_files(local(data)) or ()
+        store.check_not_an_input(Path(output), [model, *(file.path for file in files)])
+    with connected(spark, data) as cluster:
+        if cluster is None:
+            _write(_verdicts(loaded, data, keep, alerts_only, reading), output)
+            return
+        from rulegen.pipeline.spark.judging import streamed, verdict_frame
+
+        frame = verdict_frame(cluster, loaded, data, reading, _output_names(keep), alerts_only)
+        if is_location(output):
+            frame.write.parquet(str(output))
+        else:
+            _write(streamed(frame), output)
+
+
+def _write(frames: Iterator[pl.DataFrame], output: str | PathLike[str] | BinaryIO) -> None:
     if not isinstance(output, str | PathLike):
         write_csv(frames, output)
         return
     path = Path(output)
-    store.check_not_an_input(path, [model, *(file.path for file in list_files(data) or ())])
     with store.replacing(path) as staged, staged.open("wb") as file:
         writer_for(path)(_showing_progress(frames), file)
 

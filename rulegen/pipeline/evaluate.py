@@ -1,13 +1,15 @@
 """Run a policy on new data, in bounded memory, and say what has changed since it was trained."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from rulegen import store
+from rulegen.cluster import Cluster, connected
 from rulegen.errors import InputError
 from rulegen.evaluate.drift import find_drift
 from rulegen.evaluate.observation import Observation
@@ -22,9 +24,11 @@ from rulegen.pipeline.command import chosen, command_line, grouped
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
 from rulegen.render.report import render_report
-from rulegen.table import Batch, Data, ReadOptions, describe_inputs, limits, read_batches
+from rulegen.table import Data, ReadOptions, describe_inputs, limits, read_batches
 from rulegen.table.batches import Labels
 from rulegen.version import __version__
+
+_Observed = tuple[Observation, tuple[InputFile, ...]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class EvaluateOptions:
     reference: Data = None
     """Earlier rows to compare with, in place of the counts that the policy holds."""
     base_rate: float | None = None
+    spark: str | None = None
 
     @property
     def limits(self) -> dict[str, float]:
@@ -75,13 +80,14 @@ def evaluate(
     asked, read = grouped(options, EvaluateOptions, ReadOptions)
     rules, report = as_rules(model), None if output is None else _report_path(Path(output))
     asked.check(rules)
-    before, earlier_inputs = _earlier(rules, asked.reference, read)
-
-    step("Running the rules")
-    now = Observation(rules, before.known if before else None, with_examples=report is not None)
-    schema = replace(rules.schema, label=asked.label or rules.schema.label)
+    labelled = replace(rules, schema=replace(rules.schema, label=asked.label or rules.schema.label))
     labels: Labels = "required" if asked.label or asked.limits else "optional"
-    inputs = _observe(now, data, read_batches(data, schema, rules.used_features, read, labels))
+    with connected(asked.spark, data, asked.reference) as cluster:
+        observe = partial(_observe, cluster, read)
+        before, earlier_inputs = _earlier(rules, asked.reference, observe)
+        step("Running the rules")
+        blank = Observation(rules, before.known if before else None, report is not None)
+        now, inputs = observe(blank, data, labelled, labels)
     settings = chosen(asked, read)
     provenance = Provenance(
         inputs + earlier_inputs,
@@ -148,13 +154,12 @@ def _report_path(output: Path) -> Path:
 
 
 def _earlier(
-    rules: RuleSet, reference: Data, read: ReadOptions
+    rules: RuleSet, reference: Data, observe: Callable[..., _Observed]
 ) -> tuple[Earlier | None, tuple[InputFile, ...]]:
     if reference is not None:
         step("Running the rules on the reference rows")
-        seen = Observation(rules, known=None, with_examples=False)
-        batches = read_batches(reference, rules.schema, rules.used_features, read, "optional")
-        inputs = _observe(seen, reference, batches)
+        blank = Observation(rules, known=None, with_examples=False)
+        seen, inputs = observe(blank, reference, rules, "optional")
         return Earlier("reference", seen.scores, seen.every_row, known=seen.every_row), inputs
     recorded = rules.held_out or rules.training
     if recorded is None:
@@ -163,15 +168,32 @@ def _earlier(
     return Earlier(on, Scores(rules, recorded), recorded, known=rules.training or recorded), ()
 
 
-def _observe(seen: Observation, data: Data, batches: Iterator[Batch]) -> tuple[InputFile, ...]:
-    sizes: Counter[str] = Counter()
-    for batch in batches:
-        seen.see(batch.rows, batch.labels)
-        sizes[batch.source] += batch.rows.size
-        if len(seen.scores.tally.confusion) > limits.CLASSES:
-            problem = f"Its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
-            raise InputError(problem, path=batch.source)
-    inputs = describe_inputs(data, sizes)
-    if not sizes:
+def _observe(
+    cluster: Cluster | None,
+    read: ReadOptions,
+    seen: Observation,
+    data: Data,
+    rules: RuleSet,
+    labels: Labels,
+) -> _Observed:
+    if cluster is None:
+        sizes: Counter[str] = Counter()
+        for batch in read_batches(data, rules.schema, rules.used_features, read, labels):
+            seen.see(batch.rows, batch.labels)
+            sizes[batch.source] += batch.rows.size
+            _check_classes(seen, batch.source)
+        inputs = describe_inputs(data, sizes)
+    else:
+        from rulegen.pipeline.spark.judging import Judging, observed
+
+        seen, inputs = observed(cluster, Judging(rules, read, labels), seen, data)
+        _check_classes(seen, inputs[0].name)
+    if not seen.every_row.rows:
         raise InputError("The table has no rows.", path=", ".join(file.name for file in inputs))
-    return inputs
+    return seen, inputs
+
+
+def _check_classes(seen: Observation, source: str) -> None:
+    if len(seen.scores.tally.confusion) > limits.CLASSES:
+        problem = f"Its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
+        raise InputError(problem, path=source)

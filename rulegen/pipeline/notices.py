@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from rulegen.evaluate import tally
-from rulegen.evaluate.tally import in_class
 from rulegen.findings.evaluation import Drift, Earlier
 from rulegen.findings.review import Baseline
 from rulegen.findings.scores import NOISY_RATE, Rate, Scores
-from rulegen.model import Dataset, Notice, Ranked, Rows, RuleSet
+from rulegen.model import Notice, RuleSet, Tally, Value
 from rulegen.phrases import counted
 from rulegen.render import sentences
 from rulegen.render.sentences import listed, rate
@@ -44,7 +42,9 @@ def alert_on_empty_record(rules: RuleSet) -> Iterator[Notice]:
         )
 
 
-def shortcuts(scores: Scores, scored: Dataset, reasons: Mapping[str, str]) -> Iterator[Notice]:
+def shortcuts(
+    scores: Scores, blanked: Mapping[str, Tally], reasons: Mapping[str, str]
+) -> Iterator[Notice]:
     """`reasons` says why each suspect column may describe the capture and not the attack."""
     learned = [score for score in scores.rules.values() if not score.rule.override]
     decisions = sum(score.counts.decided for score in learned)
@@ -56,17 +56,13 @@ def shortcuts(scores: Scores, scored: Dataset, reasons: Mapping[str, str]) -> It
                 "shortcut",
                 f"The rules lean on {shown(name)}, a likely shortcut ({reason}): "
                 f"{percent(lean.share, 0)} of their decisions test it"
-                f"{_recall_without(name, scores, scored)}. To do without it, use --drop.",
+                f"{_recall_without(scores, blanked[name])}. To do without it, use --drop.",
                 name,
             )
 
 
-def _recall_without(feature: str, scores: Scores, scored: Dataset) -> str:
-    column = scored.ranked(feature)
-    blank = Ranked(column.levels, np.full_like(column.ranks, len(column.levels)))
-    rows = Rows(len(scored), {**scored.rows.columns, feature: blank})
-    with_it = scores.recall.share
-    without = Scores(scores.policy, tally(scores.policy, rows, scored.labels)).recall.share
+def _recall_without(scores: Scores, blanked: Tally) -> str:
+    with_it, without = scores.recall.share, Scores(scores.policy, blanked).recall.share
     if with_it - without < _LEANING_SHARE:
         return ""
     return f", and with it blank, recall falls from {percent(with_it, 1)} to {percent(without, 1)}"
@@ -109,13 +105,9 @@ def unseen_classes(scores: Scores) -> Iterator[Notice]:
         )
 
 
-def few_hosts(training: Dataset, hosts: Ranked | None) -> Iterator[Notice]:
+def few_hosts(attackers: Mapping[Value, int]) -> Iterator[Notice]:
     """It gives no address, since reports are passed around."""
-    benign = training.schema.benign
-    if hosts is None or benign is None:
-        return
-    attacks = ~in_class(training.labels, benign, len(training)) & ~hosts.is_missing()
-    running = np.sort(np.bincount(hosts.ranks[attacks]))[::-1].cumsum()
+    running = np.cumsum(sorted(attackers.values(), reverse=True))
     if not len(running):
         return
     count = int(running.searchsorted(_NEARLY_ALL * running[-1])) + 1

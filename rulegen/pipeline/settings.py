@@ -1,17 +1,16 @@
-"""The options of `train`, sorted by the stage that heeds them."""
+"""The options of `train`, sorted by the stage that uses them."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, get_args
 
-from rulegen.errors import InputError, suggestion
+from rulegen.errors import InputError, bad_option, check_choice
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Form
-from rulegen.model.values import cell_text
-from rulegen.pipeline.command import plain
+from rulegen.pipeline.command import chosen, grouped
 from rulegen.pipeline.evaluate import check_base_rate
 from rulegen.pipeline.policy import ModelSource
 from rulegen.table import ColumnOptions, Data, ReadOptions
@@ -29,15 +28,17 @@ class TrainOptions:
     background: Data = None
     baseline: ModelSource | None = None
     base_rate: float | None = None
+    spark: str | None = None
+    """The master to run on."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.test_size < 1:
-            raise InputError(f"--test-size must be at least 0 and under 1, not {self.test_size}.")
+            raise bad_option("test_size", "at least 0 and under 1", self.test_size)
         check_base_rate(self.base_rate)
         if self.max_conditions is not None and self.max_conditions < 0:
-            raise InputError(f"--max-conditions must be 0 or more, not {self.max_conditions}.")
-        if self.form not in (None, *get_args(Form)):
-            raise InputError(f"--form is one of {', '.join(get_args(Form))}, not {self.form!r}.")
+            raise bad_option("max_conditions", "0 or more", self.max_conditions)
+        if self.form is not None:
+            check_choice("form", self.form, get_args(Form))
         if self.approximate and self.form not in (None, "ordered"):
             raise InputError(
                 f"--compact and --max-conditions make an ordered list. Drop --form {self.form}."
@@ -75,31 +76,20 @@ class Settings:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Settings:
         """From keyword arguments. None leaves an option at its default."""
-        kinds = (ReadOptions, ColumnOptions, LearnOptions, TrainOptions)
-        known = [field.name for kind in kinds for field in fields(kind)]
-        for name in options.keys() - known:
-            raise InputError(f"there is no option {name!r}.{suggestion(name, known)}")
-        return cls(*(_picked(kind, options) for kind in kinds))
+        return cls(*grouped(options, ReadOptions, ColumnOptions, LearnOptions, TrainOptions))
 
     def chosen(self) -> dict[str, Any]:
-        """The options that are not at their defaults, ready for JSON."""
-        return {
-            field.name: plain(value)
-            for group in (self.reading, self.columns, self.learning, self.run)
-            for field in fields(group)
-            if (value := getattr(group, field.name)) is not None
-            and plain(value) != plain(field.default)
-        }
+        return chosen(self.reading, self.columns, self.learning, self.run)
 
-
-def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
-    given = {}
-    for field in fields(kind):
-        if (value := options.get(field.name)) is None:
-            continue
-        if field.default == ():  # an option that may repeat also takes a single value
-            value = tuple(
-                map(cell_text, value if isinstance(value, list | tuple | set) else [value])
+    def check_for_spark(self) -> None:
+        if self.run.approximate:
+            option = "--compact" if self.run.compact else "--max-conditions"
+            raise InputError(
+                f"{option} does not work on Spark: its search needs the rows on one machine. "
+                "For the shortest exact rules, use --form ordered."
             )
-        given[field.name] = value
-    return kind(**given)
+        splits = {"--split-by": self.columns.split_by, "--split-time": self.columns.split_time}
+        for option in filter(splits.get, splits):
+            raise InputError(
+                f"{option} does not work on Spark. Set the rows aside, and give them with --test."
+            )

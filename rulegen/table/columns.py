@@ -166,8 +166,14 @@ class TextColumn:
             ranks[start : start + len(codes)] = ranks_by_code.take(codes)
         return Ranked(np.array(levels.to_list(), dtype=object), ranks)
 
+    def as_written(self, size: int) -> Ranked:
+        return self.ranked(size, self.texts)
+
+    def categories(self, size: int) -> Ranked:
+        return self.ranked(size, _categories(self.texts))
+
     def typed(self, size: int) -> TypedColumn:
-        values = self.ranked(size, _categories(self.texts))
+        values = self.categories(size)
         if booleans := _booleans(values.levels):
             no, yes = booleans
             spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)

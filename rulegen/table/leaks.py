@@ -10,7 +10,6 @@ from collections.abc import Callable
 import numpy as np
 
 from rulegen.table.profile import Profile
-from rulegen.table.ranking import level_counts
 from rulegen.table.second_labels import is_second_label
 
 _SOURCE = "(src|source|orig|origin|client|sender|local|s)"
@@ -98,7 +97,7 @@ def _is_identifier(profile: Profile) -> bool:
 
 def _is_unnamed_counter(profile: Profile) -> bool:
     is_first_of_several = profile.heading == profile.header.headings[0] and len(profile.header) > 2
-    return is_first_of_several and profile.is_consecutive and profile.distinct == profile.rows
+    return is_first_of_several and profile.counts_the_rows
 
 
 def _is_address(profile: Profile) -> bool:
@@ -142,7 +141,7 @@ def _is_clock_time(profile: Profile) -> bool:
 def _is_free_text(profile: Profile) -> bool:
     if profile.is_number or profile.distinct < _MANY_VALUES / 2:
         return False
-    return bool(np.count_nonzero(level_counts(profile.column) == 1) > profile.rows / 2)
+    return profile.singletons > profile.rows / 2
 
 
 Leak = tuple[Callable[[Profile], bool], str]

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.model import Ranked
+from rulegen.model.labels import name_words
 from rulegen.table.header import Header, Heading
-from rulegen.table.labels import name_words
 
 _LEVELS_TO_MATCH = 500
 _CHARACTERS_TO_MATCH = 200
@@ -59,6 +59,15 @@ class Profile:
         return self.is_whole and levels[-1] - levels[0] + 1 == len(levels)
 
     @property
+    def counts_the_rows(self) -> bool:
+        return self.is_consecutive and self.distinct == self.rows
+
+    @property
+    def singletons(self) -> int:
+        """The values that only one row has."""
+        return int(np.count_nonzero(self.column.level_counts() == 1))
+
+    @property
     def distinct(self) -> int:
         return len(self.column.levels)
 
@@ -101,10 +110,8 @@ class Profile:
     def against_labels(self, step: int = 1) -> "Pairs":
         """The column's cross-table with the labels, on every `step`th row."""
         assert self.labels is not None
-        classes = len(self.labels.levels)
-        pairs = self.column.ranks[::step].astype(np.intp) * classes + self.labels.ranks[::step]
-        distinct, rows = np.unique(pairs, return_counts=True)
-        return Pairs(distinct // classes, distinct % classes, rows)
+        every_step = slice(None, None, step)
+        return Pairs.of(self.column.take(every_step), self.labels.take(every_step))
 
 
 class Pairs(NamedTuple):
@@ -113,3 +120,13 @@ class Pairs(NamedTuple):
     ranks: NDArray[np.intp]
     labels: NDArray[np.intp]
     rows: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, column: Ranked, labels: Ranked, rows: NDArray[Any] | None = None) -> "Pairs":
+        """`rows` says how many rows each cell stands for, if not one."""
+        classes = len(labels.levels)
+        pairs = column.ranks.astype(np.intp) * classes + labels.ranks
+        distinct, counts = np.unique(pairs, return_counts=True)
+        if rows is not None:
+            counts = np.bincount(distinct.searchsorted(pairs), rows).astype(np.intp)
+        return cls(distinct // classes, distinct % classes, counts)

@@ -15,6 +15,7 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import frames, read_source
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
+from rulegen.table.pieces import Piece
 from rulegen.table.sources import File, list_files
 from rulegen.table.streams import unpacked
 
@@ -47,6 +48,9 @@ def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
     sizes = [file.size or 0 for file in files]
     total = sum(sizes)
     for file, size, done in zip(files, sizes, accumulate(sizes, initial=0), strict=False):
+        if isinstance(file, Piece):
+            yield from ((file.name, chunk) for chunk in file.chunks(options, wanted))
+            continue
         with file.open() as packed:
             for source in unpacked(packed, size):
                 for chunk in read_source(source, options, wanted):

@@ -6,7 +6,7 @@ otherwise is read again, so the order of the rows never decides a type.
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -18,8 +18,9 @@ from rulegen.table import limits
 from rulegen.table.cells import NumberReader, as_text
 from rulegen.table.chunk import Chunk
 from rulegen.table.columns import Census, GatheredColumn, NumberColumn, TextColumn, TypedColumn
-from rulegen.table.header import Header, merge_headers
+from rulegen.table.header import Header, Heading, merge_headers
 from rulegen.table.options import Data, ReadOptions
+from rulegen.table.profile import Profile
 from rulegen.table.reading import read_chunks
 from rulegen.table.sources import list_files
 
@@ -53,7 +54,23 @@ class Scan:
         """A file whose header does not have this column."""
         return next((path for path, keys in self._headers if keys and key not in keys), None)
 
+    def has(self, key: str) -> bool:
+        return key in self.columns
+
+    def texts(self, heading: Heading) -> Sequence[str]:
+        """The distinct texts of a column that was gathered as text, but for the empty one."""
+        column = self.columns.get(heading.key)
+        return column.texts[1:].to_list() if isinstance(column, TextColumn) else []
+
+    def glance(self, heading: Heading) -> Profile:
+        """A column that it has, as gathered so far and without the labels."""
+        return Profile(heading, self.header, self.columns[heading.key].typed(self.size).values)
+
     def read(self, texts: Keys, skipped: Keys) -> None:
+        self.gather(texts, skipped)
+        self.close_header()
+
+    def gather(self, texts: Keys, skipped: Keys) -> None:
         """Gather each column but the skipped ones, and as text where that is known to be right."""
 
         def plan(header: Header) -> Set[str]:
@@ -63,6 +80,17 @@ class Scan:
             return keys
 
         self._pass(plan)
+
+    def absorb(self, other: "Scan") -> None:
+        """Take in all but the columns from the scan of a later piece of the table."""
+        for file, header in other._headers.items():
+            self._headers[file] = merge_headers([self._headers.get(file, header), header])
+        self._categorical |= other._categorical
+        self.numbers.decimal_comma |= other.numbers.decimal_comma
+        self.size += other.size
+        self.sizes += other.sizes
+
+    def close_header(self) -> None:
         if not self.size:
             problem = "No row passes --where." if self._reading.where else "The table is empty."
             raise InputError(problem, path=self.path)

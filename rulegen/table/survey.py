@@ -1,6 +1,6 @@
 """A table as training sees it: its label and classes, and each column's type and role."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from rulegen.errors import InputError
 from rulegen.findings.inspection import ColumnDescription, Role
 from rulegen.model import Feature, Notice, Ranked
 from rulegen.model.condition import Mask
+from rulegen.model.labels import says_benign
 from rulegen.table import leaks, limits
 from rulegen.table.columns import TextColumn, TypedColumn
 from rulegen.table.header import Header, Heading
@@ -20,7 +21,6 @@ from rulegen.table.labels import (
     listed,
     named_label,
     possible_labels,
-    says_benign,
 )
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.profile import Profile
@@ -51,8 +51,13 @@ class Survey:
     columns: tuple[SurveyedColumn, ...]
     classes: Classes | None
     """None for a table with no label."""
-    labelled: Mask
-    """Which of the table's rows the columns hold: those with a label, or all if there is none."""
+    labelled: Mask | None = None
+    """Which of the table's rows the columns hold: those with a label, or all if there is none.
+    None if the columns hold only summaries."""
+
+    @property
+    def unlabelled(self) -> int:
+        return self.scan.size - sum(self.classes.sizes.values()) if self.classes else 0
 
     def having(self, role: Role) -> list[SurveyedColumn]:
         return [column for column in self.columns if column.description.role == role]
@@ -64,7 +69,7 @@ class Survey:
     def notices(self) -> Iterator[Notice]:
         for column in self.columns:
             yield from notices(column.description, column.profile, column.typed)
-        if unlabelled := int(np.count_nonzero(~self.labelled)):
+        if unlabelled := self.unlabelled:
             rows = "1 row that has" if unlabelled == 1 else f"{unlabelled:,} rows that have"
             yield Notice("unlabelled", f"Left out {rows} no label.")
         if self.classes and self.classes.sizes and self.classes.benign is None:
@@ -80,51 +85,66 @@ def survey_table(
 ) -> Survey:
     """The data may be read twice. `count_all` reads even ids and clock times in full."""
     scan = Scan(data, reading, limits.CATEGORIES if count_all else _SAMPLE_TEXTS)
-    scan.read(partial(_first_texts, options), partial(_unread, options))
+    scan.read(partial(first_texts, options), partial(unread, options))
     header = scan.header
     check_options(header, options, scan.path)
-    label = _choose_label(scan, options)
-    texts = _declared_texts(header, options) | ({label.heading.key} if label else set())
+    label = choose_label(scan, options)
+    texts = declared_texts(header, options) | ({label.heading.key} if label else set())
     scan.settle(texts, dict(_needed_in_full(scan, options)))
     classes, labels = _take_labels(scan, label.heading, options) if label else (None, None)
     labelled = ~labels.is_missing() if labels else np.ones(scan.size, dtype=bool)
     labels = labels and _among(labels, labelled)
-    roles, columns = Roles(header, label, options, scan.lacking), []
-    for heading in header:
+
+    def profiled(heading: Heading) -> tuple[Profile, TypedColumn]:
         if labels and label and heading == label.heading:
             column = TypedColumn(labels)
         else:
             column = scan.take(heading.key)
             column = replace(column, values=_among(column.values, labelled))
-        profile = Profile(
-            heading, header, column.values, labels, classes.benign if classes else None
-        )
+        benign = classes.benign if classes else None
+        return Profile(heading, header, column.values, labels, benign), column
+
+    return Survey(scan, described(scan, label, options, map(profiled, header)), classes, labelled)
+
+
+def described(
+    scan: Scan,
+    label: Label | None,
+    options: ColumnOptions,
+    columns: Iterable[tuple[Profile, TypedColumn]],
+) -> tuple[SurveyedColumn, ...]:
+    roles, sparse = Roles(scan.header, label, options, scan.lacking), scan.header.sparse
+    return tuple(
+        SurveyedColumn(roles.describe(profile, column), profile, column)
+        for profile, column in columns
         # A key that only other kinds of event have is no column of this table.
-        if profile.distinct or column.stray or not header.sparse or roles.is_named(heading):
-            columns.append(SurveyedColumn(roles.describe(profile, column), profile, column))
-    return Survey(scan, tuple(columns), classes, labelled)
+        if profile.distinct or column.stray or not sparse or roles.is_named(profile.heading)
+    )
 
 
 def _among(column: Ranked, chosen: Mask) -> Ranked:
     return column if chosen.all() else without_unused_levels(column.take(chosen))
 
 
-def _declared_texts(header: Header, options: ColumnOptions) -> set[str]:
+def declared_texts(header: Header, options: ColumnOptions) -> set[str]:
     return header.keys_of(options.categorical) | header.categorical
 
 
-def _first_texts(options: ColumnOptions, header: Header) -> Set[str]:
+def header_label(options: ColumnOptions, header: Header) -> Heading | None:
+    return header.find(options.label) or named_label(_unassigned(header, options))
+
+
+def first_texts(options: ColumnOptions, header: Header) -> Set[str]:
     """The label is read as text, and for now only the header can say which column it is."""
-    free = _unassigned(header, options)
-    label = header.find(options.label) or named_label(free)
-    return _declared_texts(header, options) | ({label.key} if label else set())
+    label = header_label(options, header)
+    return declared_texts(header, options) | ({label.key} if label else set())
 
 
 def _split_keys(header: Header, options: ColumnOptions) -> set[str]:
     return header.keys_of([options.split_by, options.split_time])
 
 
-def _unread(options: ColumnOptions, header: Header) -> Set[str]:
+def unread(options: ColumnOptions, header: Header) -> Set[str]:
     return (
         header.keys_of(options.drop)
         - _split_keys(header, options)
@@ -146,37 +166,31 @@ def _needed_in_full(scan: Scan, options: ColumnOptions) -> Iterator[tuple[str, f
         if heading.key in splits:
             yield heading.key, np.inf
         elif isinstance(column, TextColumn) and column.overflowed:
-            profile = Profile(heading, header, column.typed(scan.size).values)
+            profile = scan.glance(heading)
             is_leak = leaks.leak(profile, leaks.PLAIN_LEAKS) and heading.key not in kept
             if not is_leak or leaks.is_source_address(profile):
                 yield heading.key, limits.CATEGORIES
 
 
-def _choose_label(scan: Scan, options: ColumnOptions) -> Label | None:
+def choose_label(scan: Scan, options: ColumnOptions) -> Label | None:
     if heading := scan.header.find(options.label):
         return Label(heading, "it was named with --label")
     free = _unassigned(scan.header, options)
     if heading := named_label(free):
         return Label(heading, "its name says so")
     for heading in possible_labels(free):
-        column = scan.columns.get(heading.key)
-        if (
-            isinstance(column, TextColumn)
-            and len(column.texts) > 2
-            and any(map(says_benign, column.texts))
-        ):
+        if len(texts := scan.texts(heading)) > 1 and any(map(says_benign, texts)):
             return Label(heading, "its name and its values say so")
-    present = [h for h in free if h.key in scan.columns or not scan.header.sparse]
+    present = [h for h in free if scan.has(h.key) or not scan.header.sparse]
     last = present[-1] if present else None
     return Label(last, LAST_COLUMN) if last and _may_be_label(scan, last) else None
 
 
 def _may_be_label(scan: Scan, heading: Heading) -> bool:
     """The last column of an unlabelled table is a measurement, an address or a constant."""
-    column = scan.columns.get(heading.key)
-    if column is None:
+    if not scan.has(heading.key):
         return False
-    profile = Profile(heading, scan.header, column.typed(scan.size).values)
+    profile = scan.glance(heading)
     present = profile.rows - profile.missing
     most = min(limits.CLASSES, max(_FEW_CLASSES, present / 2))
     if not 1 < profile.distinct <= most or present < profile.rows / 10 or leaks.leak(profile):
@@ -185,9 +199,13 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
     return are_codes or not profile.is_number
 
 
-def _take_labels(scan: Scan, heading: Heading, options: ColumnOptions) -> tuple[Classes, Ranked]:
+def check_has_label(scan: Scan, heading: Heading) -> None:
     if path := scan.lacking(heading.key):
         raise InputError(f"The file lacks the label column {heading.name!r}.", path=path)
+
+
+def _take_labels(scan: Scan, heading: Heading, options: ColumnOptions) -> tuple[Classes, Ranked]:
+    check_has_label(scan, heading)
     column = scan.columns.pop(heading.key, None) or TextColumn(0)
     assert isinstance(column, TextColumn)
     if column.overflowed:

@@ -17,26 +17,54 @@ from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOption
 from rulegen.table.reading import describe_inputs
 from rulegen.table.scan import Scan
 from rulegen.table.sources import rereadable
-from rulegen.table.survey import Survey, survey_table
+from rulegen.table.survey import Survey, SurveyedColumn, survey_table
 from rulegen.table.times import rank_times
 from rulegen.table.whole import read_ranked
 
 _REASONS_LISTED = 5
+_BAD_WEIGHTS = "--weight needs a finite number in every row: none negative, and not all zero."
 
 
 @dataclass(frozen=True)
-class TrainingTable:
-    dataset: Dataset
+class TableFacts:
+    """What a survey settles about a table to learn from."""
+
+    schema: Schema
     columns: tuple[ColumnDescription, ...]
     notices: tuple[Notice, ...]
-    inputs: tuple[InputFile, ...]
     unlabelled: int
+    extra: tuple[Feature, ...]
+    """The extra features that were asked for, under the table's own names."""
+    source_address: Feature | None
+    weight: Feature | None
+
+    @classmethod
+    def of(cls, survey: Survey, options: ColumnOptions, extra: Sequence[Feature]) -> "TableFacts":
+        schema = _schema(survey, options.binary)
+        sources = (c for c in survey.columns if _is_readable_source(c, survey))
+        return cls(
+            schema,
+            tuple(column.description for column in survey.columns),
+            tuple(survey.notices()),
+            survey.unlabelled,
+            tuple(_resolved(feature, survey, schema) for feature in extra),
+            source_address=next((column.feature for column in sources), None),
+            weight=_weight(survey, options.weight) if options.weight else None,
+        )
+
+    @property
+    def scored_features(self) -> tuple[Feature, ...]:
+        return tuple(dict.fromkeys([*self.schema.features, *self.extra]))
+
+
+@dataclass(frozen=True)
+class TrainingTable(TableFacts):
+    dataset: Dataset
+    inputs: tuple[InputFile, ...]
     groups: Ranked | None
     times: Ranked | None
     hosts: Ranked | None
     """The source addresses, if the table has them."""
-    extra: tuple[Feature, ...]
-    """The extra features that were asked for, under the table's own names."""
 
 
 def read_training(
@@ -48,28 +76,31 @@ def read_training(
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns)
-        schema = _schema(survey, columns.binary)
-        values = {c.description.name: c.profile.column for c in survey.having("feature")}
-        rows = Rows(int(survey.labelled.sum()), values)
-        extra = tuple(_resolved(feature, survey, schema) for feature in extra)
-        if unread := [feature for feature in extra if feature.name not in values]:
-            more = read_ranked(data, schema, unread, reading).take(survey.labelled)
+        facts = TableFacts.of(survey, columns, extra)
+        read = {c.description.name: c.profile.column for c in survey.columns}
+        values = {feature.name: read[feature.name] for feature in facts.schema.features}
+        rows = Rows(survey.scan.size - facts.unlabelled, values)
+        if unread := [feature for feature in facts.extra if feature.name not in values]:
+            assert survey.labelled is not None
+            more = read_ranked(data, facts.schema, unread, reading).take(survey.labelled)
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
-    labels = survey.having("label")[0].profile.column
+    weights = row_weights(read[facts.weight.name], facts.weight.name) if facts.weight else None
     by, time = columns.split_by, columns.split_time
-    sources = (c for c in survey.columns if leaks.is_source_address(c.profile))
     return TrainingTable(
-        Dataset(schema, rows, labels, _weights(survey, columns.weight) if columns.weight else None),
-        tuple(column.description for column in survey.columns),
-        tuple(survey.notices()),
-        inputs,
-        unlabelled=survey.scan.size - rows.size,
+        **vars(facts),
+        dataset=Dataset(facts.schema, rows, read[facts.schema.label], weights),
+        inputs=inputs,
         groups=_split_column(survey, by, "--split-by") if by else None,
         times=rank_times(time, _split_column(survey, time, "--split-time")) if time else None,
-        hosts=next((c.profile.column for c in sources if not c.typed.overflowed), None),
-        extra=extra,
+        hosts=read[facts.source_address.name] if facts.source_address else None,
     )
+
+
+def _is_readable_source(column: SurveyedColumn, survey: Survey) -> bool:
+    typed, key = column.typed, column.profile.heading.key
+    is_whole = not (typed.overflowed or typed.stray or survey.scan.lacking(key))
+    return is_whole and leaks.is_source_address(column.profile)
 
 
 def _schema(survey: Survey, binary: bool) -> Schema:
@@ -131,14 +162,19 @@ def _split_column(survey: Survey, name: str, option: str) -> Ranked:
     return profile.column
 
 
-def _weights(survey: Survey, name: str) -> NDArray[np.float64]:
-    profile = survey.named(name, "for --weight").profile
-    levels = profile.column.levels
-    if profile.missing or not profile.is_number or levels[0] < 0 or not 0 < levels[-1] < np.inf:
-        problem = "--weight needs a finite number in every row: none negative, and not all zero."
-        raise InputError(problem, path=survey.scan.path, column=name)
-    weights: NDArray[np.float64] = levels[profile.column.ranks]
-    return weights
+def _weight(survey: Survey, name: str) -> Feature:
+    column = survey.named(name, "for --weight")
+    if not row_weights(column.profile.column, name, survey.scan.path).any():
+        raise InputError(_BAD_WEIGHTS, path=survey.scan.path, column=name)
+    return column.feature
+
+
+def row_weights(column: Ranked, name: str, path: str | None = None) -> NDArray[np.float64]:
+    if column.levels.dtype != object and not column.is_missing().any():
+        weights: NDArray[np.float64] = column.levels[column.ranks]
+        if ((weights >= 0) & (weights < np.inf)).all():
+            return weights
+    raise InputError(_BAD_WEIGHTS, path=path, column=name)
 
 
 def rank_frame(

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.model import Column, Dataset, Feature, Numbers, Ranked, Rows, Schema
@@ -34,23 +37,58 @@ def read_labelled(
     data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
 ) -> tuple[Dataset, tuple[InputFile, ...]]:
     """The rows that have a label. The labels' levels include classes that training never saw."""
+    with rereadable(data) as data:
+        dataset, sizes = labelled_rows(data, schema, features, reading)
+        inputs = describe_inputs(data, sizes)
+    check_labelled(len(dataset), inputs)
+    return dataset, inputs
+
+
+def labelled_rows(
+    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions
+) -> tuple[Dataset, Counter[str]]:
+    """There may be none. With them comes each source's count of rows, labelled or not."""
     parts, sizes = [], Counter[str]()
     label_parts = [Ranked.of_categories(schema.classes).take(slice(0))]
-    with rereadable(data) as data:
-        for batch in read_batches(data, schema, features, reading, labels="required"):
-            assert batch.labels is not None
-            parts.append(_ranked_rows(batch.rows))
-            label_parts.append(batch.labels)
-            sizes[batch.source] += batch.rows.size
-        inputs = describe_inputs(data, sizes)
-    dataset = Dataset(schema, _joined(parts, features), _end_to_end(label_parts))
-    unlabelled, where = dataset.labels.is_missing(), ", ".join(file.name for file in inputs)
-    if unlabelled.all():
+    for batch in read_batches(data, schema, features, reading, labels="required"):
+        assert batch.labels is not None
+        parts.append(_ranked_rows(batch.rows))
+        label_parts.append(batch.labels)
+        sizes[batch.source] += batch.rows.size
+    rows = _joined(parts or [Rows.of_records(features, [])], features)
+    dataset = Dataset(schema, rows, _end_to_end(label_parts))
+    unlabelled = dataset.labels.is_missing()
+    return dataset.take(~unlabelled) if unlabelled.any() else dataset, sizes
+
+
+def check_labelled(labelled: int, inputs: Sequence[InputFile]) -> None:
+    where = ", ".join(file.name for file in inputs)
+    if not labelled:
         raise InputError("The table has no labelled row.", path=where)
-    if unlabelled.any():
-        log.warning(f"{where}: Left out {unlabelled.sum():,} of its rows, which have no label.")
-        dataset = dataset.take(~unlabelled)
-    return dataset, inputs
+    if left_out := sum(file.rows for file in inputs) - labelled:
+        log.warning(f"{where}: Left out {left_out:,} of its rows, which have no label.")
+
+
+def excerpt(dataset: Dataset, rows: NDArray[np.intp]) -> Dataset:
+    """Some rows to send elsewhere, without levels that would outweigh them."""
+
+    def trimmed(column: Ranked) -> Ranked:
+        if len(column.levels) <= len(rows):
+            return column
+        used, ranks = np.unique(column.ranks, return_inverse=True)
+        return Ranked(
+            column.levels[used[used < len(column.levels)]], ranks.astype(column.ranks.dtype)
+        )
+
+    columns = {name: trimmed(dataset.ranked(name).take(rows)) for name in dataset.rows.columns}
+    return Dataset(dataset.schema, Rows(len(rows), columns), dataset.labels.take(rows))
+
+
+def joined(parts: Sequence[Dataset]) -> Dataset:
+    """At least one part, all with the same columns, and no weights."""
+    names, labels = parts[0].rows.columns, _end_to_end([part.labels for part in parts])
+    columns = {name: _end_to_end([part.ranked(name) for part in parts]) for name in names}
+    return Dataset(parts[0].schema, Rows(len(labels.ranks), columns), labels)
 
 
 def _ranked(column: Column) -> Ranked:

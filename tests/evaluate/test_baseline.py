@@ -19,9 +19,8 @@ from tests.support.traffic import flows, relabelled
     ],
 )
 def test_the_paired_test_is_mcnemars_exact_one(gained, lost, outcome):
-    old = np.repeat([False, True, True, False], [gained, lost, 1000, 7])
-    new = np.repeat([True, False, True, False], [gained, lost, 1000, 7])
-    test = paired_test(old, new)
+    old, new = np.array([[False, True, True, False], [True, False, True, False]])
+    test = paired_test(old, new, rows=np.array([gained, lost, 1000, 7]))
     assert (test.gained, test.lost, test.outcome) == (gained, lost, outcome)
     assert test.p_value == approx(binomtest(gained, gained + lost).pvalue)
 

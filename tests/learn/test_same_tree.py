@@ -45,6 +45,9 @@ class Cluster:
     def moved(self, move):
         return Cluster([sent(move)(shard) for shard in self.shards], self.passes)
 
+    def side_by_side(self, work, items):
+        return list(map(work, items))
+
 
 def scattered(sample):
     (shard,) = sample.rows.shards

@@ -1,7 +1,9 @@
 """Parquet."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -14,14 +16,27 @@ from rulegen.table.streams import Source
 MAGIC = b"PAR1"
 
 
-def read(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
-    with source.on_disk() as path:
-        try:
-            frame = pl.scan_parquet(path, glob=False)
-            size, done = frame.select(pl.len()).collect().item(), 0
-            for chunk in read_lazily(frame, wanted, source.name):
-                done += chunk.size
-                yield replace(chunk, share_read=done / max(size, 1))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"The Parquet file is damaged: {cause}", path=source.name) from error
+def read(
+    source: Source, options: ReadOptions, wanted: Wanted, rows: range | None = None
+) -> Iterator[Chunk]:
+    with source.on_disk() as path, _reporting_damage(source.name):
+        rows = range(count_rows(path, source.name)) if rows is None else rows
+        frame, done = pl.scan_parquet(path, glob=False).slice(rows.start, len(rows)), 0
+        for chunk in read_lazily(frame, wanted, source.name):
+            places = range(rows.start + done + 1, rows.start + done + chunk.size + 1)
+            done += chunk.size
+            yield replace(chunk, places=places, share_read=done / max(len(rows), 1))
+
+
+def count_rows(path: Path, name: str) -> int:
+    with _reporting_damage(name):
+        return int(pl.scan_parquet(path, glob=False).select(pl.len()).collect().item())
+
+
+@contextmanager
+def _reporting_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The Parquet file is damaged: {cause}", path=name) from error

@@ -1,0 +1,136 @@
+"""Passes over one set of partitions, each of them a Spark job."""
+
+from __future__ import annotations
+
+import logging
+import math
+import pickle
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from threading import Lock
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from rulegen.cluster import tasks
+from rulegen.cluster.shelf import Lineage
+from rulegen.cluster.tasks import FAILED, Answer, NotHereError, Pass, Record
+
+if TYPE_CHECKING:
+    from pyspark import RDD
+
+traffic = logging.getLogger("rulegen.passes")
+"""At level DEBUG, a line for each pass, with the bytes that it took to and from the driver."""
+traffic.propagate = False
+traffic.setLevel(logging.INFO)
+
+# A shuffle is a second stage, which costs more than adding this many answers on the driver.
+_MOST_ANSWERS_TO_DRIVER = 64
+# The other threads may be busy, or waiting for a lock that the asker holds.
+_PATIENCE_SECONDS = 0.5
+
+
+class _Request(NamedTuple):
+    lineage: Lineage
+    questions: Sequence[Any]
+    results: Future[list[Any]]
+
+
+class Passes:
+    """A job costs far more than a small question, so threads that work side by side share them."""
+
+    def __init__(self, records: RDD[Record]) -> None:
+        from pyspark import StorageLevel
+
+        self.name = f"rulegen-{uuid.uuid4().hex}"
+        self.records = records.persist(StorageLevel.DISK_ONLY)
+        self.in_use: WeakKeyDictionary[object, str] = WeakKeyDictionary()
+        # Spark sends a task to where its cached token is, and so to where its part is shelved.
+        self._tokens = records.mapPartitionsWithIndex(partial(tasks.shelve, self.name)).cache()
+        self._partitions = records.getNumPartitions()
+        self._lock = Lock()
+        self._askers = 1
+        self._waiting: list[_Request] = []
+
+    def ask(self, lineage: Lineage, questions: Sequence[Any]) -> list[Any]:
+        request = _Request(lineage, questions, Future())
+        with self._lock:
+            self._waiting.append(request)
+            self._run_once_all_wait()
+        if not wait([request.results], _PATIENCE_SECONDS).done:
+            with self._lock:
+                if not request.results.done():
+                    self._run_waiting()
+        return request.results.result()
+
+    def side_by_side(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        def asker(item: Any) -> Any:
+            try:
+                return work(item)
+            finally:
+                self._count_askers(-1)
+
+        self._count_askers(len(items) - 1)
+        try:
+            with ThreadPoolExecutor(max(len(items), 1)) as threads:
+                return list(threads.map(asker, items))
+        finally:
+            self._count_askers(1)
+
+    def release(self) -> None:
+        """Give back the executors' disk, for a session that goes on."""
+        self._tokens.foreachPartition(partial(tasks.clear, self.name))
+        self._tokens.unpersist()
+        self.records.unpersist()
+
+    def _count_askers(self, more: int) -> None:
+        with self._lock:
+            self._askers += more
+            self._run_once_all_wait()
+
+    def _run_once_all_wait(self) -> None:
+        if self._waiting and len(self._waiting) >= self._askers:
+            self._run_waiting()
+
+    def _run_waiting(self) -> None:
+        requests, self._waiting = self._waiting, []
+        asked = [(r.lineage, question) for r in requests for question in r.questions]
+        try:
+            results = iter(self._run(Pass(self.name, asked, frozenset(self.in_use.values()))))
+        except BaseException as error:
+            for request in requests:
+                request.results.set_exception(error)
+            return
+        for request in requests:
+            request.results.set_result([next(results) for _ in request.questions])
+
+    def _run(self, job: Pass) -> list[Any]:
+        found = self._concluded(job, self._tokens)
+        if isinstance(found.get(FAILED), NotHereError):
+            found = self._concluded(job, self.records)
+        if FAILED in found:
+            raise found[FAILED]
+        return [found[number] for number in range(len(job.asked))]
+
+    def _concluded(self, job: Pass, source: RDD[Any]) -> dict[int, Any]:
+        answers = source.mapPartitionsWithIndex(partial(job.answer, source is self.records))
+        questions, partitions = len(job.asked), self._partitions
+        if questions * partitions <= _MOST_ANSWERS_TO_DRIVER:
+            return dict(job.conclude(_collected(job, answers)))
+        if questions < (groups := math.isqrt(partitions)):
+            answers = _grouped(answers, groups, by=1).mapPartitions(job.add)
+        totals = _grouped(answers, min(questions, partitions), by=0)
+        return dict(_collected(job, totals.mapPartitions(job.conclude)))
+
+
+def _grouped(answers: RDD[Answer], groups: int, by: int) -> RDD[Answer]:
+    return answers.partitionBy(groups, lambda key: key[by])
+
+
+def _collected(job: Pass, results: RDD[Any]) -> Iterable[Any]:
+    found = results.collect()
+    if traffic.isEnabledFor(logging.DEBUG):
+        sizes = len(pickle.dumps(job)), len(pickle.dumps(found))
+        traffic.debug("%d questions: %d bytes out, %d bytes back", len(job.asked), *sizes)
+    return found
