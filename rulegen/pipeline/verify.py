@@ -42,10 +42,12 @@ def verify(
     runs = () if data is None else _run_exports(folder, policy, data, reading)
     step("Proving the rules equal to the tree")
     learned = policy.learned()
+    # Training leaves out an export that cannot say the rules exactly.
+    due = [name for name in EXPORTS if not recorded or name in recorded or (folder / name).exists()]
     return Verification(
         policy=policy,
         expected=None if expect is None else expect.strip().lower(),
-        exports={name: _export_status(folder / name, policy, recorded) for name in EXPORTS},
+        exports={name: _export_status(folder / name, policy, recorded) for name in due},
         runs=runs,
         tree_changed=_tree_changed(folder / TREE, tree, recorded),
         counterexample=counterexample(learned, tree),

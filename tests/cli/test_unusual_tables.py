@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import rulegen
+from rulegen.model.formats import FILE_NAMES
 from tests.support.commands import run
 from tests.support.tables import as_text, flow_rows, save
 
@@ -52,3 +53,14 @@ def test_names_that_the_terminal_cannot_show_are_escaped(tmp_path):
     command = [sys.executable, "-m", "rulegen", "inspect", data]
     shown = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
     assert rb"\u8110\u90e8" in shown
+
+
+@pytest.mark.parametrize(("names", "cell"), [(["Rate", "rate"], "x"), (["a", "b"], "x\0y")])
+def test_what_sql_cannot_say_does_not_cost_the_other_files(names, cell, tmp_path):
+    out = tmp_path / "out"
+    run("train", save(tmp_path, as_text(flow_rows())), "-o", out)
+    rows = [[1, cell, "attack"], [1, "z", "normal"], [1, "w", "normal"]] * 4
+    data = save(tmp_path, as_text(rows, [*names, "label"]))
+    assert "Wrote no rules.sql" in run("train", data, "-o", out).stderr
+    assert {path.name for path in out.iterdir()} == set(FILE_NAMES) - {"rules.sql"}
+    run("verify", out, "--data", data)
