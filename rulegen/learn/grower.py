@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.learn.impurity import TIE, impurities
 from rulegen.learn.options import ALGORITHMS, CRITERIA, LearnOptions
 from rulegen.learn.routing import UNKNOWN, Count, Counts, Listed, Splits, descend
-from rulegen.learn.rows import Rows
+from rulegen.learn.rows import Shards
 from rulegen.learn.sample import Sample
 from rulegen.learn.search import Candidates, Search, Terms
 from rulegen.learn.sieve import Sieve
@@ -31,7 +31,7 @@ class Growth(NamedTuple):
 
 class _Level(NamedTuple):
     depth: int
-    rows: Rows
+    rows: Shards
     counts: Counts
     parents: Ints
     varied: Mask

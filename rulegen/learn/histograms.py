@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learn.rows import Question, Rows
+from rulegen.learn.rows import Question, Shards
 from rulegen.learn.shard import Layout, Shard, span_of
 from rulegen.numerics.kernel import Ints, kernel
 from rulegen.numerics.threads import THREADS
@@ -12,7 +12,7 @@ from rulegen.numerics.threads import THREADS
 _LEAST_VISITS_TO_SHARE = 200_000
 
 
-def histograms(rows: Rows, layout: Layout, nodes: list[int], row_count: int) -> list[Ints]:
+def histograms(rows: Shards, layout: Layout, nodes: list[int], row_count: int) -> list[Ints]:
     """One for each node. `row_count`, of the nodes together, tells whether threads would pay."""
     features = len(layout.is_category)
     runs = min(THREADS, features) if row_count * features >= _LEAST_VISITS_TO_SHARE else 1

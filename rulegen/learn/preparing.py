@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.learn.levels import on_levels
-from rulegen.learn.rows import RowsInMemory
+from rulegen.learn.rows import ShardsInMemory
 from rulegen.learn.sample import LOTS, Sample, class_factors, fixed_point, weighed
 from rulegen.learn.shard import Layout, Shard, bin_rows, lay_out
 from rulegen.model import Dataset, Ranked, Schema
@@ -74,7 +74,9 @@ def _sample(dataset: Dataset, columns: list[Ranked], seed: int | None) -> Sample
     if dataset.weights is not None:
         shard = weighed(shard, fixed_point(dataset.weights, most_terms=size))
     levels = tuple(column.levels for column in columns)
-    return Sample(dataset.schema, levels, layout, RowsInMemory((shard,)), int(shard.weights.max()))
+    return Sample(
+        dataset.schema, levels, layout, ShardsInMemory((shard,)), int(shard.weights.max())
+    )
 
 
 def shard_of(dataset: Dataset, columns: list[Ranked], layout: Layout, seed: int | None) -> Shard:

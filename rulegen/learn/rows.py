@@ -30,12 +30,12 @@ class Question(ABC, Generic[Result]):
         return result
 
 
-class Rows(Protocol):
+class Shards(Protocol):
     def ask(self, questions: Sequence[Question[Result]]) -> list[Result]:
         """In one pass: for each question, the conclusion from all the shards' answers, added."""
         ...
 
-    def moved(self, move: Callable[[Shard], Shard]) -> Rows:
+    def moved(self, move: Callable[[Shard], Shard]) -> Shards:
         """New rows, with a picklable function applied to each shard. These stay as they are."""
         ...
 
@@ -45,14 +45,14 @@ class Rows(Protocol):
 
 
 @dataclass(frozen=True)
-class RowsInMemory:
+class ShardsInMemory:
     shards: tuple[Shard, ...]
 
     def ask(self, questions: Sequence[Question[Result]]) -> list[Result]:
         return in_threads(self._settle, questions)
 
-    def moved(self, move: Callable[[Shard], Shard]) -> RowsInMemory:
-        return RowsInMemory(tuple(map(move, self.shards)))
+    def moved(self, move: Callable[[Shard], Shard]) -> ShardsInMemory:
+        return ShardsInMemory(tuple(map(move, self.shards)))
 
     def side_by_side(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return in_threads(work, items)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError, suggestion
 from rulegen.learn.histograms import histograms
 from rulegen.learn.routing import Count, Counts
-from rulegen.learn.rows import Question, Result, Rows
+from rulegen.learn.rows import Question, Result, Shards
 from rulegen.learn.shard import Layout, Shard
 from rulegen.model import Schema
 from rulegen.model.condition import Mask
@@ -30,7 +30,7 @@ class Sample:
     levels: tuple[NDArray[Any], ...]
     """What each feature's ranks stand for. Levels that no row has change nothing."""
     layout: Layout
-    rows: Rows
+    rows: Shards
     """All at the root, or at one of several."""
     heaviest: int = 1
     """No row's fixed-point weight is more than this."""

@@ -9,7 +9,7 @@ from rulegen.learn.impurity import TIE, impurity, weighted_log
 from rulegen.learn.routing import UNKNOWN
 from rulegen.learn.shard import Layout
 from rulegen.learn.sorting import Pairs, sort_pairs
-from rulegen.learn.tally import Tallies, Tally, Windows
+from rulegen.learn.tally import Tallies, TallyByValue, Windows
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
 _SHARE_STEPS = 2**32 - 1
@@ -82,7 +82,7 @@ class _Node(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search(Tally[Candidates]):
+class Search(TallyByValue[Candidates]):
     layout: Layout
     terms: Terms
     draws: Floats | None = None

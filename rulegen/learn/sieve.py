@@ -12,7 +12,7 @@ import numpy as np
 from rulegen.learn.histograms import histograms
 from rulegen.learn.impurity import TIE, impurity
 from rulegen.learn.routing import Counts
-from rulegen.learn.rows import Rows
+from rulegen.learn.rows import Shards
 from rulegen.learn.sample import Sample
 from rulegen.learn.search import Terms
 from rulegen.learn.shard import Layout
@@ -42,7 +42,7 @@ class Sieve:
         self._histograms: dict[int, Ints] = {}
 
     def narrow(
-        self, rows: Rows, counts: Counts, parents: Ints, growing: Mask, ranges: Ints
+        self, rows: Shards, counts: Counts, parents: Ints, growing: Mask, ranges: Ints
     ) -> None:
         """Shrink the windows of the next level's large growing nodes.
 
@@ -64,7 +64,7 @@ class Sieve:
         in_threads(narrow_node, large)
 
     def _next_histograms(
-        self, rows: Rows, large: list[int], sizes: Ints, parents: Ints
+        self, rows: Shards, large: list[int], sizes: Ints, parents: Ints
     ) -> dict[int, Ints]:
         """Count the smaller of two siblings; the other is what is left of their parent."""
         if not large:

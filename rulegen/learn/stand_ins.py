@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.learn.routing import UNKNOWN
 from rulegen.learn.sample import Sample
 from rulegen.learn.shard import Layout
-from rulegen.learn.tally import Tallies, Tally, Windows
+from rulegen.learn.tally import Tallies, TallyByValue, Windows
 from rulegen.numerics.kernel import Ints
 
 
@@ -34,7 +34,7 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class _TypicalRanks(Tally[list[int]]):
+class _TypicalRanks(TallyByValue[list[int]]):
     layout: Layout
     label: int
 

@@ -75,7 +75,7 @@ class _Scratch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally(Question[Result]):
+class TallyByValue(Question[Result]):
     windows: Windows
 
     def answer(self, shard: Shard) -> Tallies:

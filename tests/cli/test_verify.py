@@ -1,7 +1,6 @@
 import json
 import math
 import re
-import shutil
 import subprocess
 import sys
 
@@ -133,9 +132,10 @@ def test_with_data_both_files_run_on_every_row_and_on_edges(trained):
 
 @pytest.mark.parametrize("name", ["rules.py", "rules.sql"])
 def test_edge_records_catch_an_export_that_is_one_double_off(trained, name):
+    signed = (trained / "rules.yaml").read_bytes()
     edit_policy(trained, move_a_threshold_one_double)
     run("export", trained, "--format", EXPORTS[name], "-o", trained / name)
-    shutil.copy(trained / "rules.yaml", trained)
+    (trained / "rules.yaml").write_bytes(signed)
     (wrong,) = [
         r for r in report(trained, "--data", NEW_FLOWS, status=1)["runs"] if r["mismatches"]
     ]

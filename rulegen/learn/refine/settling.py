@@ -9,7 +9,7 @@ from rulegen.learn.job import Job
 from rulegen.learn.refine.proposals import samples_by_level
 from rulegen.learn.routing import UNKNOWN, Listed, Splits
 from rulegen.learn.sample import Sample
-from rulegen.learn.tally import Tallies, Tally, Windows
+from rulegen.learn.tally import Tallies, TallyByValue, Windows
 from rulegen.learn.unknowns import made_total
 from rulegen.numerics.kernel import Ints
 
@@ -30,7 +30,7 @@ def _as_taught(splits: Splits, sample: Sample) -> Splits:
     # Of a number, all that matters is whether any is missing.
     high = np.where(layout.is_category[feature], layout.missing_rank[feature] - 1, -1)
     (tallies,) = sample.rows.ask(
-        [Tally[Tallies](Windows.unbroken(nodes, feature, nodes * 0, high))]
+        [TallyByValue[Tallies](Windows.unbroken(nodes, feature, nodes * 0, high))]
     )
     met = np.column_stack([nodes.repeat(np.diff(tallies.starts)), tallies.rank])
     node, rank = np.ascontiguousarray(np.unique(met, axis=0).T)

@@ -11,7 +11,7 @@ from rulegen.learn.refine.forest import Forest, Stock
 from rulegen.learn.refine.pricing import Bill, Tariff, bounds, no_bounds
 from rulegen.learn.refine.walking import FIRST, SECOND, WHOLE, Challengers, Contest
 from rulegen.learn.routing import descend, ranges
-from rulegen.learn.rows import Rows
+from rulegen.learn.rows import Shards
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import THREADS
@@ -23,7 +23,7 @@ _COST_STEPS = 1e6  # costs that round to the same step are equal, and the earlie
 
 class _Level(NamedTuple):
     depth: int
-    rows: Rows
+    rows: Shards
     trees: Forest
     above: Mask
 
