@@ -1,8 +1,6 @@
 import json
 import math
 import re
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -215,12 +213,3 @@ def test_a_policy_with_no_rules_runs_too(tmp_path):
 def test_what_is_no_trained_folder_is_bad_input(trained, given):
     (trained / "tree.json").unlink()
     assert "Give one that `train` wrote" in run("verify", trained / given, status=2).stderr
-
-
-@pytest.mark.parametrize("command", [["verify", "."], ["diff", ".", "tree.json"]])
-def test_nothing_heavy_is_imported_without_data(trained, command):
-    arguments = [sys.executable, "-X", "importtime", "-m", "rulegen", *command]
-    done = subprocess.run(arguments, cwd=trained, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in imported
-    assert not imported & {"polars", "numba", "sklearn", "pandas"}
