@@ -30,6 +30,7 @@ class Mismatch:
     record: Record
     policy: str
     export: object
+    """What the export gave, in a form that JSON can hold."""
 
 
 @dataclass

@@ -91,6 +91,8 @@ class LearnOptions:
                 raise bad_option(
                     name, "0 or more" if most == math.inf else f"from 0 to {most}", value
                 )
+            if value == math.inf:
+                raise bad_option(name, "finite", value)
         if self.max_fpr is not None and not 0 < self.max_fpr < 1:
             raise bad_option("max_fpr", "a rate between 0 and 1, such as 0.01", self.max_fpr)
         if self.ccp_alpha is not None and self.pruning != "ccp":

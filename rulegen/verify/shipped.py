@@ -56,7 +56,9 @@ def _compare(run: Run, rows: Rows, expected: Sequence[str], given: Sequence[obje
     if len(given) != rows.size:
         run.error = f"it gave {len(given):,} verdicts for {rows.size:,} rows"
     elif wrong := [row for row, verdict in enumerate(given) if verdict != expected[row]]:
-        first = Mismatch(json_record(rows.record(wrong[0])), expected[wrong[0]], given[wrong[0]])
+        row = wrong[0]
+        said = given[row] if isinstance(given[row], str | int | None) else repr(given[row])
+        first = Mismatch(json_record(rows.record(row)), expected[row], said)
         run.mismatches += len(wrong)
         run.example = run.example or first
 

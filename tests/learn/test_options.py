@@ -51,3 +51,9 @@ def test_weights_and_feature_counts_are_parsed():
 def test_options_and_holding_out_load_no_numba():
     script = "from rulegen.learn import hold_out; import sys; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["ccp_alpha", "min_gain"])
+def test_an_infinite_amount_is_refused_since_json_cannot_record_it(name):
+    with pytest.raises(InputError, match="must be finite"):
+        LearnOptions(**{name: float("inf")})
