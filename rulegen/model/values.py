@@ -59,6 +59,8 @@ def cell_text(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         return number_text(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, list | tuple):
         return ",".join(map(cell_text, value))
     return str(value)

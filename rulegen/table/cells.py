@@ -80,10 +80,7 @@ def as_text(column: pl.Series) -> pl.Series:
         distinct = column.drop_nulls().unique()
         texts = [cell_text(value) for value in distinct.to_list()]
         return column.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
-    if dtype == pl.Binary:
-        decoded = [cell and cell.decode(errors="backslashreplace") for cell in column.to_list()]
-        return series_of([cell or None for cell in decoded])
-    if dtype.is_nested() or dtype == pl.Object:
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return as_text(series_of(column.to_list()))
     return column.cast(pl.String)
 

@@ -36,7 +36,7 @@ texts = st.one_of(
     st.text(max_size=4),
 )
 padded = st.builds("{}{}{}".format, st.sampled_from(["", " "]), texts, st.sampled_from(["", "  "]))
-scalars = st.one_of(st.none(), st.integers(), st.floats(), padded)
+scalars = st.one_of(st.none(), st.integers(), st.floats(), padded, st.binary(max_size=3))
 lists = st.lists(scalars | st.booleans(), max_size=3)
 
 

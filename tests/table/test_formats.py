@@ -147,13 +147,14 @@ def test_typed_cells(make):
         "wait": [timedelta(seconds=1.5), timedelta(minutes=1)],
         "when": [datetime(2024, 1, 1), datetime(2024, 1, 2)],
         "local": [True, False],
+        "proto": [b"tcp", b"\xff"],
         "tags": [["a", "b"], ["c"]],
         "label": [0.0, 1.0],
     }
     table = read(make(cells))
     assert content(table) == [
-        {"price": 0.1, "wait": 1.5, "local": "true", "tags": "a,b", "label": "0"},
-        {"price": 2.5, "wait": 60, "local": "false", "tags": "c", "label": "1"},
+        {"price": 0.1, "wait": 1.5, "local": "true", "proto": "tcp", "tags": "a,b", "label": "0"},
+        {"price": 2.5, "wait": 60, "local": "false", "proto": r"\xff", "tags": "c", "label": "1"},
     ]
     assert left_out(table) == ["when"]
 
