@@ -11,7 +11,7 @@ from benchmarks.measure import failures
 # Each is the command of that name in the module of that name.
 SUITES = (
     *("size", "train", "fit", "compare", "predict", "startup"),
-    *("simplify", "engines", "parts", "shapes", "scale"),
+    *("simplify", "engines", "parts", "shapes", "scale", "spark"),
 )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Digest = Callable[[Iterator[pl.DataFrame]], Iterable[Any]]
 
 _RECORD = "partition int, item binary"
-_SQL_TYPES: dict[Any, str] = {pl.Float64: "double", pl.String: "string", pl.Int64: "bigint"}
+_SQL_TYPES: dict[Any, str] = {pl.Float64: "double", pl.String: "string"}
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -27,8 +27,7 @@ def digested(frame: DataFrame, digest: Digest) -> RDD[Record]:
     """The items that `digest` makes of each partition's batches."""
     names = frame.columns  # Spark's Arrow functions look up columns by name, dots and all
     numbered = frame.toDF(*(f"c{position}" for position in range(len(names))))
-    records: Any = numbered.mapInArrow(partial(_digest, digest, names), _RECORD).rdd
-    return records  # type: ignore[no-any-return]
+    return cast("RDD[Record]", numbered.mapInArrow(partial(_digest, digest, names), _RECORD).rdd)
 
 
 def as_frame(parts: Spread[list[pl.DataFrame]], types: dict[str, Any]) -> DataFrame:

@@ -126,7 +126,7 @@ def _started(master: str) -> Iterator[SparkSession]:
 
     step("Starting Spark")
     is_local = master.startswith("local")
-    settings = _SETTINGS | (_LOCAL_SETTINGS if is_local else {})
+    settings: dict[str, Any] = _SETTINGS | (_LOCAL_SETTINGS if is_local else {})
     environment = {"SPARK_LOCAL_IP": _LOOPBACK, "PYSPARK_PYTHON": sys.executable}
     with _environment(environment if is_local else {}), tempfile.TemporaryFile() as log:
         try:

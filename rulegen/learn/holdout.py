@@ -33,8 +33,8 @@ def hold_out(
 def quotas(sizes: NDArray[np.int64], share: float) -> NDArray[np.int64]:
     """How many rows to hold out of classes of these sizes."""
     # Rounding the running total keeps the overall share right when classes are many and small.
-    wanted = np.diff(np.floor(sizes.cumsum() * share + 0.5), prepend=0).astype(np.int64)
-    return np.minimum(wanted, sizes - 1)
+    wanted = np.diff(np.floor(sizes.cumsum() * share + 0.5), prepend=0)
+    return np.array(np.minimum(wanted, sizes - 1), dtype=np.int64)
 
 
 def _of_each_class(dataset: Dataset, share: float, seed: int) -> Mask:

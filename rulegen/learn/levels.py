@@ -47,7 +47,8 @@ class Spectrum:
     def in_miniature(self) -> Ranked:
         """A short column on these levels, with about the same share of rows at each."""
         running = np.append(self.rows, 1).cumsum()
-        return Ranked(self.levels, running.searchsorted(np.linspace(1, running[-1], SAMPLE_ROWS)))
+        ranks = running.searchsorted(np.linspace(1, running[-1], SAMPLE_ROWS))
+        return Ranked(self.levels, ranks.astype(np.uint32))
 
 
 Spectra = Mapping[str, Spectrum]
@@ -73,8 +74,8 @@ def on_levels(column: Ranked, levels: NDArray[Any]) -> Ranked:
         below, above = levels[(ranks - 1).clip(min=0)], levels[ranks]
         with np.errstate(invalid="ignore", over="ignore"):
             ranks -= (column.levels - below < above - column.levels) & (ranks > 0)
-    ranks = np.append(ranks, len(levels)).astype(rank_type(len(levels)))
-    return Ranked(levels, ranks.take(column.ranks))
+    new_ranks = np.append(ranks, len(levels)).astype(rank_type(len(levels)))
+    return Ranked(levels, new_ranks.take(column.ranks))
 
 
 def _exact(dataset: Dataset) -> Spectra:
@@ -121,4 +122,4 @@ def _ends(values: Floats, posts: Floats) -> Floats:
     """Of ascending values, the first and the last in each gap between the posts."""
     values = np.setdiff1d(values, posts, assume_unique=True)
     is_new_gap = np.diff(posts.searchsorted(values), prepend=-1, append=-1) != 0
-    return values[is_new_gap[:-1] | is_new_gap[1:]]
+    return values.compress(is_new_gap[:-1] | is_new_gap[1:])

@@ -113,10 +113,11 @@ def survey_pieces(
 
 
 def _survey(scan: _SummedScan, label: Label | None, options: ColumnOptions) -> Survey:
-    sizes = scan.label_sizes
-    classes = label and find_classes(label.heading.name, sizes, options.benign, options.binary)
-    class_of = dict(classes.of_label) if classes else dict.fromkeys(sizes, "")
-    if label and classes:
+    sizes, classes = scan.label_sizes, None
+    class_of = dict.fromkeys(sizes, "")
+    if label is not None:
+        classes = find_classes(label.heading.name, sizes, options.benign, options.binary)
+        class_of = dict(classes.of_label)
         scan.summaries[label.heading.key] = _label_summary(classes, sizes)
     benign = classes.benign if classes else None
     profiled = (scan.profiled(heading, class_of, benign) for heading in scan.header)
@@ -139,11 +140,11 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
         return summed
     scan.close_header()
     named = header_label(plan.options, scan.header)
-    key = plan.label or (named.key if named else None)
-    column = scan.columns.get(key or "")
+    label = plan.label or (named.key if named else None)
+    column = scan.columns.get(label or "")
     labels = (column if isinstance(column, TextColumn) else TextColumn(0)).as_written(scan.size)
     summed.absorb(scan)
-    summed.label_keys = {key}
+    summed.label_keys = {label}
     summed.label_sizes.update(dict(zip(labels.levels, labels.level_counts().tolist(), strict=True)))
     summed.summaries = {k: ColumnSummary.of(c, labels) for k, c in scan.columns.items()}
     return summed

@@ -1,0 +1,8 @@
+import pytest
+
+from rulegen.table import pieces
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(pieces, "LEAST_BYTES", 1000)
