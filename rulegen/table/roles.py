@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from rulegen.errors import InputError
 from rulegen.findings.inspection import ColumnDescription, Role
 from rulegen.model import Notice
+from rulegen.model.values import DECIMAL_PATTERN
 from rulegen.table import leaks, limits
 from rulegen.table.columns import TypedColumn
+from rulegen.table.formats.layout import is_number
 from rulegen.table.header import Header, Heading
 from rulegen.table.options import ColumnOptions
 from rulegen.table.profile import Profile
+from rulegen.table.second_labels import is_second_label
 
 LAST_COLUMN = "it is the last column, and none is named like a label"
 _DROPPED = "it was named with --drop"
@@ -38,6 +42,7 @@ class Roles:
     ) -> None:
         self._file_lacking = file_lacking
         self._kept = header.keys_of(options.keep)
+        self._categorical = header.keys_of(options.categorical) | header.categorical
         self._given: dict[str, tuple[Role, str | None]] = {
             **dict.fromkeys(header.keys_of(options.drop), ("left out", _DROPPED)),
             **dict.fromkeys(header.keys_of([options.weight]) - self._kept, ("weight", None)),
@@ -71,6 +76,8 @@ class Roles:
         return brought_back or leaks.shortcut(profile)
 
     def _decide(self, profile: Profile, column: TypedColumn) -> tuple[Role, str | None]:
+        if profile.heading.key not in self._categorical:
+            _check_common_word(profile)
         reason = None if profile.heading.key in self._kept else self._objection(profile, column)
         return ("left out", reason) if reason else ("feature", None)
 
@@ -87,6 +94,21 @@ class Roles:
         if path := self._file_lacking(heading.key):
             return f"{path} lacks it, so it would tell the files apart"
         return _TOO_VARIED if column.overflowed else None
+
+
+def _check_common_word(profile: Profile) -> None:
+    """A word such as `none` may fill too many rows to be stray, yet the column is of numbers."""
+    if not profile.values_match(DECIMAL_PATTERN) or profile.heading.hidden:
+        return
+    if leaks.leak(profile, leaks.PLAIN_LEAKS) or is_second_label(profile):
+        return
+    if word := next(filterfalse(is_number, profile.column.levels), None):
+        raise InputError(
+            f"{word!r:.60} is not a number, though nearly all the other values are. If it means "
+            "missing, leave those cells empty. If the column holds categories, name it with "
+            "--categorical.",
+            column=profile.heading.name,
+        )
 
 
 def check_options(header: Header, options: ColumnOptions, path: str | None) -> None:

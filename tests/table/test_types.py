@@ -109,6 +109,15 @@ def test_a_stray_word_is_an_error_with_its_place(count, place, tmp_path, small_b
     assert column(table_of(tmp_path, cells, categorical=["x"]), "x") == cells
 
 
+@pytest.mark.parametrize("every", [1.2, 5])
+@pytest.mark.parametrize("word", ["none", r"\N", "#DIV/0!"])
+def test_one_word_in_many_rows_does_not_make_numbers_categories(word, every, tmp_path):
+    cells = [word if n % every >= 1 else str(n % 97) for n in range(300)]
+    with pytest.raises(InputError, match=r"column 'x': .* is not a number.*--categorical"):
+        table_of(tmp_path, cells)
+    assert column(table_of(tmp_path, cells, categorical=["x"]), "x") == cells
+
+
 def test_words_at_the_start_do_not_hide_that_a_column_is_numbers(tmp_path, small_blocks):
     with pytest.raises(InputError, match="line 2, column 'x': 'unset'"):
         table_of(tmp_path, ["unset"] * 300 + ["7"] * 5000)
