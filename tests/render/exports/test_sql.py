@@ -117,8 +117,9 @@ READ_PARQUET = ("portable-duckdb", "duckdb", "clickhouse", "spark")
 
 
 @for_targets(*READ_PARQUET, *(f"predicates-{name}" for name in READ_PARQUET))
-def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, tmp_path):
-    pq.write_table(numbered(pa.table({"bytes": [1.0, 1.0, math.nan]})), tmp_path / "nan.parquet")
+@pytest.mark.parametrize("small", [[1.0, 1.0], [1.0, 2.0]])
+def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, small, tmp_path):
+    pq.write_table(numbered(pa.table({"bytes": [*small, math.nan]})), tmp_path / "nan.parquet")
     target.engine.open_parquet(tmp_path / "nan.parquet", "from_file")
     rules = policy(
         [BYTES], Rule((at_most("bytes", 5),), "small"), Rule((above("bytes", 5),), "big")
