@@ -23,9 +23,19 @@ def impurity(weights: Ints, classes: Ints, entropy: bool) -> float:
     """Of a set with these weights by class. Only the given classes may have any."""
     total, terms = 0, 0.0
     for label in classes:
-        weight = weights[label]
-        total += weight
-        terms += weighted_log(weight) if entropy else float(weight) * weight
+        total += weights[label]
+        terms += term(weights[label], entropy)
+    return impurity_of_terms(total, terms, entropy)
+
+
+@helper
+def term(weight: int, entropy: bool) -> float:
+    """One class's part in the sum that a set's impurity comes from."""
+    return weighted_log(weight) if entropy else float(weight) * weight
+
+
+@helper
+def impurity_of_terms(total: int, terms: float, entropy: bool) -> float:
     if entropy:
         return weighted_log(total) - terms
     return total - terms / total if total else 0.0

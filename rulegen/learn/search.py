@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.impurity import TIE, impurity, weighted_log
+from rulegen.learn.impurity import TIE, impurity, impurity_of_terms, term, weighted_log
 from rulegen.learn.routing import UNKNOWN
 from rulegen.learn.shard import Layout
 from rulegen.learn.sorting import Pairs, sort_pairs
@@ -15,6 +15,8 @@ from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 _SHARE_STEPS = 2**32 - 1
 _MOST_ORDERINGS = 8
 _MIXED = -1
+_FEW_CLASSES = 6
+_DRIFT = 1e-8  # more than rounding can add up to in a running sum, as a share of its start
 
 
 class Terms(NamedTuple):
@@ -259,8 +261,11 @@ def _best_cut(
     last_cut = node.values - 2
     if node.draw >= 0:
         first_cut = last_cut = max(first_cut, int(node.draw * (node.values - 1)))
+    # With many classes, running sums rule most cuts out without a look at every class.
+    keeps_sums, left_terms, right_terms = len(node.classes) > _FEW_CLASSES, 0.0, 0.0
     for label in node.classes:
         work.left[label], work.right[label] = 0, work.total[label]
+        right_terms += term(work.total[label], terms.entropy)
     least_rows = max(terms.least_rows, terms.rows_in_two_branches)
     any_cut_allowed = least_rows == 1 and terms.least_weight == 1 and node.draw < 0
     best, best_cut, best_weight = np.inf, 0, 0
@@ -269,6 +274,11 @@ def _best_cut(
         rows, weight = _move_left(tallies, work.order[cut], work)
         left_rows += rows
         left_weight += weight
+        if keeps_sums:
+            on_left, on_right = _change_in_terms(tallies, work.order[cut], terms.entropy, work)
+            left_terms, right_terms = left_terms + on_left, right_terms + on_right
+            if _floor(node, left_weight, left_terms, right_terms, terms.entropy) > best:
+                continue
         # Inside a run of one class, a cut always loses to the cut at one end of the run.
         only_class = work.only_class[work.order[cut]]
         if any_cut_allowed and only_class == work.only_class[work.order[cut + 1]] != _MIXED:
@@ -283,3 +293,25 @@ def _best_cut(
             if both < best - TIE * node.weight:
                 best, best_cut, best_weight = both, cut, left_weight
     return best, best_cut, best_weight
+
+
+@helper
+def _change_in_terms(
+    tallies: Tallies, value: int, entropy: bool, work: _Work
+) -> tuple[float, float]:
+    """On each side, from moving this value's rows to the left."""
+    on_left = on_right = 0.0
+    for entry in range(work.value_starts[value], work.value_starts[value + 1]):
+        label, moved = tallies.label[entry], tallies.weight[entry]
+        on_left += term(work.left[label], entropy) - term(work.left[label] - moved, entropy)
+        on_right += term(work.right[label], entropy) - term(work.right[label] + moved, entropy)
+    return on_left, on_right
+
+
+@helper
+def _floor(node: _Node, left: int, left_terms: float, right_terms: float, entropy: bool) -> float:
+    """The least that a cut's impurity can be, given the weight on its left and the running sums."""
+    right = node.weight - left
+    rough = impurity_of_terms(left, left_terms, entropy)
+    rough += impurity_of_terms(right, right_terms, entropy)
+    return rough - _DRIFT * node.weight * node.weight / right

@@ -56,6 +56,21 @@ def test_root_split_is_the_best_of_all(rows, criterion):
     assert parted(labels, leaves == 1, criterion) == pytest.approx(best)
 
 
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("seed", range(8))
+def test_root_cut_among_many_classes_is_the_best_of_all(seed, criterion):
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(list("abcdefghijkl"), 300).tolist()
+    numbers = rng.choice([None, *range(80)], 300).tolist()
+    data = dataset(labels, number=numbers)
+    leaves = unmerged(data, criterion=criterion, max_depth=1).tree.decide(data.rows)
+    best = min(
+        parted(labels, [value in side for value in numbers], criterion)
+        for side in left_sides(numbers)
+    )
+    assert parted(labels, leaves == 1, criterion) == pytest.approx(best)
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     "options",

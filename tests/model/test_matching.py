@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.model import Numbers, Rows, conjoin
+from rulegen.model import Numbers, Range, Rows, Rule, RuleSet, conjoin
 from tests.support.models import SCHEMA, every_record, random_condition, random_rules, random_tree
 
 RECORDS = every_record()
@@ -29,6 +29,19 @@ def holds(conditions, record):
 def test_matching_columns_agrees_with_matching_one_record(rows, make, seed):
     model = make(seed)
     assert list(model.verdicts(rows)) == [model.verdict(record) for record in RECORDS]
+
+
+@given(st.integers())
+def test_many_rows_are_matched_as_few_are(seed):
+    condition, repeated = random_condition(random.Random(seed)), np.arange(20_000) % RANKED.size
+    assert (RANKED.where(condition, repeated) == RANKED.where(condition)[repeated]).all()
+
+
+@pytest.mark.parametrize("count", [0, 1, 255, 256, 300])
+def test_each_row_gets_the_position_of_its_first_rule(count):
+    rules = (Rule((Range(feature="x", le=i, missing=False),), "attack") for i in range(count))
+    rows = Rows(count + 1, {"x": Numbers(np.arange(count + 1.0))})
+    assert RuleSet(SCHEMA, tuple(rules), "ordered").decide(rows).tolist() == [*range(count + 1)]
 
 
 @given(st.integers())
