@@ -13,6 +13,9 @@ from rulegen.learn.sample import LOTS, Sample, class_factors, fixed_point, weigh
 from rulegen.learn.shard import Layout, Shard, bin_rows, lay_out
 from rulegen.model import Dataset, Ranked, Schema
 from rulegen.numerics.hashing import draws
+from rulegen.numerics.memory import release_freed_memory
+
+_MANY_ROWS = 500_000
 
 
 def prepare(dataset: Dataset, seed: int | None = None) -> Sample:
@@ -84,6 +87,8 @@ def shard_of(dataset: Dataset, columns: list[Ranked], layout: Layout, seed: int 
     size = len(dataset)
     # Drawing takes much memory for a moment, so it goes before the bins exist.
     lots = (np.empty(0) if seed is None else draws(dataset, seed) % LOTS).astype(np.uint16)
+    if size > _MANY_ROWS:
+        release_freed_memory()  # reading and drawing leave about as much as the bins will need
     return Shard(
         layout,
         *bin_rows(layout, columns, size),
