@@ -30,6 +30,13 @@ def is_frame(X: Any) -> bool:
     return isinstance(X, pl.DataFrame) or (hasattr(X, "iloc") and X.ndim == 2)
 
 
+def array_if_uniform(table: Any) -> Any:
+    """A pandas frame of one type of float is an array inside, and is read faster as that."""
+    dtypes = set(table.dtypes) if hasattr(table, "iloc") else ()
+    is_uniform = len(dtypes) == 1 and all(isinstance(t, np.dtype) and t.kind == "f" for t in dtypes)
+    return table.to_numpy() if is_uniform else table
+
+
 def column_names(estimator: Any) -> list[str]:
     """Of the frame that it was fitted on; else scikit-learn's own, `x0`, `x1` and so on."""
     numbered = (f"x{position}" for position in range(estimator.n_features_in_))
@@ -92,14 +99,8 @@ def dataset_of(
     weights: NDArray[np.float64] | None,
 ) -> Dataset:
     by_code = Ranked.of_categories(class_names(classes))
-    table = renamed(table, names)
-    declared = [
-        name
-        for name, dtype in zip(names, table.dtypes if is_frame(table) else (), strict=False)
-        if str(dtype).lower().startswith(("categor", "enum"))
-    ]
     try:
-        dataset = rank_frame(table, by_code.take(codes), names, declared, weights)
+        dataset = rank_frame(renamed(table, names), by_code.take(codes), names, weights)
     except InputError as error:
         if "--categorical" in error.problem:
             error.add_note("For an estimator, give the frame's column a categorical type.")

@@ -11,7 +11,6 @@ from rulegen.findings.inputs import InputFile
 from rulegen.findings.inspection import ColumnDescription
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.table import leaks, limits
-from rulegen.table.header import Header
 from rulegen.table.labels import Classes, listed
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
@@ -149,7 +148,8 @@ def _learnable_classes(survey: Survey) -> Classes:
 
 def _resolved(feature: Feature, survey: Survey, schema: Schema) -> Feature:
     heading = survey.scan.header.find(feature.source, feature.name)
-    found = survey.named(heading.name if heading else feature.name, "for the overrides").feature
+    name = heading.name if heading else feature.name
+    found = survey.named(name, "for --overrides or --baseline").feature
     if found.name in schema.by_name or found.type == feature.type:
         return found
     return replace(feature, name=found.name, source=found.source)
@@ -181,17 +181,12 @@ def rank_frame(
     table: Data,
     labels: Sequence[str] | Ranked,
     names: Sequence[str] = (),
-    categorical: Sequence[str] = (),
     weights: NDArray[np.float64] | None = None,
 ) -> Dataset:
     """Every column of a table in memory as a feature, and its labels exactly as they are given."""
-
-    def texts(header: Header) -> set[str]:
-        return header.keys_of(categorical) | header.categorical
-
     scan = Scan(table, ReadOptions(names=names), limits.CATEGORIES)
-    scan.read(texts, skipped=lambda _: set())
-    scan.settle(texts(scan.header), in_full={})
+    scan.read(lambda header: header.categorical, skipped=lambda _: set())
+    scan.settle(scan.header.categorical, in_full={})
     labels = labels if isinstance(labels, Ranked) else Ranked.of_categories(labels)
     if scan.size != len(labels.ranks):
         raise InputError(f"There are {scan.size:,} rows, but {len(labels.ranks):,} labels.")

@@ -211,6 +211,6 @@ def test_extra_features_are_read_but_not_learnt_from(tmp_path):
 
 def test_rank_frame_leaves_nothing_out_and_keeps_labels_as_given():
     frame = pl.DataFrame({"id": [1, 2, 3], "ip": ["10.0.0.1"] * 3, "none": [None] * 3})
-    dataset = rank_frame(frame, ["a", "A", "A"], categorical=["id"])
-    assert dataset.rows.record(0) == {"id": "1", "ip": "10.0.0.1", "none": None}
+    dataset = rank_frame(frame, ["a", "A", "A"])
+    assert dataset.rows.record(0) == {"id": 1, "ip": "10.0.0.1", "none": None}
     assert (dataset.schema.classes, dataset.schema.default) == (("A", "a"), "A")
