@@ -35,12 +35,13 @@ _ROW_NAME = (
     "(id|uid|no|num|number|index)|id|uid|uuid|guid|index|idx|row|no|unnamed[0-9]+|indexlevel0"
     "|pcapcnt|framenumber|(tcp|udp)stream|编号|序号"
 )
+_POSSIBLE_ROW_NAME = "rec|record|counter|entry|line|serial|(s|sr|sl|seq|line|rec)(no|num|number)"
 _CLOCK_NAME = (
     "(flow|event|frame|packet|pkt|log|capture|record)?"
     "(ts|timestamp|datetime|date|epoch|timeepoch|[sl]time|(start|end|last)time"
     "|(first|last)(seen|switched))|frametimerelative|时间戳|日期"
 )
-_TIME_WORDS = "time|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]$|时间"
+_TIME_WORDS = "time|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]?$|时间"
 _SPAN_WORDS = "dur|elapsed|age$|rtt|iat|delta|idle|active|timeout|latency|uptime|runtime|byte"
 
 _IPV4 = r"([0-9]{1,3}\.){3}[0-9]{1,3}"
@@ -84,6 +85,8 @@ def _is_identifier(profile: Profile) -> bool:
         return False
     if profile.header.numbered:
         return _is_unnamed_counter(profile)
+    if profile.is_named(_POSSIBLE_ROW_NAME) and profile.counts_the_rows:
+        return True
     mostly_distinct = profile.distinct > (profile.rows - profile.missing) / 2
     if profile.is_named(_ROW_NAME):
         # Joined files count from 1 again, and a flow's id comes again with its five-tuple.

@@ -34,6 +34,7 @@ LEAKS = [
         COUNTER,
         "id, ID, pkSeqID, Unnamed: 0, No., index, flow_id, pcap_cnt, PassengerId, 编号",
     ),
+    ("id", COUNTER + 1, "record, counter, S.No, seq_no"),
     ("id", spelt("C{:x}q", COUNTER), "uid, community_id, session_uuid, Flow ID"),
     ("id", spelt("10.0.0.1-10.0.0.2-{}-80-6", FEW), "Flow ID"),
     ("address", IPS, "Src IP, id.resp_h, saddr, DstAddr, IPV4_SRC_ADDR, sa, Destination, peer"),
@@ -48,7 +49,7 @@ LEAKS = [
         "tcp.srcport, NAT Source Port, sp, SPT, sourceTransportPort, client.port",
     ),
     ("source port", PORTS, "_source.source.port, layers.udp.srcport, network_src_port"),
-    ("clock time", EPOCHS, "ts, stime, Ltime, Timestamp, time, frame.time_epoch, flow.start"),
+    ("clock time", EPOCHS, "t, ts, stime, Ltime, Timestamp, time, frame.time_epoch, flow.start"),
     ("clock time", EPOCHS * 1000, "FLOW_START_MILLISECONDS, bidirectional_first_seen_ms"),
     ("clock time", COUNTER * 1.5, "ts, StartTime, FIRST_SWITCHED, frame.time_relative"),
     ("clock time", spelt("2011/08/10 09:46:0{}.04", FEW), "StartTime, Date first seen, when"),
@@ -66,6 +67,7 @@ LEAKS = [
 ]
 
 HONEST = [
+    (PORTS, "counter, record, t"),
     (by_class(443, 80, 23), "Dst Port, dsport, dport, id.resp_p, L4_DST_PORT, dest_port, port"),
     (by_class(1, 30, 9), "ct_src_dport_ltm, ct_dst_sport_ltm, dst_host_count, N_IN_Conn_P_SrcIP"),
     (by_class(1, 30, 9), "unique_src_ports, src_host, vlan_id, icmp_type, type, failed_attacks"),
