@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rulegen.estimator.classes import class_names
 from rulegen.estimator.descent import Descent
 from rulegen.estimator.inputs import (
+    array_if_uniform,
     as_table,
     column_names,
     dataset_of,
@@ -121,8 +122,8 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table, tree = as_table(X), self.tree_
         validate_data(self, table, reset=False, skip_check_array=True)
-        if self._descent.can_read_directly(table):
-            return self._descent.of_array(table)
+        if self._descent.can_read_directly(array := array_if_uniform(table)):
+            return self._descent.of_array(array)
         names = column_names(self)
         table, reading = renamed(table, names), ReadOptions(names=names)
         return self._descent.of_rows(read_rows(table, tree.schema, tree.used_features, reading))

@@ -243,4 +243,5 @@ def test_an_array_reaches_the_leaves_that_its_frame_does(dtype, order):
     array = np.tile(X, (12, 1)).astype(dtype, order=order)
     if dtype is not np.int16:
         array[::7, 1], array[::11, 0] = np.nan, -np.inf
-    assert (model.apply(array) == model.apply(pd.DataFrame(array))).all()
+    for frame in (pd.DataFrame(array), pd.DataFrame(array).astype({0: "Float64"})):
+        assert (model.apply(array) == model.apply(frame)).all()
