@@ -9,7 +9,7 @@ steps = logging.getLogger("rulegen.steps")
 
 
 def step(doing: str) -> None:
-    """Name the work in hand, for the status line that a long run shows on a terminal."""
+    """Name the current work, for the status line that a long run shows on a terminal."""
     steps.debug(doing)
 
 

@@ -183,7 +183,7 @@ def _failures_in_brief() -> Iterator[None]:
 
 
 def _cause(trace: str) -> str:
-    """The innermost error of a stack trace, be it Java's or Python's; or else its first line."""
+    """The innermost error of a Java or Python stack trace, or else its first line."""
     errors = re.findall(
         r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception): +(.+)", trace, re.MULTILINE
     )

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Literal
 
+from rulegen.findings.production import Production
 from rulegen.findings.review import Examples, Provenance
-from rulegen.findings.scores import Production, Rate, Scores, Summary
+from rulegen.findings.scores import Rate, Scores, Summary
 from rulegen.model.notice import Notice
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tally import Tally

@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from rulegen.findings.inputs import InputFile
+from rulegen.findings.production import Production
 from rulegen.findings.pruning import PruningStep
-from rulegen.findings.scores import Production, Rate, Scores, Summary
+from rulegen.findings.scores import Rate, Scores, Summary
 from rulegen.model.notice import Notice
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Tree

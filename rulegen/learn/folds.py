@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.errors import InputError
+from rulegen.learn.holdout import shuffled_groups
 from rulegen.model import Dataset, Ranked
 from rulegen.model.condition import Mask
-from rulegen.numerics.hashing import cell_hashes, draws
+from rulegen.numerics.hashing import draws
 
 
 class Fold(NamedTuple):
@@ -43,10 +44,7 @@ def _stratified(dataset: Dataset, count: int, seed: int) -> np.ndarray:
 
 def _of_whole_groups(groups: Ranked, count: int, seed: int) -> np.ndarray:
     """Each group, the largest first, joins the fold that has the fewest rows so far."""
-    hashes = cell_hashes(groups, f"group {seed}")
-    _, group_of_row, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise InputError("--split-by needs a column with at least two different values.")
+    group_of_row, sizes = shuffled_groups(groups, seed)
     fold_of_group = np.empty(len(sizes), dtype=np.int64)
     filled = np.zeros(min(count, len(sizes)), dtype=np.int64)
     for group in np.argsort(-sizes, kind="stable"):

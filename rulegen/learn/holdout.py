@@ -48,14 +48,20 @@ def _of_each_class(dataset: Dataset, share: float, seed: int) -> Mask:
     return held
 
 
-def _whole_groups(groups: Ranked, share: float, seed: int) -> Mask:
-    """In random order, take each group that brings the held-out share nearer to the one asked."""
+def shuffled_groups(groups: Ranked, seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each row's group and each group's size, with the groups numbered in a random order."""
     hashes = cell_hashes(groups, f"group {seed}")
     _, group_of_row, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         raise InputError("--split-by needs a column with at least two different values.")
+    return group_of_row, sizes
+
+
+def _whole_groups(groups: Ranked, share: float, seed: int) -> Mask:
+    """In random order, take each group that brings the held-out share nearer to the one asked."""
+    group_of_row, sizes = shuffled_groups(groups, seed)
     held = np.zeros(len(sizes), dtype=bool)
-    wanted = share * len(hashes)
+    wanted = share * len(group_of_row)
     for group, size in enumerate(sizes.tolist()):
         if size < 2 * wanted:
             held[group] = True

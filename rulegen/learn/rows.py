@@ -1,4 +1,4 @@
-"""The only way that learning reaches rows, be they in memory or spread over a cluster."""
+"""The only way that learning reaches rows, whether in memory or spread over a cluster."""
 
 from __future__ import annotations
 

@@ -14,11 +14,11 @@ Result = TypeVar("Result")
 
 
 class Parts(ABC, Generic[Part]):
-    """Whatever is handed to these methods must bear pickling."""
+    """Whatever is handed to these methods must be picklable."""
 
     @abstractmethod
     def ask(self, questions: Sequence[Any]) -> list[Any]:
-        """In one pass: each question's `conclude` of the `add` of its `answer` for each part."""
+        """In one pass: each part `answer`s each question, which `add`s those and `conclude`s."""
 
     @abstractmethod
     def moved(self, move: Callable[[Part], Other]) -> Parts[Other]:

@@ -86,8 +86,8 @@ def _check(run: TrainOptions, folds: int, plot: str | PathLike[str] | None) -> N
         raise InputError("--plot needs a name that ends in .svg or .png.", path=plot)
     if run != TrainOptions(form=run.form, validation=run.validation):
         raise InputError(
-            "compare scores exact rules by cross-validation: of train's options for scoring and "
-            "for rules, it takes only validation and form."
+            "Exact rules are compared by cross-validation. Of train's options for scoring and "
+            "for rules, compare takes only validation and form."
         )
 
 

@@ -15,8 +15,9 @@ from rulegen.evaluate.drift import find_drift
 from rulegen.evaluate.observation import Observation
 from rulegen.findings.evaluation import Check, Drift, Earlier, Evaluation
 from rulegen.findings.inputs import InputFile
+from rulegen.findings.production import in_production
 from rulegen.findings.review import Provenance
-from rulegen.findings.scores import Rate, Scores, in_production
+from rulegen.findings.scores import Rate, Scores
 from rulegen.model import RuleSet
 from rulegen.model.formats import REPORT
 from rulegen.pipeline import notices

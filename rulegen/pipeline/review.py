@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rulegen.evaluate.baseline import compare_with_baseline
+from rulegen.findings.production import in_production
 from rulegen.findings.review import BudgetCost, Provenance, Review
-from rulegen.findings.scores import Scores, in_production
+from rulegen.findings.scores import Scores
 from rulegen.model import Notice, RuleSet, Tally
 from rulegen.model.parts import Parts
 from rulegen.pipeline import notices
@@ -90,7 +91,7 @@ def _budget_cost(run: TrainingRun, scores: Scores, measures: Measures) -> Budget
 
 
 def _notices(run: TrainingRun, found: Review, measures: Measures) -> tuple[Notice, ...]:
-    """What bears on trusting the figures comes before what is only for the record."""
+    """Reasons to doubt the figures come first, and notes on how the table was read last."""
     raised = (
         *notices.nothing_held_out(found.held_out),
         *notices.worse_than_baseline(found.baseline),

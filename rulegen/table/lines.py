@@ -26,13 +26,13 @@ class Lines:
         self._unfinished = b""
 
     def peek(self) -> bytes:
-        """The lines in hand, waiting for one if there is none; empty at the end."""
+        """The buffered lines, waiting for one if there is none; empty at the end."""
         if not self._waiting:
             self.read_more()
         return self._waiting
 
     def read_more(self) -> bool:
-        """Add to the lines in hand; False at the end."""
+        """Add to the buffered lines; False at the end."""
         for piece in self._pieces:
             end = piece.rfind(b"\n") + 1
             self._check_length(len(self._unfinished) + (piece.find(b"\n") if end else len(piece)))
@@ -47,7 +47,7 @@ class Lines:
         return bool(last)
 
     def take(self, size: int | None = None) -> bytes:
-        """The lines in hand, or their first `size` bytes."""
+        """The buffered lines, or their first `size` bytes."""
         block = self.peek()[:size]
         self._waiting = self._waiting[len(block) :]
         self.number += _count_lines(block)

@@ -9,7 +9,8 @@ from sklearn import metrics
 
 from rulegen.evaluate import tally
 from rulegen.evaluate.trees import agreement, tree_scores
-from rulegen.findings.scores import Production, Rate, Scores
+from rulegen.findings.production import Production
+from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Dataset
 from tests.support.models import SCHEMA, random_rules, random_tree
 from tests.support.traffic import labelled_records
