@@ -27,7 +27,11 @@ def digested(frame: DataFrame, digest: Digest) -> RDD[Record]:
     """The items that `digest` makes of each partition's batches."""
     names = frame.columns  # Spark's Arrow functions look up columns by name, dots and all
     numbered = frame.toDF(*(f"c{position}" for position in range(len(names))))
-    return cast("RDD[Record]", numbered.mapInArrow(partial(_digest, digest, names), _RECORD).rdd)
+    records = numbered.mapInArrow(partial(_digest, digest, names), _RECORD).rdd
+    if not records.getNumPartitions():  # a frame with no rows, which still has a header
+        items = digest(_joined(names, []))
+        return records.context.parallelize([(0, pickle.dumps(item)) for item in items], 1)
+    return cast("RDD[Record]", records)
 
 
 def as_frame(parts: Spread[list[pl.DataFrame]], types: dict[str, Any]) -> DataFrame:

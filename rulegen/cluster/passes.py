@@ -11,11 +11,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from rulegen.cluster import tasks
-from rulegen.cluster.shelf import Lineage
-from rulegen.cluster.tasks import FAILED, Answer, NotHereError, Pass, Record
+from rulegen.cluster.shelf import Lineage, Move, NotHereError
+from rulegen.cluster.tasks import FAILED, Answer, Pass, Record
 
 if TYPE_CHECKING:
     from pyspark import RDD
@@ -45,9 +44,10 @@ class Passes:
 
         self.name = f"rulegen-{uuid.uuid4().hex}"
         self.records = records.persist(StorageLevel.DISK_ONLY)
-        self.in_use: WeakKeyDictionary[object, str] = WeakKeyDictionary()
+        self.in_use: set[str] = set()
+        self._shelved: set[str] = set()
         # Spark sends a task to where its cached token is, and so to where its part is shelved.
-        self._tokens = records.mapPartitionsWithIndex(partial(tasks.shelve, self.name)).cache()
+        self.tokens = records.mapPartitionsWithIndex(partial(tasks.shelve, self.name)).cache()
         self._partitions = records.getNumPartitions()
         self._lock = Lock()
         self._askers = 1
@@ -78,12 +78,6 @@ class Passes:
         finally:
             self._count_askers(1)
 
-    def release(self) -> None:
-        """Give back the executors' disk, for a session that goes on."""
-        self._tokens.foreachPartition(partial(tasks.clear, self.name))
-        self._tokens.unpersist()
-        self.records.unpersist()
-
     def _count_askers(self, more: int) -> None:
         with self._lock:
             self._askers += more
@@ -97,7 +91,7 @@ class Passes:
         requests, self._waiting = self._waiting, []
         asked = [(r.lineage, question) for r in requests for question in r.questions]
         try:
-            results = iter(self._run(Pass(self.name, asked, frozenset(self.in_use.values()))))
+            results = iter(self._run(asked))
         except BaseException as error:
             for request in requests:
                 request.results.set_exception(error)
@@ -105,13 +99,24 @@ class Passes:
         for request in requests:
             request.results.set_result([next(results) for _ in request.questions])
 
-    def _run(self, job: Pass) -> list[Any]:
-        found = self._concluded(job, self._tokens)
+    def _run(self, asked: Sequence[tuple[Lineage, Any]]) -> list[Any]:
+        in_use = frozenset(self.in_use)
+        self._shelved &= in_use
+        brief = [(self._since_shelved(lineage), question) for lineage, question in asked]
+        found = self._concluded(Pass(self.name, brief, in_use), self.tokens)
         if isinstance(found.get(FAILED), NotHereError):
-            found = self._concluded(job, self.records)
+            found = self._concluded(Pass(self.name, asked, in_use), self.records)
         if FAILED in found:
             raise found[FAILED]
-        return [found[number] for number in range(len(job.asked))]
+        self._shelved.update(lineage[-1].name for lineage, _ in asked if lineage)
+        return [found[number] for number in range(len(asked))]
+
+    def _since_shelved(self, lineage: Lineage) -> Lineage:
+        """Early moves can be large, as when they hold every column's values."""
+        for position in reversed(range(len(lineage))):
+            if (name := lineage[position].name) in self._shelved:
+                return (Move(name, None), *lineage[position + 1 :])
+        return lineage
 
     def _concluded(self, job: Pass, source: RDD[Any]) -> dict[int, Any]:
         answers = source.mapPartitionsWithIndex(partial(job.answer, source is self.records))

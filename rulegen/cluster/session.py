@@ -17,7 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from rulegen.cluster.passes import Passes
 from rulegen.cluster.spread import Spread
-from rulegen.cluster.tasks import Record
+from rulegen.cluster.tasks import Record, clear
 from rulegen.errors import InputError, RulegenError
 from rulegen.progress import step
 
@@ -69,8 +69,14 @@ class Cluster:
         return self.spread(self.session.sparkContext.union(sent).partitionBy(partitions, int))
 
     def release(self) -> None:
+        """Give back the executors' disk, for a session that goes on."""
+        if not self._all_passes:
+            return
+        tokens = self.session.sparkContext.union([passes.tokens for passes in self._all_passes])
+        tokens.foreachPartition(partial(clear, [passes.name for passes in self._all_passes]))
         for passes in self._all_passes:
-            passes.release()
+            passes.tokens.unpersist()
+            passes.records.unpersist()
 
 
 def _records(addressed: Callable[[Any], Iterable[tuple[int, Any]]], part: Any) -> Iterator[Record]:
@@ -111,7 +117,7 @@ def connected(master: str | None, *tables: Any) -> Iterator[Cluster | None]:
 
 
 def _check_usable(session: SparkSession, master: str | None) -> None:
-    if not hasattr(type(session), "sparkContext") or "connect" in type(session).__module__:
+    if type(session).__module__.startswith("pyspark.sql.connect"):
         raise InputError("Spark Connect cannot run rulegen's tasks. Use a session with a master.")
     if master not in (None, running := session.sparkContext.master):
         raise InputError(

@@ -25,8 +25,12 @@ _LEAST_BYTES_TO_MAP = 1 << 16
 
 class Move(NamedTuple):
     name: str
-    pickled: bytes
-    """The function that makes this part from the one before."""
+    pickled: bytes | None
+    """The function that makes this part from the one before; None if it should be shelved."""
+
+
+class NotHereError(Exception):
+    """The task ran on an executor that does not have its part, and was not told how to make it."""
 
 
 Lineage = Sequence[Move]
@@ -55,6 +59,8 @@ class Shelf:
     def _made(self, lineage: Lineage) -> Any:
         if not lineage:
             return self._root()
+        if lineage[-1].pickled is None:
+            raise NotHereError
         return pickle.loads(lineage[-1].pickled)(self.part(lineage[:-1]))
 
     def _put(self, name: str, part: Any) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import uuid
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,8 @@ class Spread(Parts[Part]):
     def __init__(self, passes: Passes, lineage: tuple[Move, ...] = ()) -> None:
         self._passes, self._lineage = passes, lineage
         if lineage:
-            passes.in_use[self] = lineage[-1].name
+            passes.in_use.add(lineage[-1].name)
+            weakref.finalize(self, passes.in_use.discard, lineage[-1].name)
 
     def ask(self, questions: Sequence[Any]) -> list[Any]:
         return self._passes.ask(self._lineage, questions) if questions else []

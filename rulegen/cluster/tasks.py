@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rulegen.cluster.shelf import ROOT, Lineage, Shelf
+from rulegen.cluster.shelf import ROOT, Lineage, NotHereError, Shelf
 from rulegen.errors import RulegenError
 
 Record = tuple[int, bytes]
@@ -23,10 +23,6 @@ FAILED = -1
 would be tried again, logged with a stack trace, and reach the driver as Java's text."""
 
 _frozen_modules = 0
-
-
-class NotHereError(Exception):
-    """The task ran on an executor that does not have its partition."""
 
 
 def shelf(name: str, partition: int, records: Iterable[Record] | None) -> Shelf:
@@ -50,9 +46,10 @@ def shelve(name: str, partition: int, records: Iterable[Record]) -> Iterator[Non
     yield None
 
 
-def clear(name: str, tokens: Iterable[None]) -> None:
+def clear(names: Sequence[str], tokens: Iterable[None]) -> None:
     list(tokens)
-    shutil.rmtree(_folder(name), ignore_errors=True)
+    for name in names:
+        shutil.rmtree(_folder(name), ignore_errors=True)
 
 
 def emit(

@@ -59,6 +59,11 @@ def test_a_frame_with_empty_partitions_and_sums_made_on_executors(spark, monkeyp
     assert (spread.rules.rules, spread.rules.held_out) == (whole.rules.rules, whole.rules.held_out)
 
 
+def test_a_frame_with_no_rows_is_refused(spark):
+    with pytest.raises(rulegen.InputError, match="empty"):
+        rulegen.train(spark.range(0).selectExpr("id AS size", "id AS label"))
+
+
 def test_a_lost_copy_is_made_again(master):
     from pyspark import SparkFiles
 
