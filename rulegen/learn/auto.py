@@ -8,15 +8,17 @@ from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job
 from rulegen.learn.refine import refined
 from rulegen.learn.refine.offers import best_offer, offers
-from rulegen.learn.strength import Judged, Pruned, judged
+from rulegen.learn.strength import FOLDS, Judged, Pruned, judged
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
 
 _LEAST_ROWS = 100  # with fewer to judge by, the prices' errors differ mostly by chance
+_MANY_ROWS = 20_000  # from here on, fewer folds choose as well, in half the time
+_FEW_FOLDS = 3
 
 
 def auto(job: Job) -> Pruned:
-    grown, judges = judged(job)
+    grown, judges = judged(job, _FEW_FOLDS if len(job.training) >= _MANY_ROWS else FOLDS)
     learnable = np.sum([_margins(judge) for judge in judges], axis=0) > 0
     if sum(int(judge.unseen.rows[0].sum()) for judge in judges) < _LEAST_ROWS:
         return Pruned(grown.keeping(_with_lost_classes(grown, kept_by_pessimism(grown), learnable)))

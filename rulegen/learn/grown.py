@@ -98,7 +98,8 @@ class Grown:
 
     def leaves(self, kept: Mask) -> Mask:
         """If only these splits stay. Each one's ancestors must be among them."""
-        return np.append(True, kept[self.parent[1:]]) & ~kept
+        reached: Mask = np.append(True, kept[self.parent[1:]])
+        return reached & ~kept
 
     def keeping(self, wanted: Mask) -> Grown:
         """With only these splits. Any other node becomes a leaf, and all below it go."""

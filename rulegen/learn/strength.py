@@ -52,7 +52,7 @@ class Trial(NamedTuple):
         return self.path.totals(self.path.grown.errors(self.unseen.weights), self.alphas)
 
 
-def judged(job: Job) -> tuple[Grown, list[Judged]]:
+def judged(job: Job, fold_count: int = FOLDS) -> tuple[Grown, list[Judged]]:
     """The tree on all the training rows, and the trees that show how to prune it.
 
     With validation rows, that tree is its own judge. Otherwise each fold has a tree.
@@ -65,7 +65,8 @@ def judged(job: Job) -> tuple[Grown, list[Judged]]:
     if job.validation is not None:
         only = tried((job.training, job.validation))
         return only.grown, [only]
-    needed = job.folds(FOLDS)[: math.ceil(FOLDS * _ENOUGH_UNSEEN_ROWS / len(job.training))]
+    enough = math.ceil(fold_count * _ENOUGH_UNSEEN_ROWS / len(job.training))
+    needed = job.folds(fold_count)[:enough]
     step(f"Growing the tree, and {len(needed)} more to choose how far to prune it")
     pairs = [(job.training, job.training), *needed]
     whole, *folds = job.training.rows.side_by_side(tried, pairs)

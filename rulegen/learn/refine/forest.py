@@ -1,4 +1,4 @@
-"""Trees in prefix order, where a subtree is a slice, and new trees are cheap to put together."""
+"""Trees in prefix order: a subtree is a slice, so new trees are cheap to put together."""
 
 from __future__ import annotations
 
@@ -46,6 +46,10 @@ class Forest:
     items: Ints
     """Each node, as its place in the stock."""
 
+    @classmethod
+    def of(cls, grown: Grown) -> Forest:
+        return cls(Stock.of(grown), in_prefix_order(grown))
+
     def __len__(self) -> int:
         return len(self.items)
 
@@ -89,6 +93,10 @@ class Forest:
         running = counts.cumsum(axis=0)
         sums: Ints = running[self.links.end - 1] - running + counts
         return sums
+
+    def by_level(self) -> Stock:
+        """Its nodes, in the order that `Grown` has them."""
+        return self.stock.take(self.items[self.breadth_first])
 
     def without_roots(self) -> Forest:
         """The trees that begin one level down."""

@@ -36,10 +36,7 @@ class Offer(NamedTuple):
 
 def offers(job: Job, grown: Grown, judges: Sequence[Judged], learnable: Mask) -> Iterator[Offer]:
     """At rising prices, until only the root is left or every class counts as rare."""
-    tree, *trials = (
-        Prunable(each, job.training.layout, job.default)
-        for each in (grown, *(judge.grown for judge in judges))
-    )
+    tree, trials = Prunable(job, grown), [Prunable(job, judge.grown) for judge in judges]
     unseen_weight = sum(int(judge.unseen.weights[0].sum()) for judge in judges)
     unpruned = sum(judge.error_weight(judge.grown.is_split) for judge in judges) / unseen_weight
     class_weights = np.maximum(grown.counts.weights[0], 1)

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learn.grown import Grown, majority
-from rulegen.learn.refine.forest import Forest, Links, Stock, in_prefix_order
+from rulegen.learn.job import Job
+from rulegen.learn.refine.forest import Forest, Links
 from rulegen.learn.shard import Layout
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
@@ -41,6 +42,7 @@ class Cheapest(NamedTuple):
 class _Nodes(NamedTuple):
     links: Links
     may_split: Mask
+    bound: Ints
     adds_condition: Mask
     alert: Ints
     """The verdict, or -1 for the default one."""
@@ -76,7 +78,7 @@ class Bill:
         return fewer
 
     @cached_property
-    def is_idle(self) -> Mask:
+    def _is_idle(self) -> Mask:
         """Whether each node is a split that sends all its rows one way."""
         parent = self.forest.links.parent
         idle = np.zeros(len(parent), dtype=bool)
@@ -84,19 +86,24 @@ class Bill:
         return idle
 
     @cached_property
-    def _categories(self) -> Ints:
-        listed = np.diff(self.forest.stock.splits.listed_starts())
-        return listed[self.forest.items] * ~self.is_idle
+    def _categories(self) -> Floats:
+        listed = np.diff(self.forest.stock.splits.listed_starts()).astype(np.float64)
+        return listed[self.forest.items] * ~self._is_idle
+
+    @cached_property
+    def _bound(self) -> Ints:
+        """The one that the branch to each node sets."""
+        parent = self.forest.links.parent
+        feature = self.forest.stock.splits.feature[self.forest.items[parent]]
+        is_second = np.arange(len(parent)) > parent + 1
+        return np.where(self.narrows, bounds(self.layout, feature, is_second), _NO_BOUND)
 
     @cached_property
     def _adds_condition(self) -> Mask:
-        forest, parent = self.forest, self.forest.links.parent
-        feature = forest.stock.splits.feature[forest.items[parent]]
-        below, bound = np.flatnonzero(self.narrows), np.full(len(forest), _NO_BOUND)
-        bound[below] = bounds(self.layout, feature[below], below > parent[below] + 1)
-        bound[below[self.above[forest.tree[below], bound[below]]]] = _NO_BOUND
-        _drop_repeats(forest.links.end, np.zeros(self.above.shape[1], dtype=np.int64), bound)
-        adds: Mask = bound != _NO_BOUND
+        """A bound that the path has already only tightens that condition."""
+        adds = self.narrows & ~self.above[self.forest.tree, self._bound]
+        in_force_until = np.zeros(self.above.shape[1], dtype=np.int64)
+        _drop_repeats(self.forest.links.end, self._bound, in_force_until, adds)
         return adds
 
     @cached_property
@@ -117,6 +124,7 @@ class Bill:
         nodes = _Nodes(
             self.forest.links,
             (self.forest.fanout > 0) & allowed,
+            self._bound,
             self._adds_condition,
             np.where((self.verdict == self.default) | (self.weight == 0), -1, self.verdict),
             self.losses(tariff) + tariff.price * self.charges,
@@ -126,19 +134,31 @@ class Bill:
         _prune(nodes, tariff.price, best)
         return best
 
+    def pruned(self, splits: Mask, among: Mask | bool = True) -> tuple[Forest, Ints]:
+        """With only these splits, less the idle ones; and where each node was before."""
+        forest = self.forest
+        stays = among & (forest.along_paths(~splits) == ~splits)
+        stays &= (self.weight > 0) & ~(splits & self._is_idle)
+        items = np.where(splits, forest.items, forest.stock.leaf)
+        return Forest(forest.stock, items[stays]), np.flatnonzero(stays)
+
 
 class Prunable:
     """One grown tree, ready to be pruned at any tariff."""
 
-    def __init__(self, grown: Grown, layout: Layout, default: int) -> None:
-        order = in_prefix_order(grown)
-        forest, weights = Forest(Stock.of(grown), order), grown.counts.weights[order]
-        self.grown, self.bill = grown, Bill(forest, weights, layout, default, no_bounds(layout))
+    def __init__(self, job: Job, grown: Grown) -> None:
+        forest, layout = Forest.of(grown), job.training.layout
+        weights = grown.counts.weights[forest.items]
+        self.bill = Bill(forest, weights, layout, job.default, no_bounds(layout))
 
-    def kept(self, tariff: Tariff, allowed: Mask | bool = True) -> Mask:
+    def kept(self, tariff: Tariff) -> Mask:
         """The splits of the cheapest tree."""
-        forest, splits = self.bill.forest, self.bill.cheapest(tariff, allowed).splits
-        return (forest.along_paths(~splits) == 0)[forest.breadth_first]
+        forest, splits = self.bill.forest, self.bill.cheapest(tariff).splits
+        kept: Mask = forest.along_paths(~splits) == 0
+        return kept[forest.breadth_first]
+
+    def cost(self, tariff: Tariff) -> float:
+        return float(self.bill.cheapest(tariff).cost[0])
 
     def size(self, leaves: Mask) -> int:
         """These leaves and the bounds on the paths of those that alert, counted together."""
@@ -156,12 +176,10 @@ def no_bounds(layout: Layout) -> Mask:
 
 
 @kernel
-def _drop_repeats(end: Ints, in_force_until: Ints, bound: Ints) -> None:
-    """A bound that an ancestor has only tightens that condition."""
+def _drop_repeats(end: Ints, bound: Ints, in_force_until: Ints, adds: Mask) -> None:
     for node in range(len(bound)):
-        if bound[node] == _NO_BOUND or node < in_force_until[bound[node]]:
-            bound[node] = _NO_BOUND
-        else:
+        adds[node] = adds[node] and node >= in_force_until[bound[node]]
+        if adds[node]:
             in_force_until[bound[node]] = end[node]
 
 
@@ -195,9 +213,10 @@ def _saved_by_alerting(
         return 0.0
     shortened, below = 0, sibling
     while below < nodes.links.end[sibling]:
-        if best.splits[below]:
+        is_tightened = below > sibling and nodes.bound[below] == nodes.bound[sibling]
+        if best.splits[below] and not is_tightened:
             below += 1
         else:
-            shortened += nodes.alert[below] == nodes.alert[node]
+            shortened += nodes.alert[below] == nodes.alert[node] and not is_tightened
             below = nodes.links.end[below]
     return float(price * shortened - (nodes.cost_as_leaf[node] - best.cost[node]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.learn.grown import Grown
 from rulegen.learn.job import Job
-from rulegen.learn.refine.proposals import samples_by_level
+from rulegen.learn.refine.grouping import at_each_level
 from rulegen.learn.routing import UNKNOWN, Listed, Splits
 from rulegen.learn.sample import Sample
 from rulegen.learn.tally import Tallies, TallyByValue, Windows
@@ -16,8 +16,7 @@ from rulegen.numerics.kernel import Ints
 
 def settled(job: Job, grown: Grown) -> Grown:
     """No training row changes its way."""
-    levels = list(zip(grown.splits.by_level(), samples_by_level(job, grown.splits), strict=True))
-    taught = job.training.rows.side_by_side(lambda level: _as_taught(*level), levels)
+    taught = at_each_level(job, grown, _as_taught)
     layout, weights = job.training.layout, grown.counts.weights
     splits = made_total(Splits.joined(taught), weights, layout, job.default, job.stand_ins)
     return replace(grown, splits=splits)

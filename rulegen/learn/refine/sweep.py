@@ -17,7 +17,7 @@ from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import THREADS
 
 NO_RIVAL = -1
-_LIFT_LEVELS = 3
+_LIFT_LEVELS = 4
 _COST_STEPS = 1e6  # costs that round to the same step are equal, and the earlier challenger stays
 
 
@@ -57,7 +57,7 @@ def swept(job: Job, tariff: Tariff, tree: Forest, rival: Ints) -> Stock:
 
 def _winners(job: Job, tariff: Tariff, level: _Level, rival: Ints) -> Forest:
     """For each tree that is more than a leaf: its cheapest challenger, pruned."""
-    challengers, forest = _challengers(level.trees, rival)
+    challengers, forest = challengers_of(level.trees, rival)
     shares = [Contest(level.trees, challengers, (run, THREADS)) for run in range(THREADS)]
     counts = forest.over_subtrees(np.sum(level.rows.ask(shares), axis=0))
     old_tree = np.arange(len(level.above)).repeat(np.diff(challengers.starts))
@@ -66,9 +66,7 @@ def _winners(job: Job, tariff: Tariff, level: _Level, rival: Ints) -> Forest:
 
     ranking = np.lexsort((np.round(cost[forest.roots] * _COST_STEPS), old_tree))
     wins = np.isin(forest.tree, ranking[np.unique(challengers.starts)[:-1]])
-    stays = wins & (forest.along_paths(~splits) == ~splits)
-    stays &= (bill.weight > 0) & ~(splits & bill.is_idle)
-    return Forest(forest.stock, np.where(splits, forest.items, forest.stock.leaf)[stays])
+    return bill.pruned(splits, among=wins)[0]
 
 
 def _moves(trees: Forest, rival: Ints) -> Iterator[_Moves]:
@@ -93,7 +91,7 @@ def _moves(trees: Forest, rival: Ints) -> Iterator[_Moves]:
         yield _Moves(trees.tree[rivalled], rival[items[rivalled]], parts)
 
 
-def _challengers(trees: Forest, rival: Ints) -> tuple[Challengers, Forest]:
+def challengers_of(trees: Forest, rival: Ints) -> tuple[Challengers, Forest]:
     """Both as the rows meet them and as whole trees. Each old tree is its own first challenger."""
     moves = [
         np.column_stack([tree, split, np.tile(parts, (len(tree), 1))])

@@ -1,0 +1,68 @@
+"""The training rows, grouped by the nodes of a tree."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learn.grown import Grown
+from rulegen.learn.job import Job
+from rulegen.learn.refine.forest import Forest
+from rulegen.learn.refine.walking import by_better_side
+from rulegen.learn.routing import Splits, descend
+from rulegen.learn.rows import Result
+from rulegen.learn.sample import Sample
+from rulegen.learn.shard import Shard
+
+Work = Callable[[Splits, Sample], Result]
+
+
+class _Level(NamedTuple):
+    nodes: slice
+    splits: Splits
+    sample: Sample
+
+
+def at_each_level(job: Job, grown: Grown, work: Work[Result]) -> list[Result]:
+    """`work` on the splits of each level and the rows that reach them."""
+    levels = _levels(job, grown)
+    return job.training.rows.side_by_side(lambda level: work(level.splits, level.sample), levels)
+
+
+def on_deciding_rows(job: Job, grown: Grown, work: Work[Result]) -> list[Result]:
+    """The same, with only the rows that just one side gets right, and that side as their class."""
+    tree = Forest.of(grown)
+    verdict, two_sides = grown.verdict[tree.items], job.training.layout._replace(class_count=2)
+
+    def deciding(level: _Level) -> Result:
+        move = partial(by_better_side, tree, verdict, tree.breadth_first[level.nodes])
+        return work(level.splits, replace(level.sample.moved(move), layout=two_sides))
+
+    return job.training.rows.side_by_side(deciding, _levels(job, grown))
+
+
+def by_leaf(job: Job, grown: Grown) -> Sample:
+    """With each leaf, in breadth-first order, as a root."""
+    return job.training.moved(partial(_by_leaf, grown.splits))
+
+
+def _levels(job: Job, grown: Grown) -> list[_Level]:
+    splits = list(grown.splits.by_level())
+    moves = (partial(descend, level) for level in splits[:-1])
+    return list(
+        map(_Level, grown.levels, splits, accumulate(moves, Sample.moved, initial=job.training))
+    )
+
+
+def _by_leaf(splits: Splits, shard: Shard) -> Shard:
+    members, sizes = [], []
+    for level in splits.by_level():
+        size, is_leaf = np.diff(shard.starts), level.fanout == 0
+        members.append(shard.members.compress(is_leaf.repeat(size)))
+        sizes.append(size[is_leaf])
+        shard = descend(level, shard)
+    starts = np.append(0, np.concatenate(sizes).cumsum())
+    return shard._replace(members=np.concatenate(members), starts=starts)
