@@ -181,6 +181,6 @@ def _joined(levels: list[Growth]) -> Growth:
     splits, counts, above = zip(*levels, strict=True)
     return Growth(
         Splits.joined(splits),
-        Counts._make(map(np.concatenate, zip(*counts, strict=True))),
+        Counts._make(map(np.concatenate, zip(*counts, strict=True))).shared(),
         np.concatenate(above),
     )

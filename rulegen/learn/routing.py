@@ -91,6 +91,10 @@ class Counts(NamedTuple):
     rows: Ints
     weights: Ints
 
+    def shared(self) -> "Counts":
+        """In half the memory if no row is weighted, which matters with hundreds of classes."""
+        return Counts(*[self.rows.copy()] * 2) if np.array_equal(*self) else self
+
 
 class _Scratch(NamedTuple):
     listed_starts: Ints
@@ -138,6 +142,9 @@ class Route(Count):
             counts.append(super().answer(shard))
             shard = descend(level, shard)
         return np.concatenate(counts, axis=1)
+
+    def conclude(self, total: Ints) -> Counts:
+        return Counts(*total).shared()
 
 
 @kernel
