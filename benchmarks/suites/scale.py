@@ -9,7 +9,6 @@ from benchmarks.markdown import Row, at_most, duration, megabytes, print_table, 
 from benchmarks.measure import Cost, command_line, race
 from benchmarks.subjects import scratch
 
-_TRAINING_ALLOWANCE = 400e6  # beyond twice the file's size
 _STREAMING_BYTES = 1e9
 
 
@@ -24,11 +23,16 @@ def scale(counts: Sequence[int]) -> None:
     )
 
 
+def training_allowance(shape: Shape) -> float:
+    """The most bytes that `train` may hold."""
+    return 2 * shape.pair().train.stat().st_size + 400e6
+
+
 def _rows(count: int) -> Iterator[Row]:
     tenth, whole = _costs(count // 10), _costs(count)
     size = Shape(rows=count).pair().train.stat().st_size
     for name, cost in whole.items():
-        most = 2 * size + _TRAINING_ALLOWANCE if name == "train" else _STREAMING_BYTES
+        most = training_allowance(Shape(rows=count)) if name == "train" else _STREAMING_BYTES
         memory = at_most(most, cost.peak_bytes, megabytes)
         growth = at_most(10, cost.seconds / tenth[name].seconds)
         yield [megabytes(size), f"`{name}`", duration(cost), memory, growth]

@@ -6,9 +6,10 @@ from functools import partial
 import click
 
 from benchmarks.generated import Shape
-from benchmarks.markdown import Row, at_most, print_table, rows_for
+from benchmarks.markdown import Row, at_most, megabytes, print_table, rows_for
 from benchmarks.measure import attempt
 from benchmarks.subjects import scratch
+from benchmarks.suites.scale import training_allowance
 from benchmarks.suites.train import cost_cells, run_rulegen
 
 _SHAPES = {
@@ -22,8 +23,8 @@ _SHAPES = {
     ),
     "noisy labels": (Shape(rows=300_000, noise=0.2), Shape(rows=30_000, noise=0.2)),
     "noisy, 200 classes": (
-        Shape(classes=200, noise=0.2),
-        Shape(rows=10_000, classes=200, noise=0.2),
+        Shape(rows=50_000, classes=200, noise=0.2),
+        Shape(rows=5_000, classes=200, noise=0.2),
     ),
 }
 
@@ -44,4 +45,6 @@ def _rows(pair: tuple[Shape, Shape]) -> Iterator[Row]:
     with scratch() as folder:
         whole, tenth = (attempt(str(s), partial(run_rulegen, s.pair(), folder)) for s in pair)
     size = f"{pair[0].rows:,} by {pair[0].columns:,}"
-    yield [size, *cost_cells(whole), at_most(10, whole.seconds / tenth.seconds)]
+    took, _, *quality = cost_cells(whole)
+    memory = at_most(training_allowance(pair[0]), whole.peak_bytes, megabytes)
+    yield [size, took, memory, *quality, at_most(10, whole.seconds / tenth.seconds)]

@@ -9,7 +9,7 @@ from benchmarks.measure import command_line, python, race
 from benchmarks.subjects import rounds_option, scratch
 
 _IMPORTS = "import numpy, click, yaml, jinja2"
-_LEAVES = 200  # about half of them become rules
+_LEAVES = 280  # about a third of them become rules
 
 
 @click.command()
