@@ -11,6 +11,7 @@ import pytest
 
 import rulegen
 from rulegen.model.formats import FILE_NAMES
+from rulegen.progress import log
 from tests.support.commands import run
 from tests.support.tables import as_text, flow_rows, save
 
@@ -41,7 +42,9 @@ def test_retraining_on_a_folder_does_not_read_the_earlier_output(output, tmp_pat
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
-def test_a_file_name_that_is_not_utf8(tmp_path):
+def test_a_file_name_that_is_not_utf8(tmp_path, monkeypatch):
+    # A parallel run cannot pass on a captured log that holds such a name.
+    monkeypatch.setattr(log, "propagate", False)
     data = save(tmp_path, as_text(flow_rows()), os.fsdecode("数据.csv".encode("gbk")))
     run("train", data, "-o", tmp_path / "out")
     run("evaluate", tmp_path / "out", data, "-o", tmp_path / "later.html")
