@@ -66,7 +66,10 @@ class Cluster:
     ) -> Spread[list[Any]]:
         """Each item that `addressed` makes of a part goes to the partition that it names."""
         sent = [source.emitted(partial(_records, addressed)) for source in sources]
-        return self.spread(self.session.sparkContext.union(sent).partitionBy(partitions, int))
+        # Partitioning after the union would chain a second Python worker to each task.
+        merged = self.session.sparkContext.union([rdd.partitionBy(partitions, int) for rdd in sent])
+        assert merged.getNumPartitions() == partitions, "Spark merges RDDs that are cut alike"
+        return self.spread(merged)
 
     def release(self) -> None:
         """Give back the executors' disk, for a session that goes on."""
