@@ -92,9 +92,10 @@ def _pruned(job: Job) -> Grown:
 
 def _unlimited(options: LearnOptions) -> LearnOptions:
     """Only the options that shape growing: not pruning, limits on size or the class weights."""
-    names = ("prune", "ccp_alpha", "max_depth", "max_leaves", "class_weight")
+    names = ("ccp_alpha", "max_depth", "max_leaves", "class_weight")
     unset: dict[str, Any] = dict.fromkeys(names)
-    return replace(options, criterion=options.criterion_name, **unset)
+    prune = "auto" if options.pruning == "auto" else "none"  # `auto` has a say in growing
+    return replace(options, criterion=options.criterion_name, prune=prune, **unset)
 
 
 def _families(candidates: Sequence[LearnOptions]) -> list[list[int]]:

@@ -18,6 +18,7 @@ from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
 
 _FREE_CATEGORIES = 8
+_SMALL_NODE_ROWS = 1000
 
 
 class Growth(NamedTuple):
@@ -66,6 +67,10 @@ class _Grower:
             or self.features_per_split < self.feature_count
         )
         self.sieve = Sieve(sample, self.terms) if takes_most_gain and sample.levels else None
+        # Among few rows, a column of many values wins by chance. A small table is left to the
+        # textbook.
+        is_wary = options.pruning == "auto" and takes_most_gain and self.criterion.entropy
+        self.charged_below = _SMALL_NODE_ROWS * (is_wary and len(sample) >= _SMALL_NODE_ROWS)
         self.random = np.random.default_rng(options.seed)
 
     def grow(self) -> Growth:
@@ -99,7 +104,8 @@ class _Grower:
         low, high = ranges[..., 0], ranges[..., 1]
         high += self.sample.layout.missing_rank - 1
         if self.sieve:
-            self.sieve.narrow(level.rows, level.counts, level.parents, growing, ranges)
+            uncharged = growing & (sizes >= self.charged_below)
+            self.sieve.narrow(level.rows, level.counts, level.parents, uncharged, ranges)
         cells = np.flatnonzero(level.varied & growing[:, None] & (low <= high))
         node, feature = np.divmod(cells, self.feature_count)
         return Windows(node, feature, *ranges.reshape(-1, 4).take(cells, axis=0).T.copy())
@@ -131,8 +137,10 @@ class _Grower:
             # adds as much on new rows. Uncharged, thousands of them would beat any real signal.
             charged = 2 * np.maximum(found.values - _FREE_CATEGORIES, 0) * is_category
             gain -= before / weight * charged / (rows - 1)
+        naming_a_cut = np.log2(np.maximum(found.values - 1, 1)) / rows
+        gain -= naming_a_cut * (rows < self.charged_below)
         if self.algorithm.charges_thresholds and self.terms.entropy:
-            gain -= np.log2(np.maximum(found.values - 1, 1)) / rows * ~is_category
+            gain -= naming_a_cut * ~is_category
             gain[gain <= TIE] = -np.inf
         gain[fall < ((self.options.min_gain or 0) - TIE) * self.total_weight] = -np.inf
         return gain
