@@ -26,7 +26,7 @@ from rulegen.pipeline.evaluate import evaluate
 from rulegen.render import TARGETS, render
 from rulegen.render.report import render_report
 from rulegen.rules import estimate_size
-from rulegen.table import read_rows, read_training
+from rulegen.table import read_batches, read_training
 
 _FORMAT_ROWS = 30_000
 
@@ -87,7 +87,9 @@ def _clean_csv(files: Pair, rounds: int) -> Iterator[Row]:
     types = pl.read_csv(files.train, infer_schema_length=None).schema
     works = {
         "Polars": call(pl.read_csv, files.train, schema=types),
-        "every column, typed": call(read_rows, files.train, schema, schema.features),
+        "every column, typed, as `apply` reads": call(
+            lambda: list(read_batches(files.train, schema, schema.features))
+        ),
         "for training: also ranked, hashed and checked for leaks": call(read_training, files.train),
     }
     costs = race(works, rounds)
