@@ -143,7 +143,8 @@ def _started(master: str) -> Iterator[SparkSession]:
                 session = SparkSession.builder.master(master).config(map=settings).getOrCreate()
         except Exception as error:
             log.seek(0)
-            cause = _cause(log.read().decode(errors="replace")) or _cause(str(error))
+            said = re.sub(r"(?m)^WARNING.*", "", log.read().decode(errors="replace"))
+            cause = _cause(f"{said}\n{error}")
             raise InputError(
                 f"Spark did not start on {master!r}: {cause} It needs Java 17 or later, and a "
                 "master such as local[*], spark://HOST:7077 or yarn."
@@ -193,8 +194,6 @@ def _failures_in_brief() -> Iterator[None]:
 
 def _cause(trace: str) -> str:
     """The innermost error of a Java or Python stack trace, or else its first line."""
-    errors = re.findall(
-        r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception): +(.+)", trace, re.MULTILINE
-    )
+    errors = re.findall(r"\w(?:Error|Exception): +(.+)", trace)
     line = errors[-1] if errors else trace.strip().partition("\n")[0]
-    return f"{line.rstrip('. ')}." if line else ""
+    return f"{line.rstrip('. ')}."
