@@ -11,7 +11,7 @@ from rulegen.learn.refine.pricing import Prunable, Tariff
 from rulegen.learn.strength import Judged
 from rulegen.model.condition import Mask
 
-_LEAST_PRICE = 2**-1.5  # in rows; any lower, and rules are written for single rows
+_LEAST_PRICE = 0.25  # in rows; any lower, and rules are written for single rows
 _PRICE_STEP = 2**0.5
 _CLASS_WORTH = 20
 """However few its rows, a class that can be learned is worth this many conditions."""
