@@ -102,7 +102,9 @@ def connected(master: str | None, *tables: Any) -> Iterator[Cluster | None]:
         yield None
         return
     if not (importlib.util.find_spec("pyspark") and importlib.util.find_spec("pyarrow")):
-        raise InputError("--spark needs PySpark. Install it with: pip install 'rulegen[spark]'")
+        raise InputError(
+            "--spark needs the extra rulegen[spark]. In the clone, run: pip install '.[spark]'"
+        )
     with warnings.catch_warnings(), ExitStack() as stack:
         warnings.filterwarnings("ignore", module="pyspark")
         stack.enter_context(_failures_in_brief())

@@ -50,7 +50,7 @@ def _quiet_branches(splits: Splits, weights: Ints, default: int) -> Ints:
     nodes = np.flatnonzero((splits.fanout > 0) & (splits.unseen == UNKNOWN))
     children = splits.first_children()[nodes] + splits.root_count() + np.array([[0], [1]])
     weight = weights.sum(axis=1)[children]
-    share = weights[children, default] / weight
+    share = weights[children, default] / np.maximum(weight, 1)
     branches = splits.unseen.copy()
     branches[nodes] = np.where(share[0] == share[1], weight[1] > weight[0], share[1] > share[0])
     return branches

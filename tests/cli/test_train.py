@@ -112,6 +112,13 @@ def test_every_file_says_when_rules_are_an_approximation(options, tmp_path):
     assert rulegen.load(tmp_path).agreement == summary_of(tmp_path)["agreement"]
 
 
+def test_class_weights_steer_compact_rules_too():
+    def only_verdict(**options):
+        return set(rulegen.train(FLOWS, max_conditions=0, **options).rules.predict(NEW_FLOWS))
+
+    assert (only_verdict(), only_verdict(class_weight={"c2": 1000})) == ({"benign"}, {"c2"})
+
+
 def test_overrides_go_first_and_may_use_a_column_that_training_left_out(trained, tmp_path):
     run("train", FLOWS, "--overrides", OVERRIDES, "-o", tmp_path / "ours")
     ours, plain = rulegen.load(tmp_path / "ours"), rulegen.load(trained)

@@ -116,7 +116,7 @@ def test_what_cannot_work_is_refused_by_name(option, tmp_path):
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     failed = run("train", FLOWS, "--spark", "local", "-o", tmp_path, status=2)
-    assert "pip install 'rulegen[spark]'" in failed.stderr
+    assert "pip install '.[spark]'" in failed.stderr
 
 
 @pytest.mark.usefixtures("spark")  # for its reasons to skip
