@@ -37,7 +37,7 @@ def digested(frame: DataFrame, digest: Digest) -> RDD[Record]:
 def as_frame(parts: Spread[list[pl.DataFrame]], types: dict[str, Any]) -> DataFrame:
     """The parts' batches, in order. Their columns have these plain names and Polars types."""
     columns = ", ".join(f"{name} {_SQL_TYPES[kind]}" for name, kind in types.items())
-    pickled: DataFrame = parts.emitted(_pickled).toDF(_RECORD)  # type: ignore[type-var]
+    pickled: DataFrame = parts.emitted(_pickled).toDF(_RECORD)
     return pickled.mapInArrow(_unpickled, columns)
 
 

@@ -19,12 +19,17 @@ def _shapes(rule: Rule) -> Iterator[Hashable]:
     yield from ((rule.verdict, features - {feature}) for feature in features)
 
 
-def _likeness(old: Rule, new: Rule) -> float:
-    """A condition counts in full if it is unchanged, and half if only its values moved."""
-    tests = [{(c.feature, *c.tests) for c in rule.conditions} for rule in (old, new)]
-    unchanged = set(old.conditions) & set(new.conditions)
-    features = old.by_feature | new.by_feature
-    return (len(unchanged) + len(tests[0] & tests[1])) / 2 / len(features) if features else 1.0
+class _Traits:
+    """What rules are compared by. It is worked out once, as each rule meets many others."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._features = set(rule.by_feature)
+        self._marks = {*rule.conditions, *((c.feature, *c.tests) for c in rule.conditions)}
+
+    def likeness(self, other: "_Traits") -> float:
+        """A condition counts in full if it is unchanged, and half if only its values moved."""
+        features = len(self._features | other._features)
+        return len(self._marks & other._marks) / 2 / features if features else 1.0
 
 
 # In turn, each pairs rules that share a key and are at least so alike.
@@ -68,5 +73,7 @@ def _likeliest_first(
             for key in keys_of(rule):
                 sharing[key][side].append(position)
     pairs = {pair for sides in sharing.values() for pair in product(*sides)}
-    ranked = sorted((-_likeness(old[was], new[now]), was, now) for was, now in pairs)
+    before = {was: _Traits(old[was]) for was in {was for was, _ in pairs}}
+    after = {now: _Traits(new[now]) for now in {now for _, now in pairs}}
+    ranked = sorted((-before[was].likeness(after[now]), was, now) for was, now in pairs)
     return [(was, now) for unlikeness, was, now in ranked if -unlikeness >= least]
