@@ -10,8 +10,9 @@ from rulegen.errors import InputError
 from rulegen.table import limits
 from rulegen.table.streams import Source
 
-BLOCK_BYTES = 8 * limits.MIB
 _PIPE_BYTES = 1 << 16
+BLOCK_BYTES = limits.LINE_BYTES - _PIPE_BYTES
+"""Larger blocks read faster, but none may hide a line that is past the limit."""
 _PAUSE_SECONDS = 0.002
 
 
