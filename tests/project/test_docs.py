@@ -12,7 +12,7 @@ import pytest
 
 from rulegen.cli import COMMANDS, main
 from tests.support.commands import run
-from tests.support.data import ROOT
+from tests.support.data import FLOWS, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ALL_TEXT = "\n".join(page.read_text() for page in PAGES)
@@ -43,6 +43,12 @@ def test_snippets_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_shows_the_rules_that_the_demo_prints(tmp_path):
+    printed = run("train", FLOWS, "-o", tmp_path).stdout
+    rules = re.findall("^IF .*", printed, re.MULTILINE)
+    assert rules == re.findall("^IF .*", PAGES[0].read_text(), re.MULTILINE) != []
 
 
 def test_the_readme_lists_every_page():
