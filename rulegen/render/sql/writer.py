@@ -6,7 +6,7 @@ from functools import cache
 from ipaddress import ip_address
 
 from rulegen.model import Categories, Condition, Feature, Rule, RuleSet, Schema
-from rulegen.model.values import MISSING_SPELLINGS
+from rulegen.model.values import has_own_spellings
 from rulegen.render.options import ExportOptions
 from rulegen.render.spelling import is_whole_number, listed_categories, slugs, spelt_out
 from rulegen.render.sql.dialects import dialect_named
@@ -26,11 +26,14 @@ class Column:
     local: str
     """The name that its value has once it is read."""
     missing: tuple[str, ...]
-    own_spellings: bool
-    """Some are the policy's own, such as -1, which a column of numbers may hold too."""
     decimal_comma: bool
     listed: set[str]
     """The categories that any rule names."""
+
+    @property
+    def own_spellings(self) -> bool:
+        """Some spellings of missing, such as -1, may be held in a column of numbers too."""
+        return has_own_spellings(self.missing)
 
     @property
     def missing_or_nan(self) -> Iterable[str]:
@@ -84,7 +87,6 @@ class Writer:
                 reference=qualifier + dialect.name(options.field_name(feature)),
                 local=dialect.name(self._sql.local_prefix + slug),
                 missing=schema.missing_spellings,
-                own_spellings=_has_own_spellings(schema),
                 decimal_comma=schema.decimal_comma,
                 listed=listed[feature.name],
             )
@@ -186,11 +188,7 @@ def reads_text(schema: Schema, options: ExportOptions) -> bool:
     """Whether predicates read a number column's text, as the whole query always does."""
     odd_numerals = schema.decimal_comma or any(feature.hex for feature in schema.features)
     asked = options.raw_names or options.dialect == "sqlite"
-    return asked or odd_numerals or _has_own_spellings(schema)
-
-
-def _has_own_spellings(schema: Schema) -> bool:
-    return not set(schema.missing_spellings) <= set(MISSING_SPELLINGS)
+    return asked or odd_numerals or has_own_spellings(schema.missing_spellings)
 
 
 def commented(text: str) -> str:
