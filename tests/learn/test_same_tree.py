@@ -1,8 +1,6 @@
 """The same rows give the same tree, however they are ordered, cut up or surrounded."""
 
-import pickle
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +11,7 @@ from rulegen.learn.learner import run
 from rulegen.learn.preparing import prepare
 from rulegen.model import Dataset, Rows
 from tests.support.learning import traffic, tree_of
+from tests.support.parts import PickledParts
 
 OPTIONS = [
     {},
@@ -24,35 +23,10 @@ OPTIONS = [
 ]
 
 
-def sent(thing):
-    return pickle.loads(pickle.dumps(thing))
-
-
-@dataclass
-class Cluster:
-    """Shards that get nothing but pickles, and a list that notes each pass over them."""
-
-    shards: list
-    passes: list
-
-    def ask(self, questions):
-        self.passes.append(len(questions))
-        return [
-            question.conclude(reduce(question.add, [sent(question.answer(s)) for s in self.shards]))
-            for question in sent(questions)
-        ]
-
-    def moved(self, move):
-        return Cluster([sent(move)(shard) for shard in self.shards], self.passes)
-
-    def side_by_side(self, work, items):
-        return list(map(work, items))
-
-
 def scattered(sample):
     (shard,) = sample.rows.shards
     parts = np.split(np.random.default_rng(0).permutation(shard.members), [0, 7, 1000])
-    return replace(sample, rows=Cluster([shard.at_root(part) for part in parts], []))
+    return replace(sample, rows=PickledParts([shard.at_root(part) for part in parts], []))
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
