@@ -15,7 +15,7 @@ from benchmarks.generated import Shape
 from benchmarks.markdown import Row, rows_for
 from benchmarks.measure import AbsentError
 from benchmarks.tables import TABLES, Pair, pair
-from rulegen.pipeline.result import Result
+from rulegen.pipeline.training.result import Result
 
 MAIN_TABLES = ("nsl", "unsw", "kdd")
 _GENERATED = {"generated-2k": Shape(rows=2_000), "generated-30k": Shape(rows=30_000)}

@@ -12,7 +12,7 @@ settings.load_profile("quick")
 @pytest.fixture
 def small_blocks(monkeypatch):
     """So that a small file comes in many blocks, as a large one does."""
-    monkeypatch.setattr("rulegen.table.lines.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("rulegen.table.io.lines.BLOCK_BYTES", 2000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,7 +8,7 @@ from benchmarks.generated import Shape
 from benchmarks.markdown import Row, at_most, duration, print_table, rows_for
 from benchmarks.measure import call
 from rulegen.learn import LearnOptions, learn
-from rulegen.pipeline.proving import proved_rules
+from rulegen.pipeline.training.proving import proved_rules
 from rulegen.rules import extract
 from rulegen.table import read_training
 

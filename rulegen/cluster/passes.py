@@ -13,7 +13,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen.cluster import tasks
-from rulegen.cluster.shelf import Lineage, Move, NotHereError
+from rulegen.cluster.partition_cache import Lineage, Move, NotHereError
 from rulegen.cluster.tasks import FAILED, Answer, Pass, Record
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rulegen.cluster import tasks
+from rulegen.cluster.partition_cache import Move
 from rulegen.cluster.passes import Passes
-from rulegen.cluster.shelf import Move
 from rulegen.model.parts import Other, Part, Parts, Result
 
 if TYPE_CHECKING:

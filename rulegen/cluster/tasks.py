@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rulegen.cluster.shelf import ROOT, Lineage, NotHereError, Shelf
+from rulegen.cluster.partition_cache import ROOT, Lineage, NotHereError, Shelf
 from rulegen.errors import RulegenError
 
 Record = tuple[int, bytes]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.model.values import cell_text
-from rulegen.table.labels import find_classes
+from rulegen.table.survey.labels import find_classes
 
 
 def class_names(labels: Iterable[Any]) -> list[str]:

@@ -23,12 +23,12 @@ from rulegen.estimator.inputs import (
 )
 from rulegen.estimator.parameters import CONSTRAINTS, learn_options
 from rulegen.learn import LearnOptions, learn
+from rulegen.learn.data.preparing import prepare
 from rulegen.learn.job import Job
-from rulegen.learn.path import Path
-from rulegen.learn.preparing import prepare
+from rulegen.learn.prune.ccp_path import Path
 from rulegen.model import Dataset, Tree
 from rulegen.pipeline.policy import DecisionTree, Policy
-from rulegen.pipeline.proving import proved_rules
+from rulegen.pipeline.training.proving import proved_rules
 from rulegen.rules import estimate_size
 from rulegen.table import ReadOptions, read_rows
 

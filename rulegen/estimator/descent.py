@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
 from rulegen.model import Column, Dataset, Numbers, Rows
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 from rulegen.numerics.threads import in_threads

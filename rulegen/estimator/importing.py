@@ -16,8 +16,8 @@ from rulegen.estimator.inputs import column_names
 from rulegen.findings.review import policy_summary
 from rulegen.model import Branch, Feature, Form, Node, Range, Schema
 from rulegen.pipeline.policy import DecisionTree, Policy
-from rulegen.pipeline.proving import proved_rules
-from rulegen.pipeline.result import Result
+from rulegen.pipeline.training.proving import proved_rules
+from rulegen.pipeline.training.result import Result
 from rulegen.table.header import Header
 from rulegen.version import __version__
 

@@ -9,17 +9,17 @@ from rulegen.lazy import lazy_attributes
 from rulegen.learn.options import LearnOptions
 
 if TYPE_CHECKING:
-    from rulegen.learn.gains import root_gains
-    from rulegen.learn.holdout import hold_out
+    from rulegen.learn.data.holdout import hold_out
+    from rulegen.learn.grow.gains import root_gains
     from rulegen.learn.learner import Learned, learn
 
 __all__ = ["LearnOptions", "Learned", "hold_out", "learn", "root_gains"]
 
 _MODULE_OF = {
     "Learned": "learner",
-    "hold_out": "holdout",
+    "hold_out": "data.holdout",
     "learn": "learner",
-    "root_gains": "gains",
+    "root_gains": "grow.gains",
 }
 
 __getattr__ = lazy_attributes(__name__, _MODULE_OF)

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
 from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
 
 

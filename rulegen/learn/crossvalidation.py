@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.learn.folds import Fold
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.folds import Fold
+from rulegen.learn.data.preparing import prepare, prepare_pair
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.data.shard import Shard
 from rulegen.learn.job import Job, arrivals, best_first
 from rulegen.learn.learner import PRUNERS, Learned, run
 from rulegen.learn.options import LearnOptions
-from rulegen.learn.preparing import prepare, prepare_pair
-from rulegen.learn.sample import Sample
-from rulegen.learn.shard import Shard
 from rulegen.model import Dataset, Tree
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints

@@ -11,15 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.errors import InputError
+from rulegen.learn.array_tree import Grown
 from rulegen.learn.assembly import assemble
-from rulegen.learn.grower import grow
-from rulegen.learn.grown import Grown
-from rulegen.learn.impurity import impurities
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.data.stand_ins import stand_in_ranks
+from rulegen.learn.grow.grower import grow
+from rulegen.learn.grow.impurity import impurities
+from rulegen.learn.grow.routing import Counts, Route
+from rulegen.learn.grow.unknowns import completed
 from rulegen.learn.options import CRITERIA, LearnOptions
-from rulegen.learn.routing import Counts, Route
-from rulegen.learn.sample import Sample
-from rulegen.learn.stand_ins import stand_in_ranks
-from rulegen.learn.unknowns import completed
 from rulegen.model import Schema, Tree
 from rulegen.model.values import Value
 from rulegen.numerics.kernel import Floats, Ints

@@ -7,15 +7,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from rulegen.findings.pruning import PruningStep
-from rulegen.learn import classic
-from rulegen.learn.auto import auto
-from rulegen.learn.budget import Budget, within_budget
-from rulegen.learn.grown import Grown
-from rulegen.learn.in_parts import prepare_parts
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.in_parts import prepare_parts
+from rulegen.learn.data.preparing import prepare, prepare_pair
 from rulegen.learn.job import Job
 from rulegen.learn.options import LearnOptions
-from rulegen.learn.preparing import prepare, prepare_pair
-from rulegen.learn.strength import Pruned
+from rulegen.learn.prune import classic
+from rulegen.learn.prune.alpha_selection import Pruned
+from rulegen.learn.prune.auto import auto
+from rulegen.learn.prune.budget import Budget, within_budget
 from rulegen.model import Dataset, Notice, Schema, Tree
 from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats

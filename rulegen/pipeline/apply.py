@@ -15,9 +15,9 @@ from rulegen.pipeline.policy import ModelSource, as_model
 from rulegen.pipeline.spark.reading import is_location, local
 from rulegen.progress import step
 from rulegen.table import Data, ReadOptions, read_batches
+from rulegen.table.io.sources import list_files
+from rulegen.table.io.writing import write_csv, writer_for
 from rulegen.table.options import DEFAULT_READING
-from rulegen.table.sources import list_files
-from rulegen.table.writing import write_csv, writer_for
 
 _OUR_COLUMNS = ("verdict", "rule")
 

@@ -9,17 +9,17 @@ from typing import Any
 
 from rulegen import store
 from rulegen.errors import InputError, bad_option
-from rulegen.evaluate.trees import tree_scores
 from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn.crossvalidation import Contest
-from rulegen.learn.folds import make_folds
+from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset
 from rulegen.pipeline.command import command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
-from rulegen.pipeline.settings import Settings, TrainOptions
+from rulegen.pipeline.training.settings import Settings, TrainOptions
 from rulegen.progress import one_step, step
 from rulegen.rules import estimate_size, extract
+from rulegen.scoring.trees import tree_scores
 from rulegen.table import Data, read_labelled, read_training
 
 

@@ -11,8 +11,6 @@ from typing import Any, Literal
 from rulegen import store
 from rulegen.cluster import Cluster, connected
 from rulegen.errors import InputError
-from rulegen.evaluate.drift import find_drift
-from rulegen.evaluate.observation import Observation
 from rulegen.findings.evaluation import Check, Drift, Earlier, Evaluation
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.production import in_production
@@ -25,6 +23,8 @@ from rulegen.pipeline.command import chosen, command_line, grouped
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
 from rulegen.render.report import render_report
+from rulegen.scoring.drift import find_drift
+from rulegen.scoring.observation import Observation
 from rulegen.table import Data, ReadOptions, describe_inputs, limits, read_batches
 from rulegen.table.batches import Labels
 from rulegen.version import __version__

@@ -115,7 +115,7 @@ def _check_distinct_names(schema: Schema, options: ExportOptions) -> None:
 
 
 def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
-    from rulegen.render.user_template import render_user_template
+    from rulegen.render.targets.user_template import render_user_template
 
     return render_user_template(ruleset, store.read_text(path), path, options)
 

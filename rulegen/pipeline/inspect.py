@@ -1,12 +1,12 @@
 """A table as `train` would read it."""
 
 from rulegen.findings.inspection import Inspection, RootGains
-from rulegen.learn.gains import root_gains
+from rulegen.learn.grow.gains import root_gains
 from rulegen.model import Dataset, Rows, Schema
 from rulegen.table import ColumnOptions, Data, ReadOptions
+from rulegen.table.io.sources import rereadable
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING
-from rulegen.table.sources import rereadable
-from rulegen.table.survey import Survey, survey_table
+from rulegen.table.survey.table import Survey, survey_table
 
 
 def inspect(

@@ -17,12 +17,12 @@ from rulegen.model import Feature, RuleSet, Tally, with_ids
 from rulegen.model.formats import RULES
 from rulegen.model.parts import Whole
 from rulegen.pipeline.command import command_line
-from rulegen.pipeline.loading import Loaded, load
 from rulegen.pipeline.policy import DecisionTree, Policy, as_rules, warn_of_dead_rules
-from rulegen.pipeline.proving import proved_rules
-from rulegen.pipeline.result import Result
-from rulegen.pipeline.review import TrainingRun, review
-from rulegen.pipeline.settings import Settings
+from rulegen.pipeline.training.loading import Loaded, load
+from rulegen.pipeline.training.proving import proved_rules
+from rulegen.pipeline.training.result import Result
+from rulegen.pipeline.training.review import TrainingRun, review
+from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import step
 from rulegen.table import Data
 from rulegen.version import __version__
@@ -89,7 +89,7 @@ def _rules(learned: Learned, loaded: Loaded, settings: Settings) -> RuleSet:
     if not run.approximate:
         return proved_rules(learned.tree, run.form or "standalone")
     from rulegen.compact import compact
-    from rulegen.learn.preparing import class_weighted
+    from rulegen.learn.data.preparing import class_weighted
 
     assert isinstance(loaded.parts, Whole)
     training = class_weighted(loaded.parts.part.training, settings.learning.class_weight)

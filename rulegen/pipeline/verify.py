@@ -69,7 +69,7 @@ def _export_status(path: Path, policy: RuleSet, recorded: dict[str, str]) -> Exp
 def _tree_changed(path: Path, tree: Tree, recorded: dict[str, str]) -> bool:
     if recorded.get(TREE) in (None, store.file_hash(path)):
         return False
-    from rulegen.render.json import render_tree_json
+    from rulegen.render.targets.json import render_tree_json
 
     # A new layout, or other line ends, leave it the same tree.
     return store.content_hash(render_tree_json(tree)) != recorded[TREE]

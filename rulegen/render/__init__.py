@@ -13,7 +13,7 @@ Rendered = str | dict[str, str]
 @dataclass(frozen=True)
 class Target:
     from_rules: str | None = None
-    """The function, as `module:name` in this package, that takes a RuleSet and the options."""
+    """The function, as `module:name` in `targets`, that takes a RuleSet and the options."""
     from_tree: str | None = None
     """The same for a Tree. Without one, the format shows a tree as the rules of its paths."""
     options: tuple[str, ...] = ()
@@ -40,5 +40,7 @@ TEMPLATE_OPTIONS = ("dialect", "table", "raw_names")
 def render(model: Model, format: str, options: ExportOptions | None = None) -> Rendered:
     target = TARGETS[format]
     function = target.from_tree if isinstance(model, Tree) else target.from_rules
-    rendered: Rendered = resolve_name(f"{__name__}.{function}")(model, options or ExportOptions())
+    rendered: Rendered = resolve_name(f"{__name__}.targets.{function}")(
+        model, options or ExportOptions()
+    )
     return rendered

@@ -20,8 +20,7 @@ from rulegen.model import (
 from rulegen.model.condition import always_holds
 from rulegen.model.formats import RULES, RULES_FORMAT
 from rulegen.model.labels import known_benign, label_key
-from rulegen.store.entry import Entry
-from rulegen.store.shared_keys import (
+from rulegen.store.common_fields import (
     CONDITION_KEYS,
     SCHEMA_KEYS,
     TESTS_BY_TYPE,
@@ -30,6 +29,7 @@ from rulegen.store.shared_keys import (
     read_features,
     read_schema,
 )
+from rulegen.store.entry import Entry
 
 REQUIRED_KEYS = ("format", "default", "features", "rules")
 OPTIONAL_KEYS = (*SCHEMA_KEYS, "form", "standing", "agreement", "fingerprint", "counts")

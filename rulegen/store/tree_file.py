@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
 from rulegen.model.formats import TREE, TREE_FORMAT
+from rulegen.store.common_fields import SCHEMA_KEYS, check_format, read_condition, read_schema
 from rulegen.store.entry import Entry
-from rulegen.store.shared_keys import SCHEMA_KEYS, check_format, read_condition, read_schema
 
 
 def load_tree(path: str | Path) -> Tree:

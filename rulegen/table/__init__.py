@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from rulegen.lazy import lazy_attributes
 from rulegen.table.batches import Batch, read_batches
+from rulegen.table.cells.retyping import retyped
+from rulegen.table.in_memory import read_labelled, read_rows
+from rulegen.table.io.sources import rereadable
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
-from rulegen.table.retyping import retyped
-from rulegen.table.sources import rereadable
-from rulegen.table.whole import read_labelled, read_rows
 
 if TYPE_CHECKING:
-    from rulegen.table.training import TrainingTable, rank_frame, read_training
+    from rulegen.table.survey.training import TrainingTable, rank_frame, read_training
 
 __all__ = [
     "Batch",
@@ -31,5 +31,5 @@ __all__ = [
 
 # Giving verdicts needs none of the code that settles types, labels and leaks.
 __getattr__ = lazy_attributes(
-    __name__, dict.fromkeys(("TrainingTable", "rank_frame", "read_training"), "training")
+    __name__, dict.fromkeys(("TrainingTable", "rank_frame", "read_training"), "survey.training")
 )

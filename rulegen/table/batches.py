@@ -12,13 +12,13 @@ from rulegen.errors import InputError, suggestion
 from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.model.values import has_own_spellings
 from rulegen.progress import log
-from rulegen.table.cells import NumberReader, as_text, not_a_number
+from rulegen.table.cells.parsing import NumberReader, as_text, not_a_number
+from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
-from rulegen.table.labels import LabelReader, find_label
 from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
-from rulegen.table.ranking import rank_texts
 from rulegen.table.reading import read_chunks
+from rulegen.table.survey.labels import LabelReader, find_label
 
 Labels = Literal["required", "optional", "ignored"]
 

@@ -10,14 +10,14 @@ import numpy as np
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.model.values import PADDING, name_key
-from rulegen.table.cells import as_text
+from rulegen.table.cells.parsing import as_text
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import frames, read_source
 from rulegen.table.header import Header
+from rulegen.table.io.pieces import Piece
+from rulegen.table.io.sources import File, list_files
+from rulegen.table.io.streams import unpacked
 from rulegen.table.options import Data, ReadOptions
-from rulegen.table.pieces import Piece
-from rulegen.table.sources import File, list_files
-from rulegen.table.streams import unpacked
 
 IN_MEMORY = "table in memory"
 

@@ -8,8 +8,9 @@ import pytest
 
 from rulegen import store
 from rulegen.cli.export import DIALECTS, FORMATS
-from rulegen.render import TARGETS, render, sql
-from rulegen.render.json import render_tree_json
+from rulegen.render import TARGETS, render
+from rulegen.render.targets import sql
+from rulegen.render.targets.json import render_tree_json
 from tests.support.commands import run
 from tests.support.data import ROOT
 from tests.support.policies import flow_policy, odd_policy, staircase

@@ -10,7 +10,7 @@ import yaml
 
 import rulegen
 from rulegen.model.formats import FILE_NAMES
-from rulegen.pipeline import proving
+from rulegen.pipeline.training import proving
 from tests.support.commands import run
 from tests.support.data import FLOWS, ROOT
 

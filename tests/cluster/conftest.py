@@ -1,6 +1,6 @@
 import pytest
 
-from rulegen.table import pieces
+from rulegen.table.io import pieces
 
 
 @pytest.fixture(autouse=True)

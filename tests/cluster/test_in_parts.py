@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import rulegen
-from rulegen.learn import levels
-from rulegen.table import column_summary
+from rulegen.learn.data import levels
+from rulegen.table.survey import column_summary
 from tests.support.data import FLOWS, ROOT, public_file
 from tests.support.parts import PickledCluster
 

@@ -6,7 +6,7 @@ import pytest
 from rulegen import InputError
 from rulegen.learn import LearnOptions, learn
 from rulegen.learn.crossvalidation import Contest
-from rulegen.learn.folds import make_folds
+from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import PRUNING_METHODS
 from rulegen.model import Ranked
 from rulegen.rules import estimate_size

@@ -4,11 +4,11 @@ from scipy.stats import binomtest
 
 from rulegen.errors import InputError
 from rulegen.learn import LearnOptions, learn
+from rulegen.learn.data.preparing import prepare, prepare_pair
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.learner import PRUNERS
 from rulegen.learn.options import ALGORITHMS, PRUNING_METHODS
-from rulegen.learn.path import Path
-from rulegen.learn.preparing import prepare, prepare_pair
+from rulegen.learn.prune.ccp_path import Path
 from tests.support.learning import correct, dataset, traffic, tree_of
 
 

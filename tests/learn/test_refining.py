@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from rulegen.learn import LearnOptions, learn
+from rulegen.learn.data.preparing import prepare
+from rulegen.learn.grow.routing import Route
 from rulegen.learn.job import Job
-from rulegen.learn.preparing import prepare
 from rulegen.learn.refine import refined
 from rulegen.learn.refine.forest import Forest, Stock, in_prefix_order
 from rulegen.learn.refine.pricing import Prunable, Tariff
 from rulegen.learn.refine.proposals import with_rivals
 from rulegen.learn.refine.sweep import challengers_of
 from rulegen.learn.refine.walking import Contest
-from rulegen.learn.routing import Route
 from rulegen.model import Categories
 from rulegen.rules import estimate_size, extract
 from tests.support.learning import correct, dataset, traffic, tree_of

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from rulegen.learn import LearnOptions, learn
+from rulegen.learn.data.preparing import prepare
 from rulegen.learn.job import Job
 from rulegen.learn.learner import run
-from rulegen.learn.preparing import prepare
 from rulegen.model import Dataset, Rows
 from tests.support.learning import traffic, tree_of
 from tests.support.parts import PickledParts

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.learn import root_gains, sieve
+from rulegen.learn import root_gains
 from tests.support.learning import dataset, traffic, tree_of, unmerged
 
 
@@ -81,7 +81,7 @@ def test_histograms_never_change_the_tree(seed, options, monkeypatch):
     data = traffic(seed, 3000, classes=2 + seed, noise=0.1 * seed, weighted=seed % 2)
     trees = []
     for visits in (0, math.inf):  # a histogram for every node, then for none
-        monkeypatch.setattr(sieve, "_VISITS_PER_CELL", visits)
+        monkeypatch.setattr("rulegen.learn.grow.split_bounds._VISITS_PER_CELL", visits)
         trees.append(unmerged(data, max_depth=9, **options).tree)
     assert trees[0] == trees[1]
 

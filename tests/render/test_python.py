@@ -10,7 +10,7 @@ import pytest
 
 from rulegen.model import Feature, Range, Rule
 from rulegen.render import render
-from rulegen.render.python import python_predicate, python_reader
+from rulegen.render.targets.python import python_predicate, python_reader
 from tests.support.conditions import above, at_most, one_of
 from tests.support.data import ROOT
 from tests.support.models import SCHEMA, every_record, random_rules

@@ -6,8 +6,8 @@ import pytest
 from rulegen import store
 from rulegen.errors import InputError
 from rulegen.model import RuleCounts, Tally
-from rulegen.render.json import render_tree_json
-from rulegen.render.yaml import render_yaml
+from rulegen.render.targets.json import render_tree_json
+from rulegen.render.targets.yaml import render_yaml
 from tests.support.models import random_tree
 
 WRITTEN_BY_A_PERSON = """\

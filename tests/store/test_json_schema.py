@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 import yaml
 
-from rulegen.render.yaml import render_yaml
-from rulegen.store import rules_file, shared_keys
+from rulegen.render.targets.yaml import render_yaml
+from rulegen.store import common_fields, rules_file
 from tests.support.models import random_rules
 
 SCHEMA = json.loads(files("rulegen").joinpath("rules.schema.json").read_text())
@@ -16,9 +16,9 @@ SCHEMA = json.loads(files("rulegen").joinpath("rules.schema.json").read_text())
     ("described", "loaded"),
     [
         (SCHEMA, [*rules_file.REQUIRED_KEYS, *rules_file.OPTIONAL_KEYS]),
-        (SCHEMA["definitions"]["feature"], ["type", *shared_keys.FEATURE_KEYS]),
+        (SCHEMA["definitions"]["feature"], ["type", *common_fields.FEATURE_KEYS]),
         (SCHEMA["definitions"]["rule"], ["if", "then", *rules_file.RULE_KEYS]),
-        (SCHEMA["definitions"]["condition"], ["feature", *shared_keys.CONDITION_KEYS]),
+        (SCHEMA["definitions"]["condition"], ["feature", *common_fields.CONDITION_KEYS]),
     ],
 )
 def test_editors_and_the_loader_know_the_same_keys(described, loaded):

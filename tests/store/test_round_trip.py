@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from rulegen import store
 from rulegen.model import Categories, Feature, Range, Rule, RuleCounts, RuleSet, Tally, with_ids
-from rulegen.render.json import render_tree_json
-from rulegen.render.yaml import flow, render_yaml
+from rulegen.render.targets.json import render_tree_json
+from rulegen.render.targets.yaml import flow, render_yaml
 from tests.support.models import SCHEMA, random_rules, random_tree
 
 TRICKY_TEXT = ["80", "080", "09", "no", "On", "22:22", "1e3", "0o10", "~", "2024-01-01", "a: b"]

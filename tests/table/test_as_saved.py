@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from rulegen.errors import InputError
 from rulegen.model import Schema
-from rulegen.table import lines, read_batches
+from rulegen.table import read_batches
+from rulegen.table.io import lines
 from tests.support.tables import (
     NAMES,
     as_text,

@@ -14,7 +14,7 @@ import pytest
 import xlsxwriter
 
 from rulegen.errors import InputError
-from rulegen.table.streams import zstd
+from rulegen.table.io.streams import zstd
 from tests.support.tables import (
     NAMES,
     as_records,

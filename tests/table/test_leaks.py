@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rulegen.table import survey
 from tests.support.tables import left_out, read
 
 SIZE = 400
@@ -151,8 +150,8 @@ def test_hosts_are_the_source_addresses():
 
 
 def test_only_a_plain_leak_is_judged_from_a_sample(monkeypatch):
-    monkeypatch.setattr("rulegen.table.columns._ROWS_AT_ONCE", 100)
-    monkeypatch.setattr(survey, "_SAMPLE_TEXTS", 50)
+    monkeypatch.setattr("rulegen.table.survey.columns._ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("rulegen.table.survey.table._SAMPLE_TEXTS", 50)
     sites = spelt("site{}", COUNTER % 150)
     table = read(pl.DataFrame({"uid": spelt("C{}", COUNTER), "site": sites, "label": CLASSES}))
     assert [(c.role, c.distinct) for c in table.columns[:2]] == [

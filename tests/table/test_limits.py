@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from rulegen.errors import InputError
-from rulegen.table import limits, scan
+from rulegen.table import limits
+from rulegen.table.survey import scan
 from tests.support.tables import as_text, flow_rows, left_out, read, save
 
 
@@ -24,7 +25,7 @@ def test_classes():
 
 def test_categories(monkeypatch):
     monkeypatch.setattr(limits, "CATEGORIES", 40)
-    monkeypatch.setattr("rulegen.table.survey._SAMPLE_TEXTS", 20)
+    monkeypatch.setattr("rulegen.table.survey.table._SAMPLE_TEXTS", 20)
     frame = pl.DataFrame(
         {"site": [f"s{n % 41}" for n in range(400)], "x": 1, "label": [0, 1] * 200}
     )

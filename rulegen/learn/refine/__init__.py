@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from rulegen.learn.grown import Grown, majority
+from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.grow.routing import Counts, Route
 from rulegen.learn.job import Job
 from rulegen.learn.options import ALGORITHMS, LearnOptions
 from rulegen.learn.refine.forest import Stock
@@ -11,7 +12,6 @@ from rulegen.learn.refine.proposals import sprouted, with_rivals
 from rulegen.learn.refine.settling import settled
 from rulegen.learn.refine.sweep import swept, within_limits
 from rulegen.learn.refine.thresholds import with_shared_thresholds
-from rulegen.learn.routing import Counts, Route
 from rulegen.progress import step
 
 _PRICE_FACTORS = (1, 3, 1)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.grown import Grown
-from rulegen.learn.routing import Splits
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.grow.routing import Splits
 from rulegen.numerics.kernel import Floats, Ints, kernel
 
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.rows import Result
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.data.shard import Shard
+from rulegen.learn.grow.routing import Splits, descend
 from rulegen.learn.job import Job
 from rulegen.learn.refine.forest import Forest
 from rulegen.learn.refine.walking import by_better_side
-from rulegen.learn.routing import Splits, descend
-from rulegen.learn.rows import Result
-from rulegen.learn.sample import Sample
-from rulegen.learn.shard import Shard
 
 Work = Callable[[Splits, Sample], Result]
 

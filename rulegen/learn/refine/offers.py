@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
 from rulegen.learn.job import Job
+from rulegen.learn.prune.alpha_selection import Judged
 from rulegen.learn.refine.pricing import Prunable, Tariff
-from rulegen.learn.strength import Judged
 from rulegen.model.condition import Mask
 
 _LEAST_PRICE = 0.25  # in rows; any lower, and rules are written for single rows

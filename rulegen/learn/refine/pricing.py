@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.grown import Grown, majority
+from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.data.shard import Layout
 from rulegen.learn.job import Job
 from rulegen.learn.refine.forest import Forest, Links
-from rulegen.learn.shard import Layout
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 

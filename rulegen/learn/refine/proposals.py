@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from rulegen.learn.grower import grow
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.grow.grower import grow
+from rulegen.learn.grow.routing import Splits, ranges
+from rulegen.learn.grow.unknowns import completed
 from rulegen.learn.job import Job
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.refine.forest import Forest, Stock, in_prefix_order
 from rulegen.learn.refine.grouping import by_leaf, on_deciding_rows
 from rulegen.learn.refine.sweep import NO_RIVAL
-from rulegen.learn.routing import Splits, ranges
-from rulegen.learn.sample import Sample
-from rulegen.learn.unknowns import completed
 from rulegen.numerics.kernel import Ints
 
 _SPROUT_DEPTH = 4

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.grow.routing import UNKNOWN, Listed, Splits
+from rulegen.learn.grow.unknowns import made_total
+from rulegen.learn.grow.value_counts import Tallies, TallyByValue, Windows
 from rulegen.learn.job import Job
 from rulegen.learn.refine.grouping import at_each_level
-from rulegen.learn.routing import UNKNOWN, Listed, Splits
-from rulegen.learn.sample import Sample
-from rulegen.learn.tally import Tallies, TallyByValue, Windows
-from rulegen.learn.unknowns import made_total
 from rulegen.numerics.kernel import Ints
 
 

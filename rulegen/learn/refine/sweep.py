@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.learn.data.rows import Shards
+from rulegen.learn.grow.routing import descend, ranges
 from rulegen.learn.job import Job
 from rulegen.learn.refine.forest import Forest, Stock
 from rulegen.learn.refine.pricing import Bill, Tariff, bounds, no_bounds
 from rulegen.learn.refine.walking import FIRST, SECOND, WHOLE, Challengers, Contest
-from rulegen.learn.routing import descend, ranges
-from rulegen.learn.rows import Shards
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import THREADS

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learn.grown import Grown
+from rulegen.learn.array_tree import Grown
+from rulegen.learn.data.rows import Question
+from rulegen.learn.data.sample import Sample
+from rulegen.learn.data.shard import Shard, gather_ranks, span_of
+from rulegen.learn.grow.routing import Splits
 from rulegen.learn.job import Job
 from rulegen.learn.refine.forest import Stock
 from rulegen.learn.refine.grouping import on_deciding_rows
-from rulegen.learn.routing import Splits
-from rulegen.learn.rows import Question
-from rulegen.learn.sample import Sample
-from rulegen.learn.shard import Shard, gather_ranks, span_of
 from rulegen.numerics.kernel import Ints, kernel
 from rulegen.numerics.threshold import threshold_between
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.learn.data.rows import Question
+from rulegen.learn.data.shard import Layout, Shard, span_of
+from rulegen.learn.grow.routing import Splits
 from rulegen.learn.refine.forest import Forest
-from rulegen.learn.routing import Splits
-from rulegen.learn.rows import Question
-from rulegen.learn.shard import Layout, Shard, span_of
 from rulegen.numerics.kernel import Ints, helper, kernel
 
 FIRST, SECOND, WHOLE = range(3)

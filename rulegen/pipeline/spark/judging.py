@@ -17,15 +17,15 @@ import polars as pl
 from rulegen.cluster import Cluster, Spread
 from rulegen.cluster.frames import as_frame, digested
 from rulegen.errors import own_fault
-from rulegen.evaluate.observation import Observation
 from rulegen.findings.inputs import InputFile
 from rulegen.model import Column, Model, Numbers, Ranked, Rows, Rule, RuleSet, conjoin
 from rulegen.pipeline.spark.reading import Sources, read
 from rulegen.render.options import ExportOptions
-from rulegen.render.sql import render_sql
+from rulegen.render.targets.sql import render_sql
+from rulegen.scoring.observation import Observation
 from rulegen.table import Batch, Data, ReadOptions, read_batches
 from rulegen.table.batches import Labels
-from rulegen.table.ranking import rank_texts
+from rulegen.table.cells.ranking import rank_texts
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

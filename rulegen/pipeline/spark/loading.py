@@ -12,24 +12,24 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.cluster import Cluster, Spread
-from rulegen.evaluate import add
 from rulegen.findings.inputs import InputFile
 from rulegen.learn import Learned
-from rulegen.learn.in_parts import hold_out_rule
+from rulegen.learn.data.in_parts import hold_out_rule
 from rulegen.learn.learner import learn_in_parts
 from rulegen.model import Dataset, Feature, RuleSet, Tally
 from rulegen.model.condition import Mask
 from rulegen.numerics.hashing import row_hashes
-from rulegen.pipeline.loading import Loaded, streamed_tally
-from rulegen.pipeline.measures import Split
-from rulegen.pipeline.settings import Settings
 from rulegen.pipeline.spark.reading import Sources, local, read
+from rulegen.pipeline.training.loading import Loaded, streamed_tally
+from rulegen.pipeline.training.measures import Split
+from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import step
 from rulegen.rules import estimate_size
+from rulegen.scoring import add
 from rulegen.table import Data, ReadOptions
-from rulegen.table.survey_in_parts import survey_pieces
-from rulegen.table.training import TableFacts, row_weights
-from rulegen.table.whole import check_labelled, excerpt, joined, labelled_rows
+from rulegen.table.in_memory import check_labelled, excerpt, joined, labelled_rows
+from rulegen.table.survey.in_parts import survey_pieces
+from rulegen.table.survey.training import TableFacts, row_weights
 
 _ROWS_A_PARTITION = 2_000_000
 

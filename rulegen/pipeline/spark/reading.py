@@ -14,8 +14,8 @@ from rulegen.cluster.frames import digested
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.table import Data, describe_inputs
-from rulegen.table.pieces import Excerpt, FramePiece, cut
-from rulegen.table.sources import File, list_files
+from rulegen.table.io.pieces import Excerpt, FramePiece, cut
+from rulegen.table.io.sources import File, list_files
 
 Result = TypeVar("Result")
 

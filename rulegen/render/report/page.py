@@ -16,10 +16,10 @@ from rulegen.render import sentences
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.outline import outline
-from rulegen.render.picture import render_svg
-from rulegen.render.python import python_predicate, python_reader
 from rulegen.render.report import charts
-from rulegen.render.sql import sql_predicate
+from rulegen.render.targets.picture import render_svg
+from rulegen.render.targets.python import python_predicate, python_reader
+from rulegen.render.targets.sql import sql_predicate
 from rulegen.render.wording import Wording, claim, printable
 
 _PICTURED_LEAVES = (16, 12, 9, 7, 5)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from rulegen.errors import InputError
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import arff, delimited, excel, json_lines, parquet, zeek
-from rulegen.table.lines import Lines
+from rulegen.table.io.lines import Lines
+from rulegen.table.io.streams import Source
 from rulegen.table.options import ReadOptions
-from rulegen.table.streams import Source
 
 BINARY_FORMATS = ((parquet.MAGIC, parquet.read), (excel.MAGIC, excel.read))
 TEXT_FORMATS = (

@@ -17,7 +17,7 @@ from rulegen.table.formats.layout import (
     is_number,
 )
 from rulegen.table.formats.records import Records
-from rulegen.table.lines import Lines
+from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
 
 _EXCEL_HINT = re.compile(rb'"?sep=([\t;|, ])"?\r?\n')

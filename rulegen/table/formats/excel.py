@@ -7,11 +7,11 @@ import numpy as np
 from rulegen.errors import InputError
 from rulegen.model.values import cell_text
 from rulegen.progress import log
-from rulegen.table.cells import series_of
+from rulegen.table.cells.parsing import series_of
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.layout import SAMPLE_ROWS, filled, find_header
+from rulegen.table.io.streams import Source
 from rulegen.table.options import ReadOptions
-from rulegen.table.streams import Source
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
-from rulegen.table.cells import series_of
+from rulegen.table.cells.parsing import series_of
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.keyed import KeyedTable
+from rulegen.table.formats.dicts import KeyedTable
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from rulegen.table import limits
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.keyed import RECORDS_PER_CHUNK, KeyedTable
-from rulegen.table.lines import Lines
+from rulegen.table.formats.dicts import RECORDS_PER_CHUNK, KeyedTable
+from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
 
 SIGNATURE = re.compile(rb'(\s*+(#|//).*\n)*+\s*(\[\s*(\{|\]|$)|\{\s*("|\}|$))')

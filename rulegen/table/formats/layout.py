@@ -10,7 +10,7 @@ from rulegen.model.values import MISSING_SPELLINGS, name_key, parse_number
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.kdd import kdd_names
 from rulegen.table.header import Header, check_width
-from rulegen.table.labels import USUAL_LABEL_NAMES
+from rulegen.table.survey.labels import USUAL_LABEL_NAMES
 
 Row = Sequence[str]
 

@@ -10,8 +10,8 @@ import polars as pl
 from rulegen.errors import InputError
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.frames import read_lazily
+from rulegen.table.io.streams import Source
 from rulegen.table.options import ReadOptions
-from rulegen.table.streams import Source
 
 MAGIC = b"PAR1"
 

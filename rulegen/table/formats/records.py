@@ -16,7 +16,7 @@ from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.layout import Row, extent, is_number
 from rulegen.table.formats.regular import Columns, RegularParser
 from rulegen.table.header import Header
-from rulegen.table.lines import Lines
+from rulegen.table.io.lines import Lines
 
 _CELLS_PER_CHUNK = 1_000_000
 

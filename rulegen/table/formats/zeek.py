@@ -8,7 +8,7 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.formats.records import Records
 from rulegen.table.header import Header
-from rulegen.table.lines import Lines
+from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
 
 SIGNATURE = re.compile(rb"\s*#(separator |fields\t)")

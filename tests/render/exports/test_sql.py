@@ -17,8 +17,8 @@ from rulegen.model import Feature, Rule
 from rulegen.model.values import MISSING_SPELLINGS, parse_number
 from rulegen.render import render
 from rulegen.render.options import ExportOptions
-from rulegen.render.sql import sql_predicate
-from rulegen.render.sql.numbers import sqlite_literal
+from rulegen.render.targets.sql import sql_predicate
+from rulegen.render.targets.sql.numbers import sqlite_literal
 from rulegen.render.wording import claim
 from tests.support.commands import run
 from tests.support.conditions import above, at_most, one_of

@@ -1,0 +1,1 @@
+"""The pruning methods, and how validation chooses their strength."""

@@ -1,0 +1,124 @@
+"""All that a review counts on the rows, in a form that adds up across parts of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.findings.review import Examples
+from rulegen.findings.scores import Rate
+from rulegen.model import Dataset, Ranked, Rows, RuleSet, Tally, Tree, Value
+from rulegen.model.condition import Mask
+from rulegen.numerics.hashing import are_among, row_hashes
+from rulegen.scoring import add, tally
+from rulegen.scoring.baseline import Pairings, pairings
+from rulegen.scoring.counting import in_class
+from rulegen.scoring.examples import better_examples, find_examples
+from rulegen.scoring.trees import agreement, tree_scores
+from rulegen.table import retyped
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows by what they are for. A held-out row is in the same part as its twins in training."""
+
+    training: Dataset
+    hosts: Ranked | None = None
+    """The source address of each training row."""
+    held_out: Dataset | None = None
+    validation: Dataset | None = None
+
+    def holding_out(self, held: Mask) -> Split:
+        training, hosts = self.training.take(~held), self.hosts and self.hosts.take(~held)
+        return Split(training, hosts, self.training.take(held), self.validation)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """The scored rows are those held out or, if none are, the training rows."""
+
+    tallies: Mapping[str, Tally]
+    """Those that apply, of `training`, `held-out`, `novel` (the held-out rows with no twin in
+    training) and `free` (the tree without a budget, on the scored rows)."""
+    blanked: Mapping[str, Tally]
+    """On the scored rows with that feature missing."""
+    agreement: Rate
+    examples: Examples
+    attackers: Counter[Value]
+    """The attacks in training, by source address."""
+    pairings: Pairings
+
+    def __add__(self, other: Measures) -> Measures:
+        ours, theirs = self.agreement, other.agreement
+        return Measures(
+            _added(self.tallies, other.tallies),
+            _added(self.blanked, other.blanked),
+            Rate(ours.hits + theirs.hits, ours.total + theirs.total),
+            better_examples(self.examples, other.examples),
+            self.attackers + other.attackers,
+            self.pairings + other.pairings,
+        )
+
+
+@dataclass(frozen=True)
+class Measuring:
+    rules: RuleSet
+    tree: Tree
+    free: Tree | None
+    baseline: RuleSet | None
+    suspects: Sequence[str]
+    """Features that may describe the capture, and not the attack."""
+
+    def __call__(self, split: Split) -> Measures:
+        rules, held_out = self.rules, split.held_out
+        scored = split.training if held_out is None else held_out
+        tallies = {"training": tally(rules, split.training.rows, split.training.labels)}
+        if held_out is not None:
+            tallies |= _held_out_tallies(rules, held_out, split.training)
+        if self.free is not None:
+            tallies["free"] = tree_scores(self.free, scored).tally
+        used = [feature.name for feature in rules.used_features]
+        return Measures(
+            tallies,
+            {name: _blanked(rules, scored, name) for name in used if name in self.suspects},
+            agreement(rules.learned(), self.tree, scored.rows),
+            find_examples(rules, scored.rows, scored.labels),
+            _attackers(split),
+            self._pairings(held_out),
+        )
+
+    def _pairings(self, held_out: Dataset | None) -> Pairings:
+        if (old := self.baseline) is None or not held_out:
+            return Counter()
+        as_it_reads = retyped(held_out.rows, old.schema, old.used_features)
+        return pairings(self.rules, held_out, old, as_it_reads)
+
+
+def _added(one: Mapping[str, Tally], other: Mapping[str, Tally]) -> dict[str, Tally]:
+    return {name: add(counts, other[name]) for name, counts in one.items()}
+
+
+def _held_out_tallies(rules: RuleSet, held_out: Dataset, training: Dataset) -> dict[str, Tally]:
+    rows, labels = held_out.rows.only(rules.used_features), held_out.labels
+    whole = tally(rules, rows, labels)
+    novel = ~are_among(row_hashes(held_out), row_hashes(training))
+    of_novel = whole if novel.all() else tally(rules, rows.take(novel), labels.take(novel))
+    return {"held-out": whole, "novel": of_novel}
+
+
+def _blanked(rules: RuleSet, scored: Dataset, feature: str) -> Tally:
+    column = scored.ranked(feature)
+    blank = Ranked(column.levels, np.full_like(column.ranks, len(column.levels)))
+    return tally(rules, Rows(len(scored), {**scored.rows.columns, feature: blank}), scored.labels)
+
+
+def _attackers(split: Split) -> Counter[Value]:
+    training, hosts = split.training, split.hosts
+    if hosts is None or (benign := training.schema.benign) is None:
+        return Counter()
+    attacks = ~in_class(training.labels, benign, len(training)) & ~hosts.is_missing()
+    ranks, counts = np.unique(hosts.ranks[attacks], return_counts=True)
+    return Counter(dict(zip(hosts.levels[ranks].tolist(), counts.tolist(), strict=True)))

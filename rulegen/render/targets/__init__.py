@@ -1,0 +1,1 @@
+"""The exports: a module or package for each format."""

@@ -1,0 +1,64 @@
+"""What a policy does on a stream of rows, of which any number may lack a label."""
+
+from collections import Counter
+
+from rulegen.findings.review import Examples
+from rulegen.findings.scores import Scores
+from rulegen.model import Ranked, Rows, RuleSet, Tally
+from rulegen.scoring.counting import add, tally, total
+from rulegen.scoring.drift import count_unseen
+from rulegen.scoring.examples import NO_EXAMPLES, better_examples, find_examples
+
+
+class Observation:
+    """It keeps counts and examples, never the rows, so its size does not grow with the stream."""
+
+    def __init__(self, ruleset: RuleSet, known: Tally | None, with_examples: bool) -> None:
+        """Categories that `known` lacks are counted as unseen."""
+        self._ruleset, self._known, self._with_examples = ruleset, known, with_examples
+        self._tallies = dict.fromkeys(("labelled", "unlabelled"), total(ruleset, []))
+        self._examples = dict.fromkeys(self._tallies, NO_EXAMPLES)
+        self.unseen: Counter[str] = Counter()
+
+    def see(self, rows: Rows, labels: Ranked | None) -> None:
+        if self._known is not None:
+            self.unseen += count_unseen(self._known, rows)
+        if labels is None:
+            self._see("unlabelled", rows, None)
+        elif (unlabelled := labels.is_missing()).any():
+            self._see("unlabelled", rows.take(unlabelled), None)
+            self._see("labelled", rows.take(~unlabelled), labels.take(~unlabelled))
+        else:
+            self._see("labelled", rows, labels)
+
+    def __iadd__(self, other: "Observation") -> "Observation":
+        """Take in what was seen of other rows, under the same policy."""
+        for kind, counts in other._tallies.items():
+            self._tallies[kind] = add(self._tallies[kind], counts)
+            self._examples[kind] = better_examples(self._examples[kind], other._examples[kind])
+        self.unseen += other.unseen
+        return self
+
+    def _see(self, kind: str, rows: Rows, labels: Ranked | None) -> None:
+        self._tallies[kind] = add(self._tallies[kind], tally(self._ruleset, rows, labels))
+        if self._with_examples:
+            found = find_examples(self._ruleset, rows, labels)
+            self._examples[kind] = better_examples(self._examples[kind], found)
+
+    @property
+    def _scored_kind(self) -> str:
+        return "labelled" if self._tallies["labelled"].rows else "unlabelled"
+
+    @property
+    def scores(self) -> Scores:
+        """On the labelled rows or, if there are none, on the others."""
+        return Scores(self._ruleset, self._tallies[self._scored_kind])
+
+    @property
+    def examples(self) -> Examples:
+        return self._examples[self._scored_kind]
+
+    @property
+    def every_row(self) -> Tally:
+        """For firing rates only. Often just the alerts get a label, which would skew those."""
+        return add(*self._tallies.values())

@@ -1,0 +1,1 @@
+"""Files, folders, pipes and archives, as bytes and lines."""

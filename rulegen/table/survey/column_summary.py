@@ -1,0 +1,164 @@
+"""All that the survey needs to know of a column, in a form that adds up across pieces."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.errors import InputError
+from rulegen.model import Ranked
+from rulegen.table import limits
+from rulegen.table.cells.ranking import rank_numbers, rank_texts
+from rulegen.table.chunk import Chunk
+from rulegen.table.header import Header, Heading
+from rulegen.table.survey.columns import Census, GatheredColumn, TextColumn, TypedColumn
+from rulegen.table.survey.profile import Pairs, Profile
+
+MOST_VALUES = 1 << 16
+"""Past this, a summary keeps only the values of least hash: a sample that no order changes."""
+
+_SAMPLE_ERROR = 0.02  # five times the standard error of a count that is scaled up from that sample
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    pairs: pl.DataFrame | None
+    """The `rows` of each `value` and `label`. None if the pieces did not agree on its type."""
+    present: Counter[str]
+    """By label, the rows that have a value."""
+    census: Census
+    share: float = 1
+    """Of the distinct values, how many `pairs` holds."""
+    has_hex: bool = False
+    stray: InputError | None = None
+    overflowed: bool = False
+
+    @classmethod
+    def of(cls, column: GatheredColumn, labels: Ranked) -> ColumnSummary:
+        """`labels` are the label column's texts, as they are written."""
+        size = len(labels.ranks)
+        if isinstance(column, TextColumn):
+            typed = TypedColumn(column.categories(size), overflowed=column.overflowed)
+        else:
+            typed = column.typed(size)
+        found, levels = Pairs.of(typed.values, labels), typed.values.levels
+        values = pl.Series(levels.tolist(), dtype=pl.String) if levels.dtype == object else levels
+        has_value = found.ranks < len(levels)
+        pairs = pl.DataFrame(
+            {
+                "value": values[found.ranks[has_value]],
+                "label": pl.Series(labels.levels.tolist()).gather(found.labels[has_value]),
+                "rows": found.rows[has_value],
+            }
+        )
+        present = Counter(dict(pairs.group_by("label").agg(pl.sum("rows")).iter_rows()))
+        whole = cls(pairs, present, column.census, 1, typed.has_hex, typed.stray, typed.overflowed)
+        return whole._sampled()
+
+    def __add__(self, other: ColumnSummary) -> ColumnSummary:
+        pairs = None
+        if self.pairs is not None and other.pairs is not None and self.is_text == other.is_text:
+            pairs = pl.concat([self.pairs, other.pairs]).group_by("value", "label").sum()
+        return ColumnSummary(
+            pairs,
+            self.present + other.present,
+            self.census + other.census,
+            min(self.share, other.share),
+            self.has_hex or other.has_hex,
+            self.stray or other.stray,
+            self.overflowed or other.overflowed,
+        )._sampled()
+
+    @property
+    def is_text(self) -> bool | None:
+        return None if self.pairs is None else self.pairs["value"].dtype == pl.String
+
+    def _sampled(self) -> ColumnSummary:
+        if self.pairs is None or len(self.pairs) <= MOST_VALUES:
+            return self
+        hashes = self.pairs["value"].hash()
+        if len(distinct := hashes.unique()) <= MOST_VALUES:
+            return self
+        last = int(distinct.sort()[MOST_VALUES - 1])
+        return replace(self, pairs=self.pairs.filter(hashes <= last), share=last / 2**64)
+
+    def profiled(
+        self,
+        heading: Heading,
+        header: Header,
+        sizes: Counter[str],
+        class_of: Mapping[str, str],
+        benign: str | None,
+    ) -> tuple[SummedProfile, TypedColumn]:
+        """On the rows whose label has a class. `sizes` are the rows with each label."""
+        assert self.pairs is not None
+        absent = [(None, label, rows) for label, rows in (sizes - self.present).items()]
+        pairs = pl.concat([self.pairs, pl.DataFrame(absent, self.pairs.schema, orient="row")])
+        pairs = pairs.filter(pl.col("label").is_in(list(class_of)))
+        typed = self._typed(pairs["value"])
+        profile = SummedProfile(
+            heading,
+            header,
+            typed.values,
+            rank_texts(pairs["label"], class_of.get),
+            benign,
+            counts=pairs["rows"].to_numpy(),
+            size=sum(sizes[label] for label in class_of),
+            share=self.share,
+        )
+        is_overfull = not profile.is_number and profile.distinct > limits.CATEGORIES
+        return profile, replace(typed, overflowed=self.overflowed or is_overfull)
+
+    def _typed(self, values: pl.Series) -> TypedColumn:
+        if not self.is_text:
+            numbers = rank_numbers(values.to_numpy())
+            return TypedColumn(numbers, has_hex=self.has_hex, stray=self.stray)
+        column = TextColumn(limits.CATEGORIES)
+        column.add(Chunk(Header(()), {"": values}, range(len(values))), "", start=0)
+        column.census = self.census
+        return column.typed(len(values))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummedProfile(Profile):
+    """Each cell of `column` stands for some rows. Counts from a sample of values are scaled up."""
+
+    counts: NDArray[np.intp]
+    size: int
+    share: float
+
+    @property
+    def rows(self) -> int:
+        return self.size
+
+    @cached_property
+    def missing(self) -> int:
+        return int(self.counts[self.column.is_missing()].sum())
+
+    @property
+    def distinct(self) -> int:
+        return min(round(len(self.column.levels) / self.share), self.size)
+
+    @property
+    def singletons(self) -> int:
+        rows = np.bincount(self.column.ranks, self.counts)[: len(self.column.levels)]
+        return round(np.count_nonzero(rows == 1) / self.share)
+
+    @property
+    def counts_the_rows(self) -> bool:
+        if self.share == 1:
+            return super().counts_the_rows
+        span = self.column.levels[-1] - self.column.levels[0] + 1
+        sizes = np.array([span, self.singletons])
+        return self.is_whole and bool(np.allclose(sizes, self.size, rtol=_SAMPLE_ERROR))
+
+    def against_labels(self, step: int = 1) -> Pairs:
+        assert self.labels is not None
+        scaled = np.where(self.column.is_missing(), self.counts, self.counts / self.share)
+        return Pairs.of(self.column, self.labels, scaled)

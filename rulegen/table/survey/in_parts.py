@@ -1,0 +1,150 @@
+"""The survey of a table that lies in pieces, made from their summaries alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import polars as pl
+
+from rulegen.model.parts import Parts
+from rulegen.table import limits
+from rulegen.table.header import Heading
+from rulegen.table.options import ColumnOptions, Data, ReadOptions
+from rulegen.table.survey.column_summary import ColumnSummary
+from rulegen.table.survey.columns import Census, NumberColumn, TextColumn, TypedColumn
+from rulegen.table.survey.labels import Classes, find_classes
+from rulegen.table.survey.profile import Profile
+from rulegen.table.survey.roles import Label, check_options
+from rulegen.table.survey.scan import Scan
+from rulegen.table.survey.table import (
+    Survey,
+    check_has_label,
+    choose_label,
+    declared_texts,
+    described,
+    first_texts,
+    header_label,
+    unread,
+)
+
+_NO_VALUES = ColumnSummary(
+    pl.DataFrame(schema={"value": pl.Float64, "label": pl.String, "rows": pl.Int64}),
+    Counter(),
+    Census(),
+)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the pieces are told. What they are not, each guesses from its own header and cells."""
+
+    reading: ReadOptions
+    options: ColumnOptions
+    is_text: dict[str, bool] = field(default_factory=dict)
+    label: str | None = None
+
+
+class _SummedScan(Scan):
+    def __init__(self, data: Data, reading: ReadOptions) -> None:
+        super().__init__(data, reading, limits.CATEGORIES)
+        self.summaries: dict[str, ColumnSummary] = {}
+        self.label_sizes: Counter[str] = Counter()
+        self.label_keys: set[str | None] = set()
+        """Of the columns that the pieces took for the label."""
+
+    def __add__(self, other: _SummedScan) -> _SummedScan:
+        self.absorb(other)
+        for key, summary in other.summaries.items():
+            self.summaries[key] = self.summaries[key] + summary if self.has(key) else summary
+        self.label_sizes += other.label_sizes
+        self.label_keys |= other.label_keys
+        return self
+
+    def has(self, key: str) -> bool:
+        return key in self.summaries
+
+    def texts(self, heading: Heading) -> Sequence[str]:
+        profile = self.glance(heading)
+        return [] if profile.is_number else profile.column.levels.tolist()
+
+    def glance(self, heading: Heading) -> Profile:
+        every_row = dict.fromkeys(self.label_sizes, "")
+        return replace(self.profiled(heading, every_row, None)[0], labels=None)
+
+    def profiled(
+        self, heading: Heading, class_of: dict[str, str], benign: str | None
+    ) -> tuple[Profile, TypedColumn]:
+        summary = self.summaries.get(heading.key, _NO_VALUES)
+        return summary.profiled(heading, self.header, self.label_sizes, class_of, benign)
+
+    def settled(self, plan: _Plan) -> _Plan:
+        """The plan, with every column's type as all the pieces together show it."""
+        texts = declared_texts(self.header, plan.options) | self.label_keys
+        is_text = {k: k in texts or s.census.says_categories for k, s in self.summaries.items()}
+        reading = replace(plan.reading, decimal_comma=self.numbers.decimal_comma)
+        return replace(plan, reading=reading, is_text=is_text)
+
+
+def survey_pieces(
+    pieces: Parts[Data], data: Data, reading: ReadOptions, options: ColumnOptions
+) -> Survey:
+    """One pass, and another if the pieces guessed a type wrongly or the header names no label."""
+
+    def read(plan: _Plan) -> _SummedScan:
+        scan = _SummedScan(data, reading) + pieces.total(partial(_summarised, plan))
+        scan.close_header()
+        return scan
+
+    scan = read(plan := _Plan(reading, options))
+    check_options(scan.header, options, scan.path)
+    plan = scan.settled(plan)
+    guessed = {key: summary.is_text for key, summary in scan.summaries.items()}
+    if (plan.reading, plan.is_text) != (reading, guessed):
+        scan = read(plan)
+    label = choose_label(scan, options)
+    if label is not None:
+        check_has_label(scan, label.heading)
+        if scan.label_keys != {key := label.heading.key}:
+            scan = read(replace(plan, label=key, is_text=plan.is_text | {key: True}))
+    return _survey(scan, label, options)
+
+
+def _survey(scan: _SummedScan, label: Label | None, options: ColumnOptions) -> Survey:
+    sizes, classes = scan.label_sizes, None
+    class_of = dict.fromkeys(sizes, "")
+    if label is not None:
+        classes = find_classes(label.heading.name, sizes, options.benign, options.binary)
+        class_of = dict(classes.of_label)
+        scan.summaries[label.heading.key] = _label_summary(classes, sizes)
+    benign = classes.benign if classes else None
+    profiled = (scan.profiled(heading, class_of, benign) for heading in scan.header)
+    return Survey(scan, described(scan, label, options, profiled), classes)
+
+
+def _label_summary(classes: Classes, sizes: Counter[str]) -> ColumnSummary:
+    rows = [(name, text, sizes[text]) for text, name in classes.of_label.items()]
+    schema = {"value": pl.String, "label": pl.String, "rows": pl.Int64}
+    return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes, Census())
+
+
+def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
+    summed = _SummedScan(None, plan.reading)
+    scan = Scan(pieces, plan.reading, limits.CATEGORIES)
+    for key, is_text in plan.is_text.items():
+        scan.columns[key] = TextColumn(limits.CATEGORIES) if is_text else NumberColumn(scan.numbers)
+    scan.gather(partial(first_texts, plan.options), partial(unread, plan.options))
+    if not scan.size:
+        return summed
+    scan.close_header()
+    named = header_label(plan.options, scan.header)
+    label = plan.label or (named.key if named else None)
+    column = scan.columns.get(label or "")
+    labels = (column if isinstance(column, TextColumn) else TextColumn(0)).as_written(scan.size)
+    summed.absorb(scan)
+    summed.label_keys = {label}
+    summed.label_sizes.update(dict(zip(labels.levels, labels.level_counts().tolist(), strict=True)))
+    summed.summaries = {k: ColumnSummary.of(c, labels) for k, c in scan.columns.items()}
+    return summed
