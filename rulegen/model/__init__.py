@@ -1,7 +1,7 @@
 """The frozen types that stages hand to each other, and what they mean. No I/O."""
 
 from rulegen.model.condition import Categories, Condition, Range, conjoin
-from rulegen.model.dataset import Column, Dataset, Numbers, Ranked, Rows
+from rulegen.model.dataset import Column, Dataset, Numbers, Origins, Ranked, Rows
 from rulegen.model.notice import Notice
 from rulegen.model.ruleset import Form, Rule, RuleSet, Standing, with_ids
 from rulegen.model.schema import Feature, Schema
@@ -23,6 +23,7 @@ __all__ = [
     "Node",
     "Notice",
     "Numbers",
+    "Origins",
     "Range",
     "Ranked",
     "Record",

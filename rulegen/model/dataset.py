@@ -162,6 +162,21 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
+class Origins:
+    """Where and when each row was seen. Never a feature: it weighs rows, and groups them."""
+
+    capture: Ranked
+    """The `DATA` argument, by its name."""
+    time: Numbers | None = None
+    """In Unix seconds."""
+    source: Ranked | None = None
+    destination: Ranked | None = None
+
+    def take(self, selection: Selection) -> Origins:
+        return Origins(**{name: own and own.take(selection) for name, own in vars(self).items()})
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled rows.
 
@@ -173,6 +188,7 @@ class Dataset:
     rows: Rows
     labels: Ranked
     weights: NDArray[np.float64] | None = None
+    origins: Origins | None = None
 
     def __len__(self) -> int:
         return self.rows.size
@@ -184,4 +200,6 @@ class Dataset:
 
     def take(self, selection: Selection) -> Dataset:
         weights = None if self.weights is None else self.weights[selection]
-        return Dataset(self.schema, self.rows.take(selection), self.labels.take(selection), weights)
+        rows, labels = self.rows.take(selection), self.labels.take(selection)
+        origins = self.origins and self.origins.take(selection)
+        return Dataset(self.schema, rows, labels, weights, origins)
