@@ -96,7 +96,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Where classes tie, scikit-learn's users count on the first, as `argmax` gives it.
         winners = shares.argmax(axis=1)
         self._node_shares, self._node_labels = shares, classes[winners]
-        self._descent = Descent(learned.grown, dataset)
+        self._descent = Descent(learned.array_tree, dataset)
         self.classes_, self.n_classes_ = classes, len(classes)
         self.max_features_ = options.features_per_split(self.n_features_in_)
         self.feature_importances_ = np.array(list(learned.importances.values()))
@@ -146,9 +146,9 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The `ccp_alphas` from which each smaller tree is best, and its leaves' `impurities`."""
         dataset, _, options = clone(self)._read(X, y, sample_weight)
         job = Job.of(options, prepare(dataset))
-        grown = job.grow()
-        impurities = job.impurities(grown)
-        path = Path.of(grown, impurities)
+        tree = job.grow()
+        impurities = job.impurities(tree)
+        path = Path.of(tree, impurities)
         return Bunch(ccp_alphas=path.alphas, impurities=path.totals(impurities, path.alphas))
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.model import Column, Dataset, Numbers, Rows
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 from rulegen.numerics.threads import in_threads
@@ -30,9 +30,9 @@ class _Nodes(NamedTuple):
 class Descent:
     """Finds the leaf that each new row reaches in a grown tree."""
 
-    def __init__(self, grown: Grown, training: Dataset) -> None:
-        splits, features = grown.splits, training.schema.features
-        self._used = np.unique(splits.feature[grown.is_split])
+    def __init__(self, tree: ArrayTree, training: Dataset) -> None:
+        splits, features = tree.splits, training.schema.features
+        self._used = np.unique(splits.feature[tree.is_split])
         self._names = [features[position].name for position in self._used]
         self._categories = {
             features[position].name: training.ranked(features[position].name).levels
@@ -41,8 +41,8 @@ class Descent:
         }
         on_category = np.array([feature.type == "category" for feature in features])[splits.feature]
         self._on_all_columns = _Nodes(
-            np.where(grown.is_split, splits.feature, _LEAF),
-            np.where(on_category, np.nan, grown.threshold),
+            np.where(tree.is_split, splits.feature, _LEAF),
+            np.where(on_category, np.nan, tree.threshold),
             splits.first_children() + 1,
             splits.missing,
             splits.unseen,
@@ -50,7 +50,7 @@ class Descent:
             splits.listed.rank,
             splits.listed.branch,
         )
-        among_used = np.where(grown.is_split, self._used.searchsorted(splits.feature), _LEAF)
+        among_used = np.where(tree.is_split, self._used.searchsorted(splits.feature), _LEAF)
         self._on_used_columns = self._on_all_columns._replace(column=among_used)
 
     def can_read_directly(self, table: Any) -> bool:

@@ -16,7 +16,7 @@ from rulegen.numerics.kernel import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Grown:
+class ArrayTree:
     """Nodes are in breadth-first order, so siblings, and the nodes of a level, lie together.
 
     Rows that start in several groups give as many roots. Such trees are only ever grafted.
@@ -101,25 +101,25 @@ class Grown:
         reached: Mask = np.append(True, kept[self.parent[1:]])
         return reached & ~kept
 
-    def keeping(self, wanted: Mask) -> Grown:
+    def keeping(self, wanted: Mask) -> ArrayTree:
         """With only these splits. Any other node becomes a leaf, and all below it go."""
         split = self.inherited(wanted & self.is_split, np.logical_and)
         stays = split[self.parent]
         stays[0] = True
-        return Grown(
+        return ArrayTree(
             self.splits._replace(fanout=self.splits.fanout * split).take(np.flatnonzero(stays)),
             self.threshold[stays],
             Counts(self.counts.rows[stays], self.counts.weights[stays]),
             self.verdict[stays],
         )
 
-    def to_depth(self, depth: int) -> Grown:
+    def to_depth(self, depth: int) -> ArrayTree:
         """The tree that growing with this `max_depth` gives."""
         if depth >= len(self.levels):
             return self
         return self.keeping(np.arange(len(self)) < self.levels[depth].start)
 
-    def merged(self) -> Grown:
+    def merged(self) -> ArrayTree:
         """Without the splits under which every leaf has the split's own verdict."""
         matters = np.zeros(len(self), dtype=bool)
         differs = self.verdict != self.verdict[self.parent]

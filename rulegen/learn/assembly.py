@@ -5,30 +5,30 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
 
 
-def assemble(grown: Grown, schema: Schema, levels: tuple[NDArray[Any], ...]) -> Tree:
-    verdicts = [schema.classes[verdict] for verdict in grown.verdict.tolist()]
-    branches: list[tuple[Branch, ...]] = [()] * len(grown)
+def assemble(tree: ArrayTree, schema: Schema, levels: tuple[NDArray[Any], ...]) -> Tree:
+    verdicts = [schema.classes[verdict] for verdict in tree.verdict.tolist()]
+    branches: list[tuple[Branch, ...]] = [()] * len(tree)
     child = 1
-    for node, conditions in _conditions(grown, schema, levels):
+    for node, conditions in _conditions(tree, schema, levels):
         branches[node] = tuple(map(Branch, conditions, range(child, child + len(conditions))))
         child += len(conditions)
-    counts = map(tuple, grown.counts.rows.tolist())
+    counts = map(tuple, tree.counts.rows.tolist())
     return Tree(schema, tuple(map(Node, verdicts, counts, branches)))
 
 
 def _conditions(
-    grown: Grown, schema: Schema, levels: tuple[NDArray[Any], ...]
+    tree: ArrayTree, schema: Schema, levels: tuple[NDArray[Any], ...]
 ) -> Iterator[tuple[int, list[Condition]]]:
-    fanout, feature, _, missing, unseen = (field.tolist() for field in grown.splits[:-1])
-    listed, starts = grown.splits.listed, grown.splits.listed_starts().tolist()
-    for node in grown.is_split.nonzero()[0].tolist():
+    fanout, feature, _, missing, unseen = (field.tolist() for field in tree.splits[:-1])
+    listed, starts = tree.splits.listed, tree.splits.listed_starts().tolist()
+    for node in tree.is_split.nonzero()[0].tolist():
         column = schema.features[feature[node]]
         if column.type == "number":
-            yield node, _sides(column.name, grown.threshold.item(node), missing[node])
+            yield node, _sides(column.name, tree.threshold.item(node), missing[node])
             continue
         own = slice(starts[node], starts[node + 1])
         sets: list[set[str]] = [set() for _ in range(fanout[node])]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.folds import Fold
 from rulegen.learn.data.preparing import prepare, prepare_pair
 from rulegen.learn.data.sample import Sample
@@ -85,9 +85,9 @@ def _among(chosen: Mask, shard: Shard) -> Shard:
     return shard.at_root(shard.members[chosen[shard.members]])
 
 
-def _pruned(job: Job) -> Grown:
+def _pruned(job: Job) -> ArrayTree:
     options = job.options
-    return (PRUNERS[options.pruning](job) if options.max_fpr is None else run(job)).grown
+    return PRUNERS[options.pruning](job).tree if options.max_fpr is None else run(job).array_tree
 
 
 def _unlimited(options: LearnOptions) -> LearnOptions:
@@ -117,7 +117,7 @@ class _SharingJob(Job):
     """It and its copies grow each tree once, deep enough for all, and cut it to their limits."""
 
     depth: int | None = None
-    trees: dict[tuple[Sample, LearnOptions], Grown] = field(default_factory=dict)
+    trees: dict[tuple[Sample, LearnOptions], ArrayTree] = field(default_factory=dict)
     inner_folds: dict[tuple[Sample, int], list[tuple[Sample, Sample]]] = field(default_factory=dict)
 
     @classmethod
@@ -126,17 +126,17 @@ class _SharingJob(Job):
         deepest = None if None in depths else max(depth or 0 for depth in depths)
         return cls(**{own.name: getattr(job, own.name) for own in fields(job)}, depth=deepest)
 
-    def grow(self, sample: Sample | None = None) -> Grown:
+    def grow(self, sample: Sample | None = None) -> ArrayTree:
         sample, options = self.training if sample is None else sample, self.options
         shared = replace(_unlimited(options), max_depth=self.depth)
         if (sample, shared) not in self.trees:
             self.trees[sample, shared] = Job.grow(replace(self, options=shared), sample)
-        grown = self.trees[sample, shared]
+        tree = self.trees[sample, shared]
         if options.max_depth is not None:
-            grown = grown.to_depth(options.max_depth)
+            tree = tree.to_depth(options.max_depth)
         if options.max_leaves is not None:
-            grown = best_first(grown, self.impurities(grown), options.max_leaves)
-        return grown
+            tree = best_first(tree, self.impurities(tree), options.max_leaves)
+        return tree
 
     def folds(self, count: int) -> list[tuple[Sample, Sample]]:
         if (self.training, count) not in self.inner_folds:

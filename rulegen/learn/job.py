@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.errors import InputError
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.assembly import assemble
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.stand_ins import stand_in_ranks
@@ -70,17 +70,17 @@ class Job:
         )
         return replace(schema, features=features, default=schema.classes[self.default])
 
-    def grow(self, sample: Sample | None = None) -> Grown:
+    def grow(self, sample: Sample | None = None) -> ArrayTree:
         """An unpruned tree, within the options' limits, on all the training rows or on some."""
         sample = self.training if sample is None else sample
-        grown = completed(grow(sample, self.options), sample, self.default, self.stand_ins)
+        tree = completed(grow(sample, self.options), sample, self.default, self.stand_ins)
         most = self.options.max_leaves
-        return grown if most is None else best_first(grown, self.impurities(grown), most)
+        return tree if most is None else best_first(tree, self.impurities(tree), most)
 
-    def impurities(self, grown: Grown) -> Floats:
+    def impurities(self, tree: ArrayTree) -> Floats:
         """Each node's impurity, times its share of all the weight."""
         entropy = CRITERIA[self.options.criterion_name].entropy
-        shares: Floats = impurities(grown.counts.weights, entropy) / grown.weight[0]
+        shares: Floats = impurities(tree.counts.weights, entropy) / tree.weight[0]
         return shares
 
     def set_aside(self) -> tuple[Sample, Sample]:
@@ -95,31 +95,31 @@ class Job:
             raise InputError("There are too few rows to set any aside: use --prune none.")
         return folds
 
-    def tree(self, grown: Grown) -> Tree:
+    def tree(self, tree: ArrayTree) -> Tree:
         """With the counts of all the training rows, even if it was grown on only some."""
-        if grown.counts.rows[0].sum() < len(self.training):
-            grown = replace(grown, counts=arrivals(grown, self.training))
-        return assemble(grown, self.schema, self.training.levels)
+        if tree.counts.rows[0].sum() < len(self.training):
+            tree = replace(tree, counts=arrivals(tree, self.training))
+        return assemble(tree, self.schema, self.training.levels)
 
 
-def arrivals(grown: Grown, sample: Sample) -> Counts:
+def arrivals(tree: ArrayTree, sample: Sample) -> Counts:
     """What reaches each node, of any rows on the same ranks."""
-    return sample.rows.ask([Route(grown.splits)])[0]
+    return sample.rows.ask([Route(tree.splits)])[0]
 
 
-def best_first(grown: Grown, impurity: Floats, most_leaves: int) -> Grown:
+def best_first(tree: ArrayTree, impurity: Floats, most_leaves: int) -> ArrayTree:
     """What growing gives if it always makes the split of most gain that still fits."""
-    gain, first_child = grown.savings(impurity), grown.splits.first_children() + 1
-    kept = np.zeros(len(grown), dtype=bool)
+    gain, first_child = tree.savings(impurity), tree.splits.first_children() + 1
+    kept = np.zeros(len(tree), dtype=bool)
     room, waiting = most_leaves - 1, [(0.0, 0)]
     while waiting and room:
         _, node = heapq.heappop(waiting)
-        if grown.is_split[node] and grown.extra_leaves[node] <= room:
+        if tree.is_split[node] and tree.extra_leaves[node] <= room:
             kept[node] = True
-            room -= grown.extra_leaves[node]
-            for child in range(first_child[node], first_child[node] + grown.splits.fanout[node]):
+            room -= tree.extra_leaves[node]
+            for child in range(first_child[node], first_child[node] + tree.splits.fanout[node]):
                 heapq.heappush(waiting, (-gain[child], child))
-    return grown.keeping(kept)
+    return tree.keeping(kept)
 
 
 def _stand_in(typical: Value) -> Value:

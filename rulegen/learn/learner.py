@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from rulegen.findings.pruning import PruningStep
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.in_parts import prepare_parts
 from rulegen.learn.data.preparing import prepare, prepare_pair
 from rulegen.learn.job import Job
@@ -41,15 +41,15 @@ class Learned:
     """Each feature's share of the tree's fall in impurity."""
     notices: tuple[Notice, ...]
     budget: Budget | None
-    grown: Grown
+    array_tree: ArrayTree
     """The same nodes as `tree`, as arrays."""
 
     @cached_property
     def distributions(self) -> Floats:
         """Each node's weighted share of each class. A node with no rows has its parent's."""
-        grown = self.grown
-        source = np.where(grown.weight > 0, np.arange(len(grown)), grown.parent)
-        shares: Floats = grown.counts.weights[source] / grown.weight[source, None]
+        tree = self.array_tree
+        source = np.where(tree.weight > 0, np.arange(len(tree)), tree.parent)
+        shares: Floats = tree.counts.weights[source] / tree.weight[source, None]
         return shares
 
 
@@ -96,32 +96,32 @@ def run(job: Job, *, merge: bool = True) -> Learned:
     step("Growing the tree")
     rate = job.options.max_fpr
     if rate is None:
-        grown, path = PRUNERS[job.options.pruning](job)
-        return _learned(job, grown.merged() if merge else grown, path)
-    grown, benign_rows, false_positives, bound = within_budget(job, rate)
+        tree, path = PRUNERS[job.options.pruning](job)
+        return _learned(job, tree.merged() if merge else tree, path)
+    tree, benign_rows, false_positives, bound = within_budget(job, rate)
     free = run(replace(job, options=replace(job.options, max_fpr=None))).tree
     budget = Budget(rate, benign_rows, false_positives, bound, unconstrained=free)
-    return _learned(job, grown.merged(), budget=budget)
+    return _learned(job, tree.merged(), budget=budget)
 
 
 def _learned(
-    job: Job, grown: Grown, path: tuple[PruningStep, ...] = (), budget: Budget | None = None
+    job: Job, tree: ArrayTree, path: tuple[PruningStep, ...] = (), budget: Budget | None = None
 ) -> Learned:
-    notices = tuple(_notices(job, grown))
-    return Learned(job.tree(grown), path, _importances(job, grown), notices, budget, grown)
+    notices = tuple(_notices(job, tree))
+    return Learned(job.tree(tree), path, _importances(job, tree), notices, budget, tree)
 
 
-def _importances(job: Job, grown: Grown) -> dict[str, float]:
+def _importances(job: Job, tree: ArrayTree) -> dict[str, float]:
     names = [feature.name for feature in job.schema.features]
-    gains = np.maximum(grown.savings(job.impurities(grown)), 0)[grown.is_split]
-    totals = np.bincount(grown.splits.feature[grown.is_split], gains, minlength=len(names))
+    gains = np.maximum(tree.savings(job.impurities(tree)), 0)[tree.is_split]
+    totals = np.bincount(tree.splits.feature[tree.is_split], gains, minlength=len(names))
     return dict(zip(names, (totals / (totals.sum() or 1)).tolist(), strict=True))
 
 
-def _notices(job: Job, grown: Grown) -> Iterator[Notice]:
+def _notices(job: Job, tree: ArrayTree) -> Iterator[Notice]:
     options = job.options
-    if len(grown) == 1:
-        verdict = job.schema.classes[grown.verdict[0]]
+    if len(tree) == 1:
+        verdict = job.schema.classes[tree.verdict[0]]
         reason = "did better than none" if options.max_fpr is None else "fits within --max-fpr"
         yield Notice(
             "no-split", f"No split {reason}, so every record gets the verdict {verdict!r}."

@@ -69,11 +69,11 @@ def test_the_smallest_tables(algorithm, prune):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_each_tree_of_the_path_is_the_cheapest_at_its_price(algorithm):
     job = Job.of(LearnOptions(algorithm), prepare(traffic(0, 800, noise=0.3)))
-    grown = job.grow()
-    errors = grown.training_errors
-    path = Path.of(grown, errors)
+    tree = job.grow()
+    errors = tree.training_errors
+    path = Path.of(tree, errors)
     for alpha in path.alphas * 1.001 + 1e-6:
-        cheapest = grown.keeping(grown.kept_upwards(errors + alpha * (grown.weight > 0), np.less))
+        cheapest = tree.keeping(tree.kept_upwards(errors + alpha * (tree.weight > 0), np.less))
         assert job.tree(path.at(alpha)) == job.tree(cheapest)
         assert path.leaves(np.array([alpha])) == job.tree(cheapest).leaf_count
 
@@ -82,9 +82,9 @@ def test_each_tree_of_the_path_is_the_cheapest_at_its_price(algorithm):
 def test_validation_rows_go_where_the_finished_tree_sends_them(algorithm):
     data, other = traffic(0, 300), traffic(1, 2000)
     job = Job.of(LearnOptions(algorithm), *prepare_pair(data, other))
-    grown = job.grow()
-    leaves = np.bincount(job.tree(grown).decide(other.rows), minlength=len(grown))
-    assert (arrivals(grown, job.validation).rows.sum(axis=1) * ~grown.is_split == leaves).all()
+    tree = job.grow()
+    leaves = np.bincount(job.tree(tree).decide(other.rows), minlength=len(tree))
+    assert (arrivals(tree, job.validation).rows.sum(axis=1) * ~tree.is_split == leaves).all()
 
 
 def test_the_path_shows_validation_accuracy_and_the_choice():

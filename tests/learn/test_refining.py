@@ -7,14 +7,14 @@ import pytest
 
 from rulegen.learn import LearnOptions, learn
 from rulegen.learn.data.preparing import prepare
+from rulegen.learn.forest import Forest, NodePool, in_prefix_order
 from rulegen.learn.grow.routing import Route
 from rulegen.learn.job import Job
+from rulegen.learn.prune.rule_cost import Penalty, TreeCosts
 from rulegen.learn.refine import refined
-from rulegen.learn.refine.forest import Forest, Stock, in_prefix_order
-from rulegen.learn.refine.pricing import Prunable, Tariff
-from rulegen.learn.refine.proposals import with_rivals
-from rulegen.learn.refine.sweep import challengers_of
-from rulegen.learn.refine.walking import Contest
+from rulegen.learn.refine.proposals import with_resplits
+from rulegen.learn.refine.rearranging import challengers_of
+from rulegen.learn.refine.walking import ChallengerCounts
 from rulegen.model import Categories
 from rulegen.rules import estimate_size, extract
 from tests.support.learning import correct, dataset, traffic, tree_of
@@ -24,8 +24,8 @@ def job_of(data, **options):
     return Job.of(LearnOptions(**options), prepare(data, seed=0))
 
 
-def flat_tariff(job, price):
-    return Tariff(price, np.ones(len(job.schema.classes)), category_price=0)
+def flat_penalty(job, price):
+    return Penalty(price, np.ones(len(job.schema.classes)), category_price=0)
 
 
 def errors(tree, data):
@@ -59,16 +59,14 @@ def overlapping_attacks(seed, rows):
 
 @pytest.mark.parametrize("algorithm", ["cart", "id3"])
 def test_prefix_order_holds_the_same_tree(algorithm):
-    grown = job_of(traffic(0, 400), algorithm=algorithm).grow()
-    order = in_prefix_order(grown)
-    forest = Forest(Stock.of(grown), order)
-    assert (order[forest.breadth_first] == np.arange(len(grown))).all()
-    assert (order[forest.links.parent] == grown.parent[order]).all()
-    assert (
-        forest.along_paths(order) == grown.inherited(np.arange(len(grown)), np.add)[order]
-    ).all()
-    at_leaves = grown.counts.rows * ~grown.is_split[:, None]
-    assert (forest.over_subtrees(at_leaves[order]) == grown.counts.rows[order]).all()
+    tree = job_of(traffic(0, 400), algorithm=algorithm).grow()
+    order = in_prefix_order(tree)
+    forest = Forest(NodePool.of(tree), order)
+    assert (order[forest.breadth_first] == np.arange(len(tree))).all()
+    assert (order[forest.links.parent] == tree.parent[order]).all()
+    assert (forest.along_paths(order) == tree.inherited(np.arange(len(tree)), np.add)[order]).all()
+    at_leaves = tree.counts.rows * ~tree.is_split[:, None]
+    assert (forest.over_subtrees(at_leaves[order]) == tree.counts.rows[order]).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -76,32 +74,34 @@ def test_prefix_order_holds_the_same_tree(algorithm):
 def test_no_pruning_has_cheaper_paths_and_the_rules_cost_no_more_than_was_said(seed, price):
     data = numbers(seed, 200)
     job = job_of(data, max_depth=3)
-    grown, tariff = job.grow(), flat_tariff(job, price)
-    said = Prunable(job, grown).cost(tariff)
-    for choice in product([False, True], repeat=int(grown.is_split.sum())):
-        kept = grown.is_split.copy()
-        kept[grown.is_split] = choice
-        assert said <= path_cost(job.tree(grown.keeping(kept)), data, price) + 1e-9
-    chosen = job.tree(grown.keeping(Prunable(job, grown).kept(tariff)))
+    tree, penalty = job.grow(), flat_penalty(job, price)
+    said = TreeCosts(job, tree).cost(penalty)
+    for choice in product([False, True], repeat=int(tree.is_split.sum())):
+        kept = tree.is_split.copy()
+        kept[tree.is_split] = choice
+        assert said <= path_cost(job.tree(tree.keeping(kept)), data, price) + 1e-9
+    chosen = job.tree(tree.keeping(TreeCosts(job, tree).kept(penalty)))
     assert true_cost(chosen, data, price) <= said + 1e-9
 
 
 def test_rules_beside_a_leaf_with_their_verdict_do_not_pay_for_its_split():
     x, y, z = np.array(list(product([0, 1], repeat=3)) * 10).T
     job = job_of(dataset(np.where(x | y | z, "c1", "c0"), "c0", x=x, y=y, z=z))
-    assert Prunable(job, job.grow()).cost(flat_tariff(job, 1)) == 4 + 3  # leaves, and conditions
+    assert TreeCosts(job, job.grow()).cost(flat_penalty(job, 1)) == 4 + 3  # leaves, and conditions
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_contest_counts_what_routing_each_challenger_would(seed):
     job = job_of(traffic(seed, 1500, noise=0.2, weighted=True), max_depth=5)
-    tree, rival = with_rivals(job, job.grow())
-    challengers, forest = challengers_of(tree, rival)
-    counts = sum(job.training.rows.ask([Contest(tree, challengers, (run, 3)) for run in range(3)]))
+    tree, resplit = with_resplits(job, job.grow())
+    challengers, forest = challengers_of(tree, resplit)
+    counts = sum(
+        job.training.rows.ask([ChallengerCounts(tree, challengers, (run, 3)) for run in range(3)])
+    )
     nodes = forest.breadth_first
     assert len(forest.roots) > 5
     for own in (nodes[forest.tree[nodes] == number] for number in range(len(forest.roots))):
-        (routed,) = job.training.rows.ask([Route(forest.stock.splits.take(forest.items[own]))])
+        (routed,) = job.training.rows.ask([Route(forest.pool.splits.take(forest.items[own]))])
         expected = np.column_stack([routed.weights, routed.rows.sum(axis=1)])
         assert (forest.over_subtrees(counts)[own] == expected).all()
 
@@ -129,9 +129,9 @@ def test_a_test_that_many_branches_repeat_is_lifted_above_them():
 def test_rearranging_makes_a_tree_cheaper(seed):
     data = traffic(seed, 2000, classes=4)
     job = job_of(data)
-    grown, tariff = job.grow(), flat_tariff(job, 0.5)
-    pruned = grown.keeping(Prunable(job, grown).kept(tariff))
-    before, after = job.tree(pruned), job.tree(refined(job, pruned, tariff))
+    tree, penalty = job.grow(), flat_penalty(job, 0.5)
+    pruned = tree.keeping(TreeCosts(job, tree).kept(penalty))
+    before, after = job.tree(pruned), job.tree(refined(job, pruned, penalty))
     assert true_cost(after, data, 0.5) < true_cost(before, data, 0.5)
 
 

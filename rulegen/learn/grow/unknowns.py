@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.array_tree import ArrayTree, majority
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Layout
 from rulegen.learn.grow.grower import Growth
@@ -11,15 +11,15 @@ from rulegen.numerics.kernel import Floats, Ints
 from rulegen.numerics.threshold import threshold_between
 
 
-def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> Grown:
+def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> ArrayTree:
     """Give every split its threshold and a way for every value, and every node its verdict."""
     threshold, cut = _thresholds(growth, sample)
     weights = growth.counts.weights
     splits = made_total(growth.splits._replace(cut=cut), weights, sample.layout, default, stand_ins)
-    grown = Grown(splits, threshold, growth.counts, majority(weights, default))
-    empty = grown.weight == 0
-    grown.verdict[empty] = grown.verdict[grown.parent[empty]]
-    return grown
+    tree = ArrayTree(splits, threshold, growth.counts, majority(weights, default))
+    empty = tree.weight == 0
+    tree.verdict[empty] = tree.verdict[tree.parent[empty]]
+    return tree
 
 
 def made_total(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.errors import InputError
-from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.array_tree import ArrayTree, majority
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.job import VALIDATION_FOLDS, Job, arrivals
 from rulegen.learn.prune.alpha_selection import FOLDS
@@ -44,7 +44,7 @@ class Budget:
 
 
 class Fitted(NamedTuple):
-    grown: Grown
+    tree: ArrayTree
     benign_rows: int
     false_positives: int
     bound: float
@@ -57,20 +57,20 @@ def within_budget(job: Job, rate: float) -> Fitted:
     growing, unseen = job.set_aside()
     benign_rows = int(unseen.counts.rows[0, job.default])
     _check_enough(job, benign_rows, rate)
-    grown = job.grow(growing)
-    line = _quietest_first(job, grown, growing)
-    false_positives, caught = _alerts(job, grown, arrivals(grown, unseen).rows)[:, line]
+    tree = job.grow(growing)
+    line = _quietest_first(job, tree, growing)
+    false_positives, caught = _alerts(job, tree, arrivals(tree, unseen).rows)[:, line]
     fits = highest_rate(false_positives, benign_rows, CONFIDENCE) <= rate
     caught *= np.logical_and.accumulate(fits)
     if caught.any():
         best = np.lexsort((false_positives, -caught))[0]
         alert_price, leaf_price = divmod(line[best], len(_LEAF_PRICES))
-        path = _path(grown, job.default, _ALERT_PRICES[alert_price])
-        grown, mistakes = path.at(_LEAF_PRICES[leaf_price]), int(false_positives[best])
+        path = _path(tree, job.default, _ALERT_PRICES[alert_price])
+        tree, mistakes = path.at(_LEAF_PRICES[leaf_price]), int(false_positives[best])
     else:
-        grown, mistakes = replace(grown.to_depth(0), verdict=np.array([job.default])), 0
+        tree, mistakes = replace(tree.to_depth(0), verdict=np.array([job.default])), 0
     bound = float(highest_rate(mistakes, benign_rows, CONFIDENCE))
-    return Fitted(grown, benign_rows, mistakes, bound)
+    return Fitted(tree, benign_rows, mistakes, bound)
 
 
 def _check_enough(job: Job, benign_rows: int, rate: float) -> None:
@@ -89,7 +89,7 @@ def _check_enough(job: Job, benign_rows: int, rate: float) -> None:
     )
 
 
-def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
+def _quietest_first(job: Job, tree: ArrayTree, growing: Sample) -> Ints:
     """The pairs of prices that catch more, by cross-validation, than every quieter pair."""
 
     def tried(fold: tuple[Sample, Sample]) -> Floats:
@@ -99,32 +99,32 @@ def _quietest_first(job: Job, grown: Grown, growing: Sample) -> Ints:
     step("Fitting the false-positive budget")
     expected = np.sum(growing.rows.side_by_side(tried, growing.folds(FOLDS)), axis=0)
     # A fold's tree can be quieter than this one, which is no quieter than on its own rows.
-    own = _alerts(job, grown, grown.counts.rows)
+    own = _alerts(job, tree, tree.counts.rows)
     false_positives, caught = np.maximum(expected[0], own[0]), np.minimum(expected[1], own[1])
     line = np.lexsort((-np.arange(len(caught)), -caught, false_positives))
     return line[np.diff(np.maximum.accumulate(caught[line]), prepend=0) > 0]
 
 
-def _alerts(job: Job, grown: Grown, reached: Ints) -> Floats:
+def _alerts(job: Job, tree: ArrayTree, reached: Ints) -> Floats:
     """For each pair of prices: the alerts on these benign rows, and on the others."""
     benign = reached[:, job.default]
     others, by_price = reached.sum(axis=1) - benign, []
     for alert_price in _ALERT_PRICES:
-        path = _path(grown, job.default, alert_price)
-        alerts = path.grown.verdict != job.default
+        path = _path(tree, job.default, alert_price)
+        alerts = path.tree.verdict != job.default
         by_price.append([path.totals(rows * alerts, _LEAF_PRICES) for rows in (benign, others)])
     return np.hstack(by_price)
 
 
-def _path(grown: Grown, benign: int, alert_price: float) -> Path:
+def _path(tree: ArrayTree, benign: int, alert_price: float) -> Path:
     """The cost-complexity path, with each node given its cheapest verdict."""
-    weights = grown.counts.weights / grown.row_weight
+    weights = tree.counts.weights / tree.row_weight
     false_alerts = weights[:, benign] * alert_price
     weights[:, benign] = 0
     misses = weights.sum(axis=1)
     verdict = np.where(misses > false_alerts, majority(weights, benign), benign)
-    verdict = np.where(grown.weight > 0, verdict, verdict[grown.parent])
+    verdict = np.where(tree.weight > 0, verdict, verdict[tree.parent])
     # Naming the wrong attack costs something too, or pruning would merge all kinds of attack.
     wrong_kinds = misses - weights.max(axis=1)
     cost = np.where(verdict == benign, misses, false_alerts + wrong_kinds / 2)
-    return Path.of(replace(grown, verdict=verdict), cost)
+    return Path.of(replace(tree, verdict=verdict), cost)

@@ -2,9 +2,15 @@
 
 from collections.abc import Callable
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.job import Job, arrivals
-from rulegen.learn.prune.alpha_selection import Pruned, error_rates, steps, strongest_within, trials
+from rulegen.learn.prune.alpha_selection import (
+    Pruned,
+    error_rates,
+    smallest_within,
+    steps,
+    validated_paths,
+)
 from rulegen.learn.prune.bounds import highest_rate
 from rulegen.learn.prune.ccp_path import Path
 from rulegen.model.condition import Mask
@@ -20,41 +26,41 @@ def unpruned(job: Job) -> Pruned:
 
 def validated_splits(job: Job) -> Pruned:
     """Make a split only if validation accuracy rises by that split alone."""
-    grown, errors = _with_validation_errors(job)
-    return Pruned(grown.keeping(grown.savings(errors) > 0))
+    tree, errors = _with_validation_errors(job)
+    return Pruned(tree.keeping(tree.savings(errors) > 0))
 
 
 def reduced_error(worth_keeping: Callable[[Floats, Floats], Mask], job: Job) -> Pruned:
-    grown, errors = _with_validation_errors(job)
-    return Pruned(grown.keeping(grown.kept_upwards(errors, worth_keeping)))
+    tree, errors = _with_validation_errors(job)
+    return Pruned(tree.keeping(tree.kept_upwards(errors, worth_keeping)))
 
 
-def _with_validation_errors(job: Job) -> tuple[Grown, Ints]:
+def _with_validation_errors(job: Job) -> tuple[ArrayTree, Ints]:
     growing, validation = job.set_aside()
-    grown = job.grow(growing)
-    return grown, grown.errors(arrivals(grown, validation).weights)
+    tree = job.grow(growing)
+    return tree, tree.errors(arrivals(tree, validation).weights)
 
 
 def pessimistic(job: Job) -> Pruned:
-    grown = job.grow()
-    return Pruned(grown.keeping(kept_by_pessimism(grown)))
+    tree = job.grow()
+    return Pruned(tree.keeping(kept_by_pessimism(tree)))
 
 
-def kept_by_pessimism(grown: Grown) -> Mask:
+def kept_by_pessimism(tree: ArrayTree) -> Mask:
     """C4.5's way: judge each leaf by the upper confidence limit of its training errors."""
-    rows, errors = grown.weight / grown.row_weight, grown.training_errors / grown.row_weight
+    rows, errors = tree.weight / tree.row_weight, tree.training_errors / tree.row_weight
     expected = rows * highest_rate(errors, rows, _C45_CONFIDENCE)
-    return grown.kept_upwards(expected, lambda below, own: below + _C45_LEAST_SAVING < own)
+    return tree.kept_upwards(expected, lambda below, own: below + _C45_LEAST_SAVING < own)
 
 
 def cost_complexity(job: Job) -> Pruned:
     """With impurity as the cost, so that an alpha means what it does in scikit-learn."""
     if (alpha := job.options.ccp_alpha) is not None:
-        grown = job.grow()
-        path = Path.of(grown, job.impurities(grown))
+        tree = job.grow()
+        path = Path.of(tree, job.impurities(tree))
         chosen = int(path.alphas.searchsorted(alpha, side="right")) - 1
         return Pruned(path.at(alpha), steps(path, chosen))
-    path, judges = trials(job, job.impurities)
-    rates = error_rates(judges)
-    chosen = strongest_within(rates, slack=0)
+    path, folds = validated_paths(job, job.impurities)
+    rates = error_rates(folds)
+    chosen = smallest_within(rates, slack=0)
     return Pruned(path.at(path.alphas[chosen]), steps(path, chosen, rates))

@@ -1,21 +1,21 @@
-"""Making a pruned binary tree cheaper, as `pricing` counts it, by changing its splits."""
+"""Making a pruned binary tree cheaper, as `rule_cost` counts it, by changing its splits."""
 
 from collections.abc import Iterator
 
-from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.array_tree import ArrayTree, majority
+from rulegen.learn.forest import NodePool
 from rulegen.learn.grow.routing import Counts, Route
 from rulegen.learn.job import Job
 from rulegen.learn.options import ALGORITHMS, LearnOptions
-from rulegen.learn.refine.forest import Stock
-from rulegen.learn.refine.pricing import Prunable, Tariff
-from rulegen.learn.refine.proposals import sprouted, with_rivals
-from rulegen.learn.refine.settling import settled
-from rulegen.learn.refine.sweep import swept, within_limits
+from rulegen.learn.prune.rule_cost import Penalty, TreeCosts
+from rulegen.learn.refine.proposals import regrown, with_resplits
+from rulegen.learn.refine.rearranging import rearranged, within_limits
 from rulegen.learn.refine.thresholds import with_shared_thresholds
+from rulegen.learn.refine.unknowns import with_unknowns_rerouted
 from rulegen.progress import step
 
 _PRICE_FACTORS = (1, 3, 1)
-"""One for each round. A dear round drops weak subtrees, and the next grows others instead."""
+"""One for each round. A high price drops weak subtrees, and the next round grows others."""
 _ONE_ROUND_ROWS = 500_000
 _LEEWAY = 1.1
 """What was grown anew has fitted less noise, so it is kept even at a slightly higher cost."""
@@ -23,35 +23,35 @@ _MOST_CELLS = 100_000
 """Nodes times classes. A larger tree would take long, and no one would read its rules."""
 
 
-def refined(job: Job, grown: Grown, tariff: Tariff) -> Grown:
-    fits = grown.counts.weights.size <= _MOST_CELLS
-    if not (grown.is_split[0] and fits and _leaves_splits_free(job.options)):
-        return grown
+def refined(job: Job, tree: ArrayTree, penalty: Penalty) -> ArrayTree:
+    fits = tree.counts.weights.size <= _MOST_CELLS
+    if not (tree.is_split[0] and fits and _leaves_splits_free(job.options)):
+        return tree
     step("Rearranging the tree for shorter rules")
-    trees = list(_rounds(job, grown, tariff))
-    first_cost, last_cost = (Prunable(job, tree).cost(tariff) for tree in (trees[0], trees[-1]))
+    trees = list(_rounds(job, tree, penalty))
+    first_cost, last_cost = (TreeCosts(job, each).cost(penalty) for each in (trees[0], trees[-1]))
     best = trees[-1] if last_cost <= _LEEWAY * first_cost else trees[0]
-    shared = _pruned(job, tariff, with_shared_thresholds(job, best))
-    return settled(job, shared if _pays(job, tariff, best, shared) else best)
+    shared = _pruned(job, penalty, with_shared_thresholds(job, best))
+    return with_unknowns_rerouted(job, shared if _pays(job, penalty, best, shared) else best)
 
 
-def _rounds(job: Job, grown: Grown, tariff: Tariff) -> Iterator[Grown]:
+def _rounds(job: Job, tree: ArrayTree, penalty: Penalty) -> Iterator[ArrayTree]:
     factors = _PRICE_FACTORS[:1] if len(job.training) > _ONE_ROUND_ROWS else _PRICE_FACTORS
     for number, factor in enumerate(factors):
-        own = tariff._replace(price=tariff.price * factor)
+        own = penalty._replace(price=penalty.price * factor)
         if number:
-            grown = _pruned(job, own, sprouted(job, grown))
-        grown = _pruned(job, own, swept(job, own, *with_rivals(job, grown)))
-        yield grown
+            tree = _pruned(job, own, regrown(job, tree))
+        tree = _pruned(job, own, rearranged(job, own, *with_resplits(job, tree)))
+        yield tree
 
 
-def _pays(job: Job, tariff: Tariff, old: Grown, new: Grown) -> bool:
+def _pays(job: Job, penalty: Penalty, old: ArrayTree, new: ArrayTree) -> bool:
     """Thresholds that move together can add errors, and only simplifying shows what they save."""
     before, after = (tree.training_errors.sum(where=~tree.is_split) for tree in (old, new))
     if after <= before or job.size_of is None:
         return bool(after <= before)
     saved = job.size_of(job.tree(old)) - job.size_of(job.tree(new))
-    return bool((after - before) / old.row_weight < tariff.price * saved)
+    return bool((after - before) / old.row_weight < penalty.price * saved)
 
 
 def _leaves_splits_free(options: LearnOptions) -> bool:
@@ -61,13 +61,13 @@ def _leaves_splits_free(options: LearnOptions) -> bool:
     return not (multiway or any(limits) or options.splitter == "random")
 
 
-def _pruned(job: Job, tariff: Tariff, nodes: Stock) -> Grown:
+def _pruned(job: Job, penalty: Penalty, nodes: NodePool) -> ArrayTree:
     (counts,) = job.training.rows.ask([Route(nodes.splits)])
-    grown = Grown(*nodes, counts, majority(counts.weights, job.default))
-    bill = Prunable(job, grown).bill
-    allowed = within_limits(job, bill, counts.rows.sum(axis=1)[bill.forest.items], depth=0)
-    tree, places = bill.pruned(bill.cheapest(tariff, allowed).splits)
-    old = bill.forest.items[places[tree.breadth_first]]
-    return Grown(
-        *tree.by_level(), Counts(counts.rows[old], counts.weights[old]), grown.verdict[old]
+    tree = ArrayTree(*nodes, counts, majority(counts.weights, job.default))
+    costs = TreeCosts(job, tree).costs
+    allowed = within_limits(job, costs, counts.rows.sum(axis=1)[costs.forest.items], depth=0)
+    forest, places = costs.pruned(costs.cheapest(penalty, allowed).splits)
+    old = costs.forest.items[places[forest.breadth_first]]
+    return ArrayTree(
+        *forest.by_level(), Counts(counts.rows[old], counts.weights[old]), tree.verdict[old]
     )

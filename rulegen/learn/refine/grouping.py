@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.rows import Result
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard
+from rulegen.learn.forest import Forest
 from rulegen.learn.grow.routing import Splits, descend
 from rulegen.learn.job import Job
-from rulegen.learn.refine.forest import Forest
 from rulegen.learn.refine.walking import by_better_side
 
 Work = Callable[[Splits, Sample], Result]
@@ -26,34 +26,34 @@ class _Level(NamedTuple):
     sample: Sample
 
 
-def at_each_level(job: Job, grown: Grown, work: Work[Result]) -> list[Result]:
+def at_each_level(job: Job, tree: ArrayTree, work: Work[Result]) -> list[Result]:
     """`work` on the splits of each level and the rows that reach them."""
-    levels = _levels(job, grown)
+    levels = _levels(job, tree)
     return job.training.rows.side_by_side(lambda level: work(level.splits, level.sample), levels)
 
 
-def on_deciding_rows(job: Job, grown: Grown, work: Work[Result]) -> list[Result]:
+def on_deciding_rows(job: Job, tree: ArrayTree, work: Work[Result]) -> list[Result]:
     """The same, with only the rows that just one side gets right, and that side as their class."""
-    tree = Forest.of(grown)
-    verdict, two_sides = grown.verdict[tree.items], job.training.layout._replace(class_count=2)
+    forest = Forest.of(tree)
+    verdict, two_sides = tree.verdict[forest.items], job.training.layout._replace(class_count=2)
 
     def deciding(level: _Level) -> Result:
-        move = partial(by_better_side, tree, verdict, tree.breadth_first[level.nodes])
+        move = partial(by_better_side, forest, verdict, forest.breadth_first[level.nodes])
         return work(level.splits, replace(level.sample.moved(move), layout=two_sides))
 
-    return job.training.rows.side_by_side(deciding, _levels(job, grown))
+    return job.training.rows.side_by_side(deciding, _levels(job, tree))
 
 
-def by_leaf(job: Job, grown: Grown) -> Sample:
+def by_leaf(job: Job, tree: ArrayTree) -> Sample:
     """With each leaf, in breadth-first order, as a root."""
-    return job.training.moved(partial(_by_leaf, grown.splits))
+    return job.training.moved(partial(_by_leaf, tree.splits))
 
 
-def _levels(job: Job, grown: Grown) -> list[_Level]:
-    splits = list(grown.splits.by_level())
+def _levels(job: Job, tree: ArrayTree) -> list[_Level]:
+    splits = list(tree.splits.by_level())
     moves = (partial(descend, level) for level in splits[:-1])
     return list(
-        map(_Level, grown.levels, splits, accumulate(moves, Sample.moved, initial=job.training))
+        map(_Level, tree.levels, splits, accumulate(moves, Sample.moved, initial=job.training))
     )
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.rows import Question
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard, gather_ranks, span_of
+from rulegen.learn.forest import NodePool
 from rulegen.learn.grow.routing import Splits
 from rulegen.learn.job import Job
-from rulegen.learn.refine.forest import Stock
 from rulegen.learn.refine.grouping import on_deciding_rows
 from rulegen.numerics.kernel import Ints, kernel
 from rulegen.numerics.threshold import threshold_between
@@ -39,15 +39,15 @@ class _Gaps(Question[Ints]):
         return np.where((total == _NO_ROW).any(axis=1, keepdims=True), -1, np.abs(total))
 
 
-def with_shared_thresholds(job: Job, grown: Grown) -> Stock:
+def with_shared_thresholds(job: Job, tree: ArrayTree) -> NodePool:
     """The same test, learned in several branches, gets a slightly different threshold in each.
 
     A threshold is free to move in the gap between the rows whose verdict it decides. Splits whose
     gaps overlap all take the middle of what they have in common.
     """
-    splits = grown.splits
-    gaps = np.concatenate(on_deciding_rows(job, grown, _gaps))
-    cut, threshold = splits.cut.copy(), grown.threshold.copy()
+    splits = tree.splits
+    gaps = np.concatenate(on_deciding_rows(job, tree, _gaps))
+    cut, threshold = splits.cut.copy(), tree.threshold.copy()
     has_gap = gaps[:, 0] >= 0
     for feature in np.unique(splits.feature[has_gap]):
         levels = job.training.levels[feature]
@@ -55,7 +55,7 @@ def with_shared_thresholds(job: Job, grown: Grown) -> Stock:
             low, high = levels.item(gaps[nodes, 0].max()), levels.item(gaps[nodes, 1].min())
             threshold[nodes] = middle = threshold_between(low, high)
             cut[nodes] = levels.searchsorted(middle, side="right") - 1
-    return Stock(splits._replace(cut=cut), threshold)
+    return NodePool(splits._replace(cut=cut), threshold)
 
 
 def _gaps(splits: Splits, sample: Sample) -> Ints:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from rulegen.learn.data.rows import Question
 from rulegen.learn.data.shard import Layout, Shard, span_of
+from rulegen.learn.forest import Forest
 from rulegen.learn.grow.routing import Splits
-from rulegen.learn.refine.forest import Forest
 from rulegen.numerics.kernel import Ints, helper, kernel
 
-FIRST, SECOND, WHOLE = range(3)
+FIRST, SECOND, BOTH = range(3)
 """The parts of a tree: the subtrees of its root, and all of it."""
 
 
@@ -29,7 +29,7 @@ class Challengers(NamedTuple):
     node_count: int
 
 
-class _Map(NamedTuple):
+class _Routes(NamedTuple):
     """A forest of binary trees, as one row at a time goes down it."""
 
     roots: Ints
@@ -44,8 +44,8 @@ class _Map(NamedTuple):
     """By rank."""
 
     @classmethod
-    def of(cls, forest: Forest, roots: Ints, layout: Layout) -> "_Map":
-        splits = forest.stock.splits
+    def of(cls, forest: Forest, roots: Ints, layout: Layout) -> "_Routes":
+        splits = forest.pool.splits
         return cls(roots, forest.items, forest.links.end, *splits[1:4], *_sides(splits, layout))
 
 
@@ -59,7 +59,7 @@ def _sides(splits: Splits, layout: Layout) -> tuple[Ints, NDArray[np.int8]]:
 
 
 @dataclass(frozen=True)
-class Contest(Question[Ints]):
+class ChallengerCounts(Question[Ints]):
     """What reaches each leaf of the challengers: its weight by class, and then its rows."""
 
     forest: Forest
@@ -71,26 +71,26 @@ class Contest(Question[Ints]):
     def answer(self, shard: Shard) -> Ints:
         shape = (self.challengers.node_count, shard.layout.class_count + 1)
         counts = np.zeros(shape, dtype=np.int64)
-        trees = _Map.of(self.forest, self.forest.roots, shard.layout)
-        _contest(shard, trees, self.challengers, self.share, counts)
+        trees = _Routes.of(self.forest, self.forest.roots, shard.layout)
+        _count_challengers(shard, trees, self.challengers, self.share, counts)
         return counts
 
 
 def by_better_side(forest: Forest, verdict: Ints, nodes: Ints, shard: Shard) -> Shard:
     """Of the rows at these nodes, those that only one side gets right, labelled with that side."""
-    caring = shard._replace(
+    deciding = shard._replace(
         layout=shard.layout._replace(class_count=2),
         labels=np.zeros_like(shard.labels),
         members=np.empty_like(shard.members),
         starts=np.zeros_like(shard.starts),
     )
-    _label_by_side(shard, _Map.of(forest, nodes, shard.layout), verdict, caring)
-    return caring._replace(members=caring.members[: caring.starts[-1]])
+    _label_by_side(shard, _Routes.of(forest, nodes, shard.layout), verdict, deciding)
+    return deciding._replace(members=deciding.members[: deciding.starts[-1]])
 
 
 @kernel
-def _contest(
-    shard: Shard, trees: _Map, challengers: Challengers, share: tuple[int, int], counts: Ints
+def _count_challengers(
+    shard: Shard, trees: _Routes, challengers: Challengers, share: tuple[int, int], counts: Ints
 ) -> None:
     run, runs = share
     for tree, root in enumerate(trees.roots):
@@ -111,26 +111,26 @@ def _contest(
 
 
 @kernel
-def _label_by_side(shard: Shard, trees: _Map, verdict: Ints, caring: Shard) -> None:
+def _label_by_side(shard: Shard, trees: _Routes, verdict: Ints, deciding: Shard) -> None:
     count = 0
     for tree, root in enumerate(trees.roots):
         if trees.end[root] > root + 1:
             for row in shard.members[span_of(shard, tree)]:
                 first, second = _leaves(shard, trees, root, row)
                 second_is_right = verdict[second] == shard.labels[row]
-                caring.members[count], caring.labels[row] = row, second_is_right
+                deciding.members[count], deciding.labels[row] = row, second_is_right
                 count += (verdict[first] == shard.labels[row]) != second_is_right
-        caring.starts[tree + 1] = count
+        deciding.starts[tree + 1] = count
 
 
 @helper
-def _leaves(shard: Shard, trees: _Map, root: int, row: int) -> tuple[int, int]:
+def _leaves(shard: Shard, trees: _Routes, root: int, row: int) -> tuple[int, int]:
     """The leaf that a row reaches on each side of a split."""
     return _leaf(shard, trees, root + 1, row), _leaf(shard, trees, trees.end[root + 1], row)
 
 
 @helper
-def _leaf(shard: Shard, trees: _Map, node: int, row: int) -> int:
+def _leaf(shard: Shard, trees: _Routes, node: int, row: int) -> int:
     while trees.end[np.uint64(node)] > node + 1:
         second = _side(shard, trees, trees.items[np.uint64(node)], row)
         node = trees.end[np.uint64(node + 1)] if second else node + 1
@@ -138,7 +138,7 @@ def _leaf(shard: Shard, trees: _Map, node: int, row: int) -> int:
 
 
 @helper
-def _side(shard: Shard, trees: _Map, item: int, row: int) -> int:
+def _side(shard: Shard, trees: _Routes, item: int, row: int) -> int:
     split = np.uint64(item)
     feature = np.uint64(trees.feature[split])
     column = shard.layout.wide_column[feature]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.grow.routing import UNKNOWN, Listed, Splits
 from rulegen.learn.grow.unknowns import made_total
@@ -14,15 +14,15 @@ from rulegen.learn.refine.grouping import at_each_level
 from rulegen.numerics.kernel import Ints
 
 
-def settled(job: Job, grown: Grown) -> Grown:
+def with_unknowns_rerouted(job: Job, tree: ArrayTree) -> ArrayTree:
     """No training row changes its way."""
-    taught = at_each_level(job, grown, _as_taught)
-    layout, weights = job.training.layout, grown.counts.weights
+    taught = at_each_level(job, tree, _seen_values_only)
+    layout, weights = job.training.layout, tree.counts.weights
     splits = made_total(Splits.joined(taught), weights, layout, job.default, job.stand_ins)
-    return replace(grown, splits=splits)
+    return replace(tree, splits=splits)
 
 
-def _as_taught(splits: Splits, sample: Sample) -> Splits:
+def _seen_values_only(splits: Splits, sample: Sample) -> Splits:
     """With a branch only for the values that each node's rows have, as if it had grown there."""
     layout, nodes = sample.layout, np.flatnonzero(splits.fanout)
     feature = splits.feature[nodes]

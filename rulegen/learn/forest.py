@@ -9,24 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.array_tree import Grown
+from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.grow.routing import Splits
 from rulegen.numerics.kernel import Floats, Ints, kernel
 
 
-class Stock(NamedTuple):
+class NodePool(NamedTuple):
     """The splits and leaves that trees are made from. Each can be used any number of times."""
 
     splits: Splits
     threshold: Floats
 
     @classmethod
-    def of(cls, *trees: Grown) -> Stock:
+    def of(cls, *trees: ArrayTree) -> NodePool:
         splits = Splits.joined([tree.splits for tree in trees])
         return cls(splits, np.concatenate([tree.threshold for tree in trees]))
 
-    def take(self, items: Ints) -> Stock:
-        return Stock(self.splits.take(items), self.threshold[items])
+    def take(self, items: Ints) -> NodePool:
+        return NodePool(self.splits.take(items), self.threshold[items])
 
     @property
     def leaf(self) -> int:
@@ -42,20 +42,20 @@ class Links(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    stock: Stock
+    pool: NodePool
     items: Ints
-    """Each node, as its place in the stock."""
+    """Each node, as its place in the pool."""
 
     @classmethod
-    def of(cls, grown: Grown) -> Forest:
-        return cls(Stock.of(grown), in_prefix_order(grown))
+    def of(cls, tree: ArrayTree) -> Forest:
+        return cls(NodePool.of(tree), in_prefix_order(tree))
 
     def __len__(self) -> int:
         return len(self.items)
 
     @cached_property
     def fanout(self) -> Ints:
-        return self.stock.splits.fanout[self.items]
+        return self.pool.splits.fanout[self.items]
 
     @cached_property
     def links(self) -> Links:
@@ -94,24 +94,24 @@ class Forest:
         sums: Ints = running[self.links.end - 1] - running + counts
         return sums
 
-    def by_level(self) -> Stock:
-        """Its nodes, in the order that `Grown` has them."""
-        return self.stock.take(self.items[self.breadth_first])
+    def by_level(self) -> NodePool:
+        """Its nodes, in the order that `ArrayTree` has them."""
+        return self.pool.take(self.items[self.breadth_first])
 
     def without_roots(self) -> Forest:
         """The trees that begin one level down."""
-        return Forest(self.stock, self.items[self.depth > 0])
+        return Forest(self.pool, self.items[self.depth > 0])
 
 
-def in_prefix_order(grown: Grown) -> Ints:
+def in_prefix_order(tree: ArrayTree) -> Ints:
     """Its nodes, tree after tree."""
-    size = np.ones(len(grown), dtype=np.int64)
-    for level in reversed(grown.levels[1:]):
-        np.add.at(size, grown.parent[level], size[level])
-    offset, roots = size.cumsum() - size, grown.splits.root_count()
-    eldest = grown.splits.first_children()[grown.parent[roots:]] + roots
+    size = np.ones(len(tree), dtype=np.int64)
+    for level in reversed(tree.levels[1:]):
+        np.add.at(size, tree.parent[level], size[level])
+    offset, roots = size.cumsum() - size, tree.splits.root_count()
+    eldest = tree.splits.first_children()[tree.parent[roots:]] + roots
     offset[roots:] -= offset[eldest] - 1
-    return grown.inherited(offset, np.add).argsort()
+    return tree.inherited(offset, np.add).argsort()
 
 
 @kernel

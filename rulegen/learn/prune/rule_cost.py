@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.array_tree import Grown, majority
+from rulegen.learn.array_tree import ArrayTree, majority
 from rulegen.learn.data.shard import Layout
+from rulegen.learn.forest import Forest, Links
 from rulegen.learn.job import Job
-from rulegen.learn.refine.forest import Forest, Links
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 
@@ -23,13 +23,13 @@ _NO_BOUND = -1
 _ROUNDING = 1e-9
 
 
-class Tariff(NamedTuple):
+class Penalty(NamedTuple):
     price: float
     """Of a condition, and of a leaf."""
-    worth: Floats
+    error_cost: Floats
     """By class: the cost of getting a unit of its weight wrong."""
     category_price: float
-    """Of each category that a split places: the errors that it hides by chance."""
+    """Of each category that a split places: the errors that it saves by chance."""
 
 
 class Cheapest(NamedTuple):
@@ -51,8 +51,8 @@ class _Nodes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Bill:
-    """Trees with the rows that reach their nodes, ready to be pruned at any tariff."""
+class ForestCosts:
+    """Trees with the rows that reach their nodes, ready to be pruned at any penalty."""
 
     forest: Forest
     weights: Ints
@@ -87,14 +87,14 @@ class Bill:
 
     @cached_property
     def _categories(self) -> Floats:
-        listed = np.diff(self.forest.stock.splits.listed_starts()).astype(np.float64)
+        listed = np.diff(self.forest.pool.splits.listed_starts()).astype(np.float64)
         return listed[self.forest.items] * ~self._is_idle
 
     @cached_property
     def _bound(self) -> Ints:
         """The one that the branch to each node sets."""
         parent = self.forest.links.parent
-        feature = self.forest.stock.splits.feature[self.forest.items[parent]]
+        feature = self.forest.pool.splits.feature[self.forest.items[parent]]
         is_second = np.arange(len(parent)) > parent + 1
         return np.where(self.narrows, bounds(self.layout, feature, is_second), _NO_BOUND)
 
@@ -114,24 +114,27 @@ class Bill:
         charges: Ints = (1 + conditions * (self.verdict != self.default)) * (self.weight > 0)
         return charges
 
-    def losses(self, tariff: Tariff) -> Floats:
+    def losses(self, penalty: Penalty) -> Floats:
         """What each node's errors would cost, if it were a leaf."""
-        right = self.weights[np.arange(len(self.forest)), self.verdict] * tariff.worth[self.verdict]
-        losses: Floats = np.einsum("nc,c->n", self.weights, tariff.worth) - right
+        right = (
+            self.weights[np.arange(len(self.forest)), self.verdict]
+            * penalty.error_cost[self.verdict]
+        )
+        losses: Floats = np.einsum("nc,c->n", self.weights, penalty.error_cost) - right
         return losses
 
-    def cheapest(self, tariff: Tariff, allowed: Mask | bool = True) -> Cheapest:
+    def cheapest(self, penalty: Penalty, allowed: Mask | bool = True) -> Cheapest:
         nodes = _Nodes(
             self.forest.links,
             (self.forest.fanout > 0) & allowed,
             self._bound,
             self._adds_condition,
             np.where((self.verdict == self.default) | (self.weight == 0), -1, self.verdict),
-            self.losses(tariff) + tariff.price * self.charges,
-            tariff.category_price * self._categories,
+            self.losses(penalty) + penalty.price * self.charges,
+            penalty.category_price * self._categories,
         )
         best = Cheapest(nodes.cost_as_leaf.copy(), np.zeros(len(self.forest), dtype=bool))
-        _prune(nodes, tariff.price, best)
+        _prune(nodes, penalty.price, best)
         return best
 
     def pruned(self, splits: Mask, among: Mask | bool = True) -> tuple[Forest, Ints]:
@@ -139,30 +142,30 @@ class Bill:
         forest = self.forest
         stays = among & (forest.along_paths(~splits) == ~splits)
         stays &= (self.weight > 0) & ~(splits & self._is_idle)
-        items = np.where(splits, forest.items, forest.stock.leaf)
-        return Forest(forest.stock, items[stays]), np.flatnonzero(stays)
+        items = np.where(splits, forest.items, forest.pool.leaf)
+        return Forest(forest.pool, items[stays]), np.flatnonzero(stays)
 
 
-class Prunable:
-    """One grown tree, ready to be pruned at any tariff."""
+class TreeCosts:
+    """One grown tree, ready to be pruned at any penalty."""
 
-    def __init__(self, job: Job, grown: Grown) -> None:
-        forest, layout = Forest.of(grown), job.training.layout
-        weights = grown.counts.weights[forest.items]
-        self.bill = Bill(forest, weights, layout, job.default, no_bounds(layout))
+    def __init__(self, job: Job, tree: ArrayTree) -> None:
+        forest, layout = Forest.of(tree), job.training.layout
+        weights = tree.counts.weights[forest.items]
+        self.costs = ForestCosts(forest, weights, layout, job.default, no_bounds(layout))
 
-    def kept(self, tariff: Tariff) -> Mask:
+    def kept(self, penalty: Penalty) -> Mask:
         """The splits of the cheapest tree."""
-        forest, splits = self.bill.forest, self.bill.cheapest(tariff).splits
+        forest, splits = self.costs.forest, self.costs.cheapest(penalty).splits
         kept: Mask = forest.along_paths(~splits) == 0
         return kept[forest.breadth_first]
 
-    def cost(self, tariff: Tariff) -> float:
-        return float(self.bill.cheapest(tariff).cost[0])
+    def cost(self, penalty: Penalty) -> float:
+        return float(self.costs.cheapest(penalty).cost[0])
 
     def size(self, leaves: Mask) -> int:
         """These leaves and the bounds on the paths of those that alert, counted together."""
-        return int(self.bill.charges[leaves[self.bill.forest.items]].sum())
+        return int(self.costs.charges[leaves[self.costs.forest.items]].sum())
 
 
 def bounds(layout: Layout, feature: Ints, second_branch: Mask) -> Ints:
@@ -171,7 +174,7 @@ def bounds(layout: Layout, feature: Ints, second_branch: Mask) -> Ints:
 
 
 def no_bounds(layout: Layout) -> Mask:
-    """`Bill.above` for a whole tree."""
+    """`ForestCosts.above` for a whole tree."""
     return np.zeros((1, 2 * len(layout.is_category)), dtype=bool)
 
 
