@@ -23,6 +23,15 @@ _PATH = click.Path(path_type=Path)
     cloup.option(
         "-o", "--output", type=_PATH, help="A file; for Sigma, a folder. [default: stdout]"
     ),
+    cloup.option("--force", is_flag=True, help="Replace or remove files that someone changed."),
+    cloup.option(
+        "--overrides",
+        type=_PATH,
+        multiple=True,
+        metavar="FILE",
+        help="Your own rules, in place of the overrides that the policy holds. Repeatable.",
+    ),
+    cloup.option("--alerts", is_flag=True, help="SQL and Sigma: count hits into alerts."),
 )
 @cloup.option_group(
     "Field names",
@@ -39,6 +48,15 @@ _PATH = click.Path(path_type=Path)
     cloup.option("--table", metavar="NAME", help="The table to read. [default: flows]"),
     cloup.option("--view", metavar="NAME", help="Wrap the query in CREATE VIEW."),
     cloup.option("--predicates", is_flag=True, help="Each rule as an expression for a WHERE."),
+    cloup.option("--typed", is_flag=True, help="A short query, for columns that have their types."),
+)
+@cloup.option_group(
+    "Sigma",
+    cloup.option(
+        "--logsource",
+        metavar="PRODUCT/SERVICE",
+        help="Such as zeek/conn. [default: what training read]",
+    ),
 )
 def export(model: Path, output: Path | None, **options: Any) -> None:
     """Write a policy as text, Python, SQL or Sigma, or draw its tree.

@@ -1,6 +1,6 @@
 """Write a model in another form: one of our formats, or a user's template."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,15 +26,34 @@ def export(
     *,
     template: FilePath | None = None,
     output: FilePath | None = None,
+    force: bool = False,
+    overrides: FilePath | Sequence[FilePath] = (),
     field_map: FilePath | Mapping[str, str] | None = None,
-    **options: Any,
+    raw_names: bool = False,
+    alerts: bool = False,
+    dialect: str | None = None,
+    table: str | None = None,
+    view: str | None = None,
+    predicates: bool = False,
+    typed: bool = False,
+    logsource: str | None = None,
 ) -> Rendered:
     """The model as text or, for Sigma, as texts by file name; also written to `output` if given.
 
-    `options` are the fields of `ExportOptions`. One that the format would ignore is an error.
+    The keywords are the options of `rulegen export`. One that the format would ignore is an error.
     """
     target = _target(format, template)
-    options = {name: value for name, value in options.items() if value not in (None, False)}
+    given: dict[str, Any] = {
+        "raw_names": raw_names,
+        "alerts": alerts,
+        "dialect": dialect,
+        "table": table,
+        "view": view,
+        "predicates": predicates,
+        "typed": typed,
+        "logsource": logsource,
+    }
+    options = {name: value for name, value in given.items() if value not in (None, False)}
     _check_options(options, target.options, f"--format {format}" if format else "--template")
     if output is not None:
         store.check_not_an_input(Path(output), [model, template, field_map])
@@ -65,8 +84,9 @@ def _check_options(given: Iterable[str], used: Collection[str], asked_for: str) 
     for name in given:
         if name not in used:
             formats = " and ".join(key for key, target in TARGETS.items() if name in target.options)
-            use = f"It is for {formats}" if formats else "There is no such option"
-            raise InputError(f"--{option_name(name)} does not apply to {asked_for}. {use}.")
+            raise InputError(
+                f"--{option_name(name)} does not apply to {asked_for}. It is for {formats}."
+            )
 
 
 def _load(source: ModelSource, target: Target, format: str | None) -> Model:

@@ -25,9 +25,10 @@ TARGETS = {
     "yaml": Target("renamed:render_renamed_yaml"),
     "python": Target("python:render_python"),
     "sql": Target(
-        "sql:render_sql", options=("dialect", "table", "view", "predicates", "raw_names")
+        "sql:render_sql",
+        options=("dialect", "table", "view", "predicates", "typed", "alerts", "raw_names"),
     ),
-    "sigma": Target("sigma:render_sigma", options=("raw_names",)),
+    "sigma": Target("sigma:render_sigma", options=("logsource", "alerts", "raw_names")),
     "tree": Target(from_tree="text:render_text_tree"),
     "dot": Target(from_tree="picture:render_dot"),
     "svg": Target(from_tree="picture:render_svg"),

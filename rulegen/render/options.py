@@ -14,6 +14,12 @@ class ExportOptions:
     view: str | None = None
     predicates: bool = False
     """Each rule as an expression of its own, in place of the whole policy."""
+    typed: bool = False
+    """The table's columns have their types, so no text needs reading."""
+    alerts: bool = False
+    """Count hits into alerts, in place of giving each row a verdict."""
+    logsource: str | None = None
+    """Sigma's PRODUCT/SERVICE, in place of the one that training read."""
     raw_names: bool = False
     field_map: Mapping[str, str] = field(default_factory=dict)
     """The name to use where the export runs, by feature name."""
