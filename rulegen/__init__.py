@@ -9,16 +9,23 @@ from rulegen.version import __version__
 if TYPE_CHECKING:
     from rulegen.estimator.classifier import RuleTreeClassifier
     from rulegen.estimator.importing import from_sklearn
+    from rulegen.pipeline.apply import apply
     from rulegen.pipeline.compare import compare
+    from rulegen.pipeline.diff import diff
+    from rulegen.pipeline.evaluate import evaluate
+    from rulegen.pipeline.export import export
+    from rulegen.pipeline.inspect import inspect
     from rulegen.pipeline.policy import load
     from rulegen.pipeline.train import train
+    from rulegen.pipeline.verify import verify as verify_policy
 
+_COMMANDS = ("apply", "compare", "diff", "evaluate", "export", "inspect", "train")
 _MODULE_OF = {
+    **{name: f"pipeline.{name}" for name in _COMMANDS},
     "RuleTreeClassifier": "estimator.classifier",
-    "compare": "pipeline.compare",
     "from_sklearn": "estimator.importing",
     "load": "pipeline.policy",
-    "train": "pipeline.train",
+    "verify_policy": "pipeline.verify:verify",
 }
 
 __all__ = [
@@ -27,10 +34,20 @@ __all__ = [
     "RuleTreeClassifier",
     "RulegenError",
     "__version__",
+    "apply",
     "compare",
+    "diff",
+    "evaluate",
+    "export",
     "from_sklearn",
+    "inspect",
     "load",
     "train",
+    "verify_policy",
 ]
 
 __getattr__ = lazy_attributes(__name__, _MODULE_OF)
+
+
+def __dir__() -> list[str]:
+    return __all__

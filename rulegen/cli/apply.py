@@ -7,7 +7,8 @@ from typing import Any
 import click
 import cloup
 
-from rulegen.cli.reading import reading_options, take_reading
+import rulegen
+from rulegen.cli.reading import reading_options
 from rulegen.cli.spark import spark_option
 
 
@@ -28,7 +29,7 @@ from rulegen.cli.spark import spark_option
 )
 @reading_options
 @spark_option
-def apply(model: Path, data: tuple[str, ...], output: str, **options: Any) -> None:
+def apply(output: str, **options: Any) -> None:
     """Give each row a verdict, and name the rule that decided it.
 
     MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA is files, folders,
@@ -39,8 +40,4 @@ def apply(model: Path, data: tuple[str, ...], output: str, **options: Any) -> No
       rulegen apply out new_flows.csv --keep src_ip --alerts-only
       tail -n +1 -F conn.log | rulegen apply out -
     """
-    from rulegen.pipeline.apply import apply as apply_model
-
-    reading = take_reading(options)
-    destination = sys.stdout.buffer if output == "-" else output
-    apply_model(model, data, destination, reading=reading, **options)
+    rulegen.apply(output=sys.stdout.buffer if output == "-" else output, **options)

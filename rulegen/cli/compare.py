@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 import cloup
-from click.core import ParameterSource
 
+import rulegen
 from rulegen.cli.learning import learning_options
 from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import column_options, reading_options
@@ -45,7 +45,7 @@ from rulegen.cli.reading import column_options, reading_options
 @column_options
 @reading_options
 @learning_options
-def compare(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def compare(as_json: bool, **options: Any) -> None:
     """Cross-validate algorithms, criteria and pruning methods side by side, or search a grid.
 
     A learning option that you give holds in every row of the table.
@@ -55,11 +55,8 @@ def compare(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
       rulegen compare flows.csv
       rulegen compare flows.csv --grid max-depth=1..10 --plot depth.svg
     """
-    from rulegen.pipeline.compare import compare as compare_options
     from rulegen.render.terminal.compare import render_comparison
 
-    if click.get_current_context().get_parameter_source("algorithm") is ParameterSource.DEFAULT:
-        del options["algorithm"]  # so that every one is tried
-    found = compare_options(data, **options)
+    found = rulegen.compare(**options)
     print_warnings(found.notices)
     print_result(found.summary() if as_json else render_comparison(found))

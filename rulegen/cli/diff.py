@@ -6,8 +6,9 @@ from typing import Any
 import click
 import cloup
 
+import rulegen
 from rulegen.cli.printing import json_option, print_result
-from rulegen.cli.reading import reading_options, take_reading
+from rulegen.cli.reading import reading_options
 from rulegen.errors import CheckFailedError
 
 _PATH = click.Path(path_type=Path)
@@ -27,9 +28,7 @@ _PATH = click.Path(path_type=Path)
     json_option,
 )
 @reading_options
-def diff(
-    old: Path, new: Path, data: tuple[str, ...], regions: int, as_json: bool, **options: Any
-) -> None:
+def diff(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show which records get another verdict, and which rules changed.
 
     OLD and NEW are each a folder that `train` wrote, a rules.yaml or a tree.json. The exit status
@@ -39,11 +38,9 @@ def diff(
     Example:
       rulegen diff last_month out --data new_flows.csv
     """
-    from rulegen.pipeline.diff import diff as diff_models
     from rulegen.render.terminal.diff import render_difference
 
-    reading = take_reading(options) if data else None
-    difference = diff_models(old, new, data or None, regions=regions, reading=reading)
+    difference = rulegen.diff(data=data or None, **options)
     print_result(difference.summary() if as_json else render_difference(difference))
     if not difference.equal:
         raise click.exceptions.Exit(CheckFailedError.exit_status)

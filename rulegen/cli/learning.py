@@ -36,9 +36,7 @@ _learning = cloup.option_group(
     cloup.option(
         "--algorithm",
         type=click.Choice(list(ALGORITHMS)),
-        default="cart",
-        show_default=True,
-        help="cart splits in two; c45 and id3 give each category a branch.",
+        help="cart splits in two; c45 and id3 give each category a branch.  [default: cart]",
     ),
     cloup.option(
         "--criterion",

@@ -6,6 +6,7 @@ from typing import Any
 import click
 import cloup
 
+import rulegen
 from rulegen.cli.learning import learning_options
 from rulegen.cli.printing import print_result, print_warnings
 from rulegen.cli.reading import column_options, reading_options
@@ -63,7 +64,7 @@ from rulegen.cli.spark import spark_option
 )
 @learning_options
 @spark_option
-def train(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> None:
+def train(output: Path, **options: Any) -> None:
     """Learn rules from labelled traffic, prove them equal to the tree, and export them.
 
     DATA is one or more files or folders, or - for stdin.
@@ -73,13 +74,9 @@ def train(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> N
       rulegen train flows.csv -o out
       rulegen train conn.log.labeled --binary --max-fpr 0.01 -o out
     """
-    from rulegen.pipeline.train import train as train_policy
     from rulegen.render.terminal.train import render_outcome
-    from rulegen.store import check_overwrite
 
-    check_overwrite(output, force)  # before the work, not after it
-    result = train_policy(data, **options)
-    result.save(output, force)
+    result = rulegen.train(output=output, **options)
     assert result.review is not None
     print_warnings(result.review.notices)
     print_result(render_outcome(result.review, output))

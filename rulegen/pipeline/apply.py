@@ -11,13 +11,15 @@ from rulegen import store
 from rulegen.cluster import connected
 from rulegen.model import Model
 from rulegen.model.values import name_key
+from rulegen.pipeline.command import FilePath, Texts, as_texts, picked
 from rulegen.pipeline.policy import ModelSource, as_model
 from rulegen.pipeline.spark.reading import is_location, local
 from rulegen.progress import step
 from rulegen.table import Data, ReadOptions, read_batches
 from rulegen.table.io.sources import list_files
 from rulegen.table.io.writing import write_csv, writer_for
-from rulegen.table.options import DEFAULT_READING
+
+Output = FilePath | BinaryIO | None
 
 _OUR_COLUMNS = ("verdict", "rule")
 
@@ -25,42 +27,48 @@ _OUR_COLUMNS = ("verdict", "rule")
 def apply(
     model: ModelSource,
     data: Data,
-    output: str | PathLike[str] | BinaryIO,
+    output: Output = None,
     *,
-    keep: Sequence[str] = (),
+    keep: Texts = (),
     alerts_only: bool = False,
-    reading: ReadOptions = DEFAULT_READING,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
     spark: str | None = None,
-) -> None:
-    """Write `verdict`, `rule` and the columns to keep, a row for each of the data's rows.
+) -> pl.DataFrame | None:
+    """`verdict`, `rule` and the columns to keep, a row for each of the data's rows.
 
-    A file gets the format that its extension names, and appears only once it is whole. A stream
-    gets CSV as the rows arrive. On Spark, a location such as `s3a://bucket/verdicts` gets Parquet.
+    They are returned as a Polars frame, or written to `output`. A file gets the format that its
+    extension names, and appears only once it is whole. A stream gets CSV as the rows arrive. On
+    Spark, a location such as `s3a://bucket/verdicts` gets Parquet.
     """
+    reading, keep = picked(ReadOptions, locals()), as_texts(keep)
     loaded = as_model(model)
     if isinstance(output, str | PathLike):
         files = list_files(local(data)) or ()
         store.check_not_an_input(Path(output), [model, *(file.path for file in files)])
     with connected(spark, data) as cluster:
         if cluster is None:
-            _write(_verdicts(loaded, data, keep, alerts_only, reading), output)
-            return
+            return _deliver(_verdicts(loaded, data, keep, alerts_only, reading), output)
         from rulegen.pipeline.spark.judging import streamed, verdict_frame
 
         frame = verdict_frame(cluster, loaded, data, reading, _output_names(keep), alerts_only)
-        if is_location(output):
-            frame.write.parquet(str(output))
-        else:
-            _write(streamed(frame), output)
+        if not is_location(output):
+            return _deliver(streamed(frame), output)
+        frame.write.parquet(str(output))
+        return None
 
 
-def _write(frames: Iterator[pl.DataFrame], output: str | PathLike[str] | BinaryIO) -> None:
-    if not isinstance(output, str | PathLike):
+def _deliver(frames: Iterator[pl.DataFrame], output: Output) -> pl.DataFrame | None:
+    if output is None:
+        return pl.concat(frames).cast(pl.String)
+    if isinstance(output, str | PathLike):
+        with store.replacing(Path(output)) as staged, staged.open("wb") as file:
+            writer_for(Path(output))(_showing_progress(frames), file)
+    else:
         write_csv(frames, output)
-        return
-    path = Path(output)
-    with store.replacing(path) as staged, staged.open("wb") as file:
-        writer_for(path)(_showing_progress(frames), file)
+    return None
 
 
 def _verdicts(

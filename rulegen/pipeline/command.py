@@ -2,37 +2,45 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from rulegen.errors import InputError, suggestion
 from rulegen.model.values import cell_text
 from rulegen.phrases import option_name
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Texts = str | Sequence[str]
+"""An option that may repeat also takes a single value."""
+FilePath = str | os.PathLike[str]
+Options = TypeVar("Options", bound="DataclassInstance")
+
 
 def grouped(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
-    """Keyword arguments as one instance of each dataclass. None leaves an option at its default."""
-    known = [field.name for kind in kinds for field in fields(kind)]
-    for name in options.keys() - known:
-        raise InputError(f"There is no option {name!r}.{suggestion(name, known)}")
-    return [_picked(kind, options) for kind in kinds]
+    return [picked(kind, options) for kind in kinds]
 
 
-def _picked(kind: Any, options: Mapping[str, Any]) -> Any:
+def picked(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
+    """A dataclass from a command's `locals()`. None or `()` leaves an option at its default."""
     given = {}
     for field in fields(kind):
-        if (value := options.get(field.name)) is None:
+        value = keywords.get(field.name)
+        if value is None or (isinstance(value, tuple) and not value):
             continue
-        if field.default == ():  # an option that may repeat also takes a single value
-            values = value if isinstance(value, list | tuple | set) else [value]
-            value = tuple(map(cell_text, values))
+        if field.default == ():
+            value = as_texts(value)
         elif field.type == str | None:  # a frame's columns may be named by numbers
             value = str(value)
         given[field.name] = value.item() if isinstance(value, np.generic) else value
     return kind(**given)
+
+
+def as_texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(cell_text, value if isinstance(value, list | tuple | set) else [value]))
 
 
 def chosen(*groups: Any) -> dict[str, Any]:

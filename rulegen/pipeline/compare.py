@@ -1,8 +1,7 @@
 """Algorithms, criteria, pruning methods and limits, cross-validated side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -13,10 +12,10 @@ from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn.crossvalidation import Contest
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import LearnOptions
-from rulegen.model import Dataset
-from rulegen.pipeline.command import command_line
+from rulegen.model import Dataset, Form
+from rulegen.pipeline.command import FilePath, Texts, command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
-from rulegen.pipeline.training.settings import Settings, TrainOptions
+from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import one_step, step
 from rulegen.rules import estimate_size, extract
 from rulegen.scoring.trees import tree_scores
@@ -25,18 +24,48 @@ from rulegen.table import Data, read_labelled, read_training
 
 def compare(
     data: Data,
-    grid: Mapping[str, Any] | Sequence[str] = (),
+    grid: Mapping[str, Any] | Texts = (),
     folds: int = 10,
-    plot: str | PathLike[str] | None = None,
-    **options: Any,
+    plot: FilePath | None = None,
+    *,
+    validation: Data = None,
+    form: Form | None = None,
+    label: str | None = None,
+    benign: Texts = (),
+    binary: bool = False,
+    drop: Texts = (),
+    keep: Texts = (),
+    categorical: Texts = (),
+    weight: str | None = None,
+    split_by: str | None = None,
+    split_time: str | None = None,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
+    algorithm: str | None = None,
+    criterion: str | None = None,
+    prune: str | None = None,
+    ccp_alpha: float | None = None,
+    max_fpr: float | None = None,
+    class_weight: str | Mapping[str, float] | None = None,
+    seed: int = 0,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_samples_split: int | None = None,
+    min_samples_leaf: int | None = None,
+    min_weight_fraction_leaf: float | None = None,
+    min_gain: float | None = None,
+    splitter: str = "best",
+    max_features: int | float | str | None = None,
 ) -> Comparison:
     """Cross-validate each point of `grid`; with no grid, each algorithm, criterion and pruner.
 
-    A grid is as in `{"max_depth": range(1, 11)}`. The other options are those of `train` for
-    reading and learning, with `validation` and `form`. They hold for every point.
+    A grid is as in `{"max_depth": range(1, 11)}`. The other keywords hold for every point.
     """
+    options = dict(locals())
     settings = Settings.of(options)
-    _check(settings.run, folds, plot)
+    _check(folds, plot)
     axes = read_grid(grid) or every_method(options)
     tried = candidates(settings.learning, axes)
 
@@ -79,16 +108,11 @@ def _draw(found: Comparison, path: Path) -> None:
         staged.write_bytes(render_curves(found, as_png=path.suffix.lower() == ".png"))
 
 
-def _check(run: TrainOptions, folds: int, plot: str | PathLike[str] | None) -> None:
+def _check(folds: int, plot: FilePath | None) -> None:
     if folds < 2:
         raise bad_option("folds", "2 or more", folds)
     if plot is not None and Path(plot).suffix.lower() not in (".svg", ".png"):
         raise InputError("--plot needs a name that ends in .svg or .png.", path=plot)
-    if run != TrainOptions(form=run.form, validation=run.validation):
-        raise InputError(
-            "Exact rules are compared by cross-validation. Of train's options for scoring and "
-            "for rules, compare takes only validation and form."
-        )
 
 
 def _validation(dataset: Dataset, settings: Settings) -> Dataset | None:

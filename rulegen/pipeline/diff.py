@@ -1,40 +1,36 @@
 """What a new policy changes: on real rows, on every possible record, and rule by rule."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from rulegen.errors import bad_option
-from rulegen.findings.difference import (
-    Difference,
-    Flips,
-    Setting,
-)
+from rulegen.findings.difference import Difference, Flips, Setting
 from rulegen.model import Model, Rows
+from rulegen.pipeline.command import Texts, picked
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import step
 from rulegen.verify.changes import rule_changes
 from rulegen.verify.regions import differing_regions
 
-if TYPE_CHECKING:
-    from rulegen.table import Data, ReadOptions
-
 
 def diff(
     old: ModelSource,
     new: ModelSource,
-    data: Data | None = None,
+    data: Any = None,
     *,
     regions: int = 5,
-    reading: ReadOptions | None = None,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
 ) -> Difference:
     """Compare two policies or trees, overrides included, listing at most `regions` regions."""
+    options = dict(locals())
     if regions < 1:
         raise bad_option("regions", "at least 1", regions)
     old, new = as_model(old), as_model(new)
-    flips, flipped = (None, None) if data is None else _flips(old, new, data, reading)
+    flips, flipped = (None, None) if data is None else _flips(old, new, data, options)
     step("Comparing verdicts on every possible record")
     return Difference(
         old=old,
@@ -47,7 +43,7 @@ def diff(
 
 
 def _flips(
-    old: Model, new: Model, data: Data, reading: ReadOptions | None
+    old: Model, new: Model, data: Any, options: Mapping[str, Any]
 ) -> tuple[Flips, list[Rows]]:
     """The counts, and the rows that flip as each model reads them."""
     from rulegen.table import ReadOptions, read_rows, rereadable
@@ -55,7 +51,7 @@ def _flips(
     step("Reading the rows")
     with rereadable(data) as data:  # each model reads the table in its own way
         rows = [
-            read_rows(data, model.schema, model.used_features, reading or ReadOptions())
+            read_rows(data, model.schema, model.used_features, picked(ReadOptions, options))
             for model in (old, new)
         ]
     before, after = old.verdicts(rows[0]), new.verdicts(rows[1])

@@ -1,11 +1,10 @@
 """From labelled traffic to a checked policy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from rulegen import store
 from rulegen.cluster import connected, is_spark_frame
@@ -13,11 +12,11 @@ from rulegen.errors import InputError, own_fault
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.review import Provenance, Review
 from rulegen.learn import Learned
-from rulegen.model import Feature, RuleSet, Tally, with_ids
+from rulegen.model import Feature, Form, RuleSet, Tally, with_ids
 from rulegen.model.formats import RULES
 from rulegen.model.parts import Whole
-from rulegen.pipeline.command import command_line
-from rulegen.pipeline.policy import DecisionTree, Policy, as_rules, warn_of_dead_rules
+from rulegen.pipeline.command import FilePath, Texts, command_line
+from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, warn_of_dead_rules
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
@@ -28,13 +27,66 @@ from rulegen.table import Data
 from rulegen.version import __version__
 
 
-def train(data: Data, **options: Any) -> Result:
+def train(
+    data: Data,
+    *,
+    output: FilePath | None = None,
+    force: bool = False,
+    form: Form | None = None,
+    compact: bool = False,
+    max_conditions: int | None = None,
+    overrides: FilePath | None = None,
+    label: str | None = None,
+    benign: Texts = (),
+    binary: bool = False,
+    drop: Texts = (),
+    keep: Texts = (),
+    categorical: Texts = (),
+    weight: str | None = None,
+    split_by: str | None = None,
+    split_time: str | None = None,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
+    test: Data = None,
+    test_size: float = 0.25,
+    validation: Data = None,
+    baseline: ModelSource | None = None,
+    background: Data = None,
+    base_rate: float | None = None,
+    algorithm: str = "cart",
+    criterion: str | None = None,
+    prune: str | None = None,
+    ccp_alpha: float | None = None,
+    max_fpr: float | None = None,
+    class_weight: str | Mapping[str, float] | None = None,
+    seed: int = 0,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_samples_split: int | None = None,
+    min_samples_leaf: int | None = None,
+    min_weight_fraction_leaf: float | None = None,
+    min_gain: float | None = None,
+    splitter: str = "best",
+    max_features: int | float | str | None = None,
+    spark: str | None = None,
+) -> Result:
     """Learn a tree, turn it into rules, prove them equal to it, and score them on held-out rows.
 
     `data` is a file, a folder, several of those, or a pandas, Polars or Spark frame. The
-    options are those of `rulegen train`, with underscores: `train("flows.csv", max_depth=8)`.
+    keywords are the options of `rulegen train`. Nothing is written without `output`.
     """
-    settings = Settings.of(options)
+    settings = Settings.of(locals())
+    if output is not None:
+        store.check_overwrite(Path(output), force)  # before the work, not after it
+    result = _train(data, settings)
+    if output is not None:
+        result.save(output, force)
+    return result
+
+
+def _train(data: Data, settings: Settings) -> Result:
     run = settings.run
     overrides = None if run.overrides is None else store.Overrides(Path(run.overrides))
     baseline = None if run.baseline is None else as_rules(run.baseline)

@@ -146,7 +146,7 @@ def test_mistakes_are_named_before_the_table_is_read(arguments, message):
 
 
 def test_options_of_train_that_mean_nothing_here_are_refused():
-    with pytest.raises(rulegen.InputError, match="only validation and form"):
+    with pytest.raises(TypeError, match="unexpected keyword"):
         rulegen.compare(WEATHER, compact=True)
 
 

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from rulegen.errors import InputError, bad_option, check_choice
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Form
-from rulegen.pipeline.command import chosen, grouped
+from rulegen.pipeline.command import chosen, picked
 from rulegen.pipeline.evaluate import check_base_rate
 from rulegen.pipeline.policy import ModelSource
 from rulegen.table import ColumnOptions, Data, ReadOptions
@@ -75,8 +75,10 @@ class Settings:
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Settings:
-        """From keyword arguments. None leaves an option at its default."""
-        return cls(*grouped(options, ReadOptions, ColumnOptions, LearnOptions, TrainOptions))
+        """From a command's `locals()`."""
+        kinds = (ReadOptions, ColumnOptions, LearnOptions, TrainOptions)
+        groups: list[Any] = [picked(kind, options) for kind in kinds]
+        return cls(*groups)
 
     def chosen(self) -> dict[str, Any]:
         return chosen(self.reading, self.columns, self.learning, self.run)
