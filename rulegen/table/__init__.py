@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from rulegen.lazy import lazy_attributes
-from rulegen.table.batches import Batch, read_batches
+from rulegen.table.batches import AlertColumns, Batch, read_batches
 from rulegen.table.cells.retyping import retyped
 from rulegen.table.in_memory import read_labelled, read_rows
 from rulegen.table.io.sources import rereadable
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rulegen.table.survey.training import TrainingTable, rank_frame, read_training
 
 __all__ = [
+    "AlertColumns",
     "Batch",
     "ColumnOptions",
     "Data",

@@ -1,5 +1,6 @@
 """Reading for a model that exists: types come from it, and only the columns that it needs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,13 +8,15 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.model.values import has_own_spellings
 from rulegen.progress import log
-from rulegen.table.cells.parsing import NumberReader, as_text, not_a_number
+from rulegen.table.cells.parsing import NumberReader, as_keys, as_text, not_a_number
 from rulegen.table.cells.ranking import rank_texts
+from rulegen.table.cells.times import TimeReader, not_a_time
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
 from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
@@ -22,8 +25,19 @@ from rulegen.table.survey.labels import LabelReader, find_label
 
 Labels = Literal["required", "optional", "ignored"]
 
-_MOST_ROWS_WITHOUT_A_KNOWN_KEY = 100_000
+_LATEST_ALERT = 253_402_300_799  # the end of the year 9999
+_MOST_ROWS_HELD_FROM_A_PIPE = 100_000
 _ROWS_TO_WAIT_IN_A_PIPE = 1000
+
+
+@dataclass(frozen=True)
+class AlertColumns:
+    """The columns that alerts are counted by. They need not be features."""
+
+    time: str
+    keys: Sequence[str]
+    required: bool = True
+    """If not, a batch that lacks one, or has a cell that is no time, merely has no `time`."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,12 @@ class Batch:
     kept: Mapping[str, pl.Series]
     """The text of the columns to keep, by the names that they were asked for under."""
     source: str
+    places: range | NDArray[np.integer]
+    """Each row's line in its file or, in a format that has no lines, its number."""
+    time: Numbers | None
+    """For alerts, in Unix seconds."""
+    keys: Mapping[str, pl.Series]
+    """For alerts, each cell as `key_text` gives it."""
 
 
 def read_batches(
@@ -43,21 +63,23 @@ def read_batches(
     reading: ReadOptions = DEFAULT_READING,
     labels: Labels = "ignored",
     keep: Sequence[str] = (),
+    alerts: AlertColumns | None = None,
 ) -> Iterator[Batch]:
     """Every row, in order, as soon as it can be had. No batch is empty."""
-    reader = _BatchReader(schema, features, reading, labels, keep)
+    columns = _Columns(schema, features, labels, keep, alerts)
+    reader = _BatchReader(schema, columns, reading)
     held: list[Batch] = []
-    for source, chunk in read_chunks(data, _by_position(data, schema, reading), reader.wanted):
-        reader.check(chunk)
+    for source, chunk in read_chunks(data, _by_position(data, schema, reading), columns.wanted):
+        columns.check(chunk)
         if chunk.size:
             held.append(reader.batch(chunk, source))
-        # Hold rows back until one has a key that the model knows: this may be the wrong log.
-        if reader.knows_a_column:
+        # Hold rows back until one has a key that the rules test: this may be the wrong log.
+        if columns.has_a_tested_one:
             yield from held
             held.clear()
-        elif sum(batch.rows.size for batch in held) > _MOST_ROWS_WITHOUT_A_KNOWN_KEY:
+        elif chunk.may_never_end and columns.rows > _MOST_ROWS_HELD_FROM_A_PIPE:
             break
-    reader.check_keys()
+    columns.check_keys()
 
 
 def _by_position(data: Data, schema: Schema, reading: ReadOptions) -> ReadOptions:
@@ -78,120 +100,155 @@ class _Found:
 
     features: Mapping[str, Heading | None]
     kept: Mapping[str, Heading | None]
+    for_alerts: Mapping[str, Heading | None]
     label: Heading | None
 
 
-class _BatchReader:
+class _Columns:
+    """The columns that a run needs, and whether the input has them."""
+
     def __init__(
         self,
         schema: Schema,
         features: Sequence[Feature],
-        reading: ReadOptions,
         labels: Labels,
         keep: Sequence[str],
+        alerts: AlertColumns | None,
     ) -> None:
-        self._schema, self._features, self._labels, self._keep = schema, features, labels, keep
-        decimal_comma = schema.decimal_comma or reading.decimal_comma
-        self._numbers = NumberReader(schema.missing_spellings, decimal_comma)
-        self._class_of = LabelReader(schema)
+        self._schema, self._keep = schema, keep
+        self.features, self.labels, self.alerts = features, labels, alerts
+        self._tested = [feature.name for feature in features]
         self._latest: tuple[Header, _Found] | None = None
-        self._last_chunk: Chunk | None = None
-        self._seen: set[str] = set()
-        self._rows = 0
-        self.knows_a_column = not features
+        self._path: str | None = None
+        self.seen: set[str] = set()
+        self.rows = 0
 
-    def _find(self, header: Header) -> _Found:
+    @property
+    def has_a_tested_one(self) -> bool:
+        return not self._tested or not self.seen.isdisjoint(self._tested)
+
+    def find(self, header: Header) -> _Found:
         if self._latest is None or self._latest[0] is not header:
+            for_alerts = (self.alerts.time, *self.alerts.keys) if self.alerts else ()
             found = _Found(
-                {f.name: header.find(f.source, f.name) for f in self._features},
+                {f.name: header.find(f.source, f.name) for f in self.features},
                 {name: header.find(name) for name in self._keep},
-                None if self._labels == "ignored" else find_label(header, self._schema),
+                {name: header.find(name) for name in for_alerts},
+                None if self.labels == "ignored" else find_label(header, self._schema),
             )
             self._latest = header, found
         return self._latest[1]
 
     def wanted(self, header: Header) -> Mapping[str, bool]:
-        found = self._find(header)
+        found = self.find(header)
         own_spellings = has_own_spellings(self._schema.missing_spellings)
-        wanted = {
-            heading.key: feature.type == "category" or own_spellings
-            for feature in self._features
-            if (heading := found.features[feature.name])
-        }
-        return wanted | {h.key: True for h in (*found.kept.values(), found.label) if h}
+        texts = [*found.kept.values(), found.label]
+        texts += [found.features[f.name] for f in self.features if f.type == "category"]
+        texts += [found.for_alerts[name] for name in (self.alerts.keys if self.alerts else ())]
+        others = (*found.features.values(), *found.for_alerts.values())
+        return {h.key: own_spellings for h in others if h} | {h.key: True for h in texts if h}
 
     def _needs(self, header: Header) -> Iterator[tuple[str, str, Heading | None]]:
-        found = self._find(header)
-        if self._labels == "required":
+        found = self.find(header)
+        if self.labels == "required":
             yield self._schema.label, "with the labels", found.label
         yield from ((name, "for --keep", heading) for name, heading in found.kept.items())
         yield from ((name, "for the rules", heading) for name, heading in found.features.items())
+        if self.alerts and self.alerts.required:
+            yield from ((name, "for the alerts", h) for name, h in found.for_alerts.items())
 
     def check(self, chunk: Chunk) -> None:
-        self._last_chunk = replace(chunk, columns={})
+        self._path = chunk.path
         for name, purpose, heading in self._needs(chunk.header):
             if heading is not None:
-                self._seen.add(name)
+                self.seen.add(name)
             elif not chunk.header.sparse:
                 chunk.header.require(name, purpose, chunk.path)
-        self.knows_a_column = self.knows_a_column or any(
-            chunk.header.find(f.source, f.name) for f in (*self._features, *self._schema.features)
-        )
-        before, self._rows = self._rows, self._rows + chunk.size
-        may_never_end = chunk.has_lines and chunk.share_read is None
-        if may_never_end and before < _ROWS_TO_WAIT_IN_A_PIPE <= self._rows:
+        before, self.rows = self.rows, self.rows + chunk.size
+        if chunk.may_never_end and before < _ROWS_TO_WAIT_IN_A_PIPE <= self.rows:
             for name, _, advice in self._unseen(chunk.header):
                 log.warning(f"No record so far has the key {name!r}, so it is missing.{advice}")
 
     def _unseen(self, header: Header) -> Iterator[tuple[str, str, str]]:
         """Each key that is needed and has not come, with its purpose and the nearest name."""
         for name, purpose, _ in self._needs(header):
-            if name not in self._seen:
+            if name not in self.seen:
                 yield name, purpose, suggestion(name, [heading.name for heading in header])
 
     def check_keys(self) -> None:
         """Report keys that no record had. JSON leaves out unset keys, so only the end shows it."""
-        if self._last_chunk is None:
+        if self._latest is None or not self.rows:
             return
-        header, path = self._last_chunk.header, self._last_chunk.path
+        header = self._latest[0]
+        if not self.has_a_tested_one:
+            name = self._tested[0]
+            advice = suggestion(name, [heading.name for heading in header])
+            problem = f"No record has any of the policy's keys, such as {name!r}.{advice}"
+            raise InputError(problem, path=self._path)
         for name, purpose, advice in self._unseen(header):
-            if not self.knows_a_column:
-                problem = (
-                    f"No record has any of the policy's keys, such as {self._features[0].name!r}."
-                )
-                raise InputError(problem + advice, path=path)
             if name == self._schema.label:
-                header.require(name, purpose, path)
+                header.require(name, purpose, self._path)
             log.warning(f"No record has the key {name!r}, so it was always missing.{advice}")
 
+
+class _BatchReader:
+    """Types the cells."""
+
+    def __init__(self, schema: Schema, columns: _Columns, reading: ReadOptions) -> None:
+        self._schema, self._columns = schema, columns
+        decimal_comma = schema.decimal_comma or reading.decimal_comma
+        self._numbers = NumberReader(schema.missing_spellings, decimal_comma)
+        self._times: dict[tuple[str | None, str], TimeReader] = defaultdict(
+            lambda: TimeReader(schema.missing_spellings)
+        )
+        self._class_of = LabelReader(schema)
+
     def batch(self, chunk: Chunk, source: str) -> Batch:
-        found = self._find(chunk.header)
-
-        def cells(heading: Heading | None) -> pl.Series:
-            if heading is None:
-                return pl.Series(dtype=pl.String).extend_constant(None, chunk.size)
-            return chunk.columns[heading.key]
-
-        columns: dict[str, Column] = {}
-        for feature in self._features:
-            heading = found.features[feature.name]
-            if feature.type == "category":
-                meaning = partial(self._schema.category, feature)
-                columns[feature.name] = rank_texts(cells(heading), meaning)
-            else:
-                columns[feature.name] = self._number_column(chunk, heading)
-        has_labels = found.label is not None or self._labels == "required"
+        found = self._columns.find(chunk.header)
+        columns = {
+            feature.name: self._column(chunk, feature, found.features[feature.name])
+            for feature in self._columns.features
+        }
+        has_labels = found.label is not None or self._columns.labels == "required"
         return Batch(
             Rows(chunk.size, columns),
-            rank_texts(cells(found.label), self._class_of) if has_labels else None,
-            {name: as_text(cells(heading)) for name, heading in found.kept.items()},
+            rank_texts(chunk.cells(found.label), self._class_of) if has_labels else None,
+            {name: as_text(chunk.cells(heading)) for name, heading in found.kept.items()},
             source,
+            chunk.places,
+            *self._time_and_keys(chunk, found.for_alerts),
         )
 
-    def _number_column(self, chunk: Chunk, heading: Heading | None) -> Numbers:
-        if heading is None:
-            return Numbers(np.full(chunk.size, np.nan))
+    def _column(self, chunk: Chunk, feature: Feature, heading: Heading | None) -> Column:
+        if feature.type == "category":
+            return rank_texts(chunk.cells(heading), partial(self._schema.category, feature))
+        if heading is None or feature.type != "number":
+            return self._time(chunk, heading)
         parsed = self._numbers.parse(chunk, heading.key)
         if len(parsed.words):
             raise not_a_number(chunk, heading.key, int(parsed.words[0]))
         return Numbers(parsed.values)
+
+    def _time(self, chunk: Chunk, heading: Heading | None, latest: float = np.inf) -> Numbers:
+        if heading is None:
+            return Numbers(np.broadcast_to(np.nan, chunk.size))
+        parsed = self._times[chunk.path, heading.key].parse(chunk.cells(heading))
+        if len(odd := np.append(parsed.words, np.flatnonzero(abs(parsed.values) > latest))):
+            row = int(odd.min())
+            raise chunk.error(not_a_time(as_text(chunk.cells(heading))[row]), row, heading.key)
+        return Numbers(parsed.values)
+
+    def _time_and_keys(
+        self, chunk: Chunk, headings: Mapping[str, Heading | None]
+    ) -> tuple[Numbers | None, dict[str, pl.Series]]:
+        alerts = self._columns.alerts
+        if alerts is None or not (alerts.required or all(headings.values())):
+            return None, {}
+        try:
+            time = self._time(chunk, headings[alerts.time], _LATEST_ALERT)
+        except InputError:
+            if alerts.required:
+                raise
+            return None, {}
+        missing = self._schema.missing_spellings
+        return time, {name: as_keys(chunk.cells(headings[name]), missing) for name in alerts.keys}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.model.condition import Mask
-from rulegen.table.header import Header
+from rulegen.table.header import Header, Heading
 
 Wanted = Callable[[Header], Mapping[str, bool]]
 """Asked before each chunk: the keys of the columns to read, each with whether its exact text is
@@ -33,6 +33,16 @@ class Chunk:
     @property
     def size(self) -> int:
         return len(self.places)
+
+    @property
+    def may_never_end(self) -> bool:
+        return self.has_lines and self.share_read is None
+
+    def cells(self, heading: Heading | None) -> pl.Series:
+        """Those of a column that the header lacks are all missing."""
+        if heading is None:
+            return pl.Series(dtype=pl.String).extend_constant(None, self.size)
+        return self.columns[heading.key]
 
     def filter(self, chosen: Mask) -> Chunk:
         mask = pl.Series(chosen)

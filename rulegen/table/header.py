@@ -12,6 +12,15 @@ from rulegen.model.values import name_key
 from rulegen.phrases import listed
 from rulegen.table import limits
 
+_LOGS = {
+    "zeek/conn": ("id.resp_p", "conn_state"),
+    "zeek/dns": ("id.resp_p", "trans_id", "query"),
+    "zeek/http": ("id.resp_p", "trans_depth", "uri"),
+    "zeek/ssl": ("id.resp_p", "resumed", "established"),
+    "zeek/ssh": ("id.resp_p", "auth_attempts"),
+    "suricata/eve": ("timestamp", "event_type", "flow_id"),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Heading:
@@ -33,6 +42,8 @@ class Header:
     """Rows leave out their unset keys, so a column that is absent is merely missing."""
     numbered: bool = False
     """The table has no names of its own."""
+    zeek_path: str | None = None
+    """What a Zeek log calls itself, such as `conn`."""
 
     @classmethod
     def of(
@@ -45,6 +56,14 @@ class Header:
     @classmethod
     def of_width(cls, width: int, path: str | None = None) -> Header:
         return replace(cls.of([numbered_name(i) for i in range(width)], path), numbered=True)
+
+    @property
+    def logsource(self) -> str | None:
+        """What wrote the table, as Sigma's `PRODUCT/SERVICE`, where that shows."""
+        if self.zeek_path:
+            return f"zeek/{self.zeek_path}"
+        keys = {heading.key for heading in self}
+        return next((log for log, marks in _LOGS.items() if keys.issuperset(marks)), None)
 
     def __iter__(self) -> Iterator[Heading]:
         return iter(self.headings)
@@ -133,10 +152,12 @@ def merge_headers(headers: Iterable[Header]) -> Header:
             chosen[heading.key] = min(known, heading, key=lambda h: plainness(h.spelling))
             previous = heading.key
         check_width(len(keys), None)
+    paths = {header.zeek_path for header in fullest_first}
     return Header(
         tuple(chosen[key] for key in keys),
         sparse=all(header.sparse for header in fullest_first),
         numbered=any(header.numbered for header in fullest_first),
+        zeek_path=paths.pop() if len(paths) == 1 else None,
     )
 
 

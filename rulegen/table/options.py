@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 Data = Any
@@ -31,6 +32,10 @@ class ColumnOptions:
     weight: str | None = None
     split_by: str | None = None
     split_time: str | None = None
+    only: Sequence[str] = ()
+    labels: Sequence[str | PathLike[str]] = ()
+    time: str | None = None
+    by: Sequence[str] = ()
 
 
 DEFAULT_READING = ReadOptions()

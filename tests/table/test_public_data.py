@@ -9,7 +9,6 @@ import pytest
 
 from rulegen.model import Rule, RuleSet
 from rulegen.pipeline.apply import apply
-from rulegen.table import ReadOptions
 from tests.support.commands import run
 from tests.support.data import public_file
 from tests.support.tables import left_out, read
@@ -60,7 +59,7 @@ def test_a_labelled_file(file, rows, label, benign, leaks):
 
     output = io.BytesIO()
     model = RuleSet(schema, (Rule((), "alert", "all"),), "ordered")
-    apply(model, public_file(file), output, reading=ReadOptions(encoding))
+    apply(model, public_file(file), output, encoding=encoding)
     assert output.getvalue().count(b"alert,all\n") == rows
 
 

@@ -1,7 +1,7 @@
 """What cells mean, a column at a time. `rulegen.model.values` defines it, a cell at a time."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -15,6 +15,9 @@ from rulegen.model.values import (
     HEX_PATTERN,
     MISSING_SPELLINGS,
     PADDING,
+    SCALED_PATTERN,
+    SCALES,
+    WHOLE_FLOAT_PATTERN,
     cell_text,
     has_own_spellings,
 )
@@ -29,7 +32,7 @@ _IN_THOUSANDS = (
     r"(,[0-9]{3})+(\.[0-9]+)?|(\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2}"
     r"|([ '\u2019\u00a0\u202f][0-9]{3})+([.,][0-9]+)?)"
 )
-_NO_ROWS = np.empty(0, dtype=np.intp)
+_SCALED = f"(?-i:{SCALED_PATTERN})"
 _EXACT_INTEGERS = 2**53
 _CHARACTERS_SHOWN = 60
 
@@ -62,6 +65,8 @@ def _fit_doubles(values: Sequence[Any]) -> bool:
 
 
 def _plain(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
     if isinstance(value, timedelta):
         return value.total_seconds()
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
@@ -85,21 +90,34 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
+def as_keys(column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> pl.Series:
+    """Each cell as `key_text` gives it."""
+    text = _trimmed(as_text(column), missing)
+    if not text.str.ends_with(".0").any():
+        return text
+    return text.str.strip_suffix(".0").zip_with(_spell(text, WHOLE_FLOAT_PATTERN), text)
+
+
+def _trimmed(text: pl.Series, missing: Collection[str]) -> pl.Series:
+    text = text.str.strip_chars(PADDING)
+    return text.set(text.is_in(list(missing)), None)
+
+
 def _spell(texts: pl.Series, *patterns: str) -> pl.Series:
     """Which of the texts are, but for their padding, wholly one of the patterns."""
-    return texts.str.contains(f"(?i)^{PADDING}*(?:{'|'.join(patterns)}){PADDING}*$")
+    return texts.str.contains(f"(?i)^[{PADDING}]*(?:{'|'.join(patterns)})[{PADDING}]*$")
 
 
 def look_like_numbers(texts: pl.Series) -> pl.Series:
     """Numbers however they are written, even in a way that must be refused."""
-    return _spell(texts, DECIMAL_PATTERN, HEX_PATTERN, _WITH_COMMA, _IN_THOUSANDS)
+    return _spell(texts, DECIMAL_PATTERN, HEX_PATTERN, _SCALED, _WITH_COMMA, _IN_THOUSANDS)
 
 
 @dataclass(frozen=True)
 class Parsed:
     values: NDArray[np.float64]
     """NaN where the cell is missing or is a word."""
-    words: NDArray[np.integer]
+    words: NDArray[np.integer] = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     """The rows whose text is neither a number nor a spelling of missing."""
     has_hex: bool = False
 
@@ -108,21 +126,23 @@ def parse_numbers(
     column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS, decimal_comma: bool = False
 ) -> Parsed:
     if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
-        return Parsed(column.cast(pl.Float64).to_numpy(), _NO_ROWS)
+        return Parsed(column.cast(pl.Float64).to_numpy())
     text = as_text(column)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count() and not has_own_spellings(missing):
-        return Parsed(numbers.to_numpy(), _NO_ROWS)
-    text = text.str.strip_chars(PADDING)
-    text = text.set(text.is_in(list(missing)), None)
+        return Parsed(numbers.to_numpy())
+    text = _trimmed(text, missing)
     if decimal_comma:
         text = text.str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
-        return Parsed(numbers.to_numpy(), _NO_ROWS)
+        return Parsed(numbers.to_numpy())
     is_hex = _spell(text, HEX_PATTERN)
     integers = text.filter(is_hex).str.slice(2).str.to_integer(base=16, dtype=pl.UInt64)
     numbers = numbers.scatter(is_hex.arg_true(), integers.cast(pl.Float64))
+    is_scaled = _spell(text, _SCALED)
+    scaled = text.filter(is_scaled).str.replace_many(SCALES).cast(pl.Float64)
+    numbers = numbers.scatter(is_scaled.arg_true(), scaled)
     words = (numbers.is_null() & text.is_not_null()).arg_true()
     return Parsed(numbers.to_numpy(), words.to_numpy(), has_hex=len(integers) > 0)
 
@@ -165,10 +185,14 @@ def _shows_decimal_commas(chunk: Chunk) -> bool:
     return True
 
 
+def quoted_cell(text: str) -> str:
+    text = text.strip(PADDING)
+    return repr(text[:_CHARACTERS_SHOWN] + "..." if text[_CHARACTERS_SHOWN:] else text)
+
+
 def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> InputError:
     cell = as_text(chunk.columns[key].slice(row, 1))
-    text = cell[0].strip(PADDING)
-    shown = repr(text[:_CHARACTERS_SHOWN] + "..." if text[_CHARACTERS_SHOWN:] else text)
+    shown = quoted_cell(cell[0])
     if _spell(cell, _WITH_COMMA)[0]:
         problem = (
             f"The comma in {shown} is ambiguous. If it is a decimal comma, pass --decimal-comma; "

@@ -1,69 +1,126 @@
-"""Putting the values of a `--split-time` column in order."""
+"""Columns of times as Unix seconds. `rulegen.model.times` defines it, a cell at a time."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.model import Ranked
-from rulegen.table.cells.ranking import rank_numbers
+from rulegen.model.times import FINER_UNITS, DayOrderError, parse_date
+from rulegen.model.values import MISSING_SPELLINGS
+from rulegen.table.cells.parsing import Parsed, as_text, parse_numbers, quoted_cell
+from rulegen.table.cells.ranking import rank_numbers, rank_texts
 
-_DATES = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y"),
-    *("%d/%m/%y", "%m/%d/%y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d %Y", "%b %d, %Y"),
-)
-_CLOCK = (
-    r"(?i)^(?<date>.*?)[ T_]*(?:(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
-    r"(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT|(?<sign>[+-])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?)?$"
-)
+_FROM_THE_MINUTES = r":[0-9]{2}:[0-5][0-9](\.[0-9]+)?([^0-9.,:]|$)"
+_TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+class TimeReader:
+    """Reads one column, and learns on the way whether its dates have the day first."""
+
+    def __init__(
+        self, missing: Collection[str] = MISSING_SPELLINGS, day_first: bool | None = None
+    ) -> None:
+        self._missing, self._day_first = missing, day_first
+
+    def parse(self, column: pl.Series) -> Parsed:
+        """Its `words` are the cells that are no time, or that are in doubt."""
+        if column.dtype in (pl.Date, pl.Datetime):
+            return Parsed(_typed_seconds(column))
+        if not column.dtype.is_numeric() and as_text(column).str.contains(":", literal=True).all():
+            seconds = np.full(len(column), np.nan)
+            rows: NDArray[np.integer] = column.is_not_null().arg_true().to_numpy()
+        else:
+            numbers = parse_numbers(column, self._missing)
+            seconds, rows = _in_seconds(numbers.values), numbers.words
+        if len(rows):
+            seconds[rows] = self._dates(as_text(column).gather(rows))
+        return Parsed(seconds, rows[np.isnan(seconds[rows])])
+
+    def _dates(self, texts: pl.Series) -> NDArray[np.float64]:
+        """With their seconds set aside, the dates of a log are few, and each is parsed once."""
+        cell = pl.first()
+        start = cell.str.find(_FROM_THE_MINUTES) + len(":00:")
+        parts = texts.to_frame().select(cell, start=start)
+        parts = parts.with_columns(rest=cell.str.slice(pl.col("start").fill_null(0)))
+        zone = pl.col("rest").str.strip_chars_start("0123456789.")
+        seconds = pl.col("rest").str.strip_suffix(zone).cast(pl.Float64, strict=False)
+        minutes, extra = parts.select(
+            minute=(cell.str.head(pl.col("start")) + "00" + zone).fill_null(cell),
+            seconds=pl.when(pl.col("start").is_null()).then(0.0).otherwise(seconds),
+        )
+        ranked = rank_texts(minutes, lambda text: text or None)
+        known = _parse_each(ranked.levels, self._day_first)
+        if self._day_first is None and re.match(r"\s*\d\d?[-/]\d", texts[0]):
+            self._day_first = _day_order(ranked.levels)
+            known = _parse_each(ranked.levels, self._day_first)
+        return np.asarray(np.append(known, np.nan).take(ranked.ranks) + extra.to_numpy())
+
+
+def _parse_each(texts: Collection[str], day_first: bool | None) -> NDArray[np.float64]:
+    seconds = np.full(len(texts), np.nan)
+    for position, text in enumerate(texts):
+        with suppress(ValueError):
+            seconds[position] = parse_date(text, day_first)
+    return seconds
+
+
+def _day_order(texts: Collection[str]) -> bool | None:
+    """Whether the day comes first, if more of the dates can be read one way than the other."""
+    day, month = (np.isnan(_parse_each(texts, order)).sum() for order in (True, False))
+    return None if day == month else bool(day < month)
+
+
+def _typed_seconds(column: pl.Series) -> NDArray[np.float64]:
+    unit = column.dtype.time_unit if isinstance(column.dtype, pl.Datetime) else "ms"
+    whole, part = np.divmod(column.dt.epoch(unit).fill_null(0).to_numpy(), _TICKS[unit])
+    return np.where(column.is_null().to_numpy(), np.nan, whole + part / _TICKS[unit])
+
+
+def _in_seconds(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    seconds = numbers.copy()
+    if (numbers >= FINER_UNITS[0][0]).any():
+        for low, high, ticks in FINER_UNITS:
+            seconds[(low <= numbers) & (numbers < high)] /= ticks
+    return seconds
+
+
+def not_a_time(text: str) -> str:
+    problem = "is not a time"
+    try:
+        parse_date(text)
+    except DayOrderError:
+        problem = "may have the day or the month first"
+    except ValueError:
+        pass
+    return f"{quoted_cell(text)} {problem}. Write times as 2024-01-31T13:45:00Z, or Unix seconds."
 
 
 def rank_times(name: str, column: Ranked) -> Ranked:
-    """Numbers are in order already; dates and times of day become seconds."""
+    """For `--split-time`, which needs only the order: a time of day or a date in doubt may do."""
     if column.levels.dtype != object:
         return column
-    parts = pl.Series(column.levels.tolist()).str.extract_groups(_CLOCK).struct.unnest()
-    seconds = parts.select(_time_of_day()).to_series()
-    readings = [
-        rank_numbers((days * 86_400.0 + seconds).to_numpy()) for days in _days(name, parts["date"])
-    ]
-    if any(not np.array_equal(other.ranks, readings[0].ranks) for other in readings[1:]):
+    texts = pl.Series(column.levels.tolist())
+    if texts.str.contains(r"^[0-9]{1,2}:").all():
+        texts = "1970-01-01 " + texts
+    tried = [TimeReader(day_first=order).parse(texts) for order in (True, False)]
+    readings = [rank_numbers(parsed.values) for parsed in tried if not len(parsed.words)]
+    if not readings:
+        odd = texts[int(min((parsed.words for parsed in tried), key=len)[0])]
         raise InputError(
-            f"Dates such as {parts['date'][0]!r} may have the day or the month first, and their "
-            "order depends on which. Write them as 2024-01-31.",
+            f"--split-time needs numbers, or dates such as 2024-01-31 13:45:00, not {odd!r}.",
             column=name,
         )
     times = readings[0]
-    return Ranked(
-        times.levels,
-        np.append(times.ranks, len(times.levels)).take(column.ranks).astype(column.ranks.dtype),
-    )
-
-
-def _time_of_day() -> pl.Expr:
-    def part(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Float64).fill_null(0)
-
-    half = pl.col("half").str.to_lowercase()
-    hour = (
-        pl.when(half.is_null())
-        .then(part("hour"))
-        .otherwise(part("hour") % 12 + 12 * (half == "pm"))
-    )
-    zone = (part("zone_hour") * 60 + part("zone_minute")) * pl.when(sign="-").then(-1).otherwise(1)
-    return (hour * 60 + part("minute") - zone) * 60 + part("second")
-
-
-def _days(name: str, dates: pl.Series) -> list[pl.Series]:
-    """Each way to read all of the dates, as days since 1970."""
-    if (dates == "").all():
-        return [pl.zeros(len(dates), eager=True)]
-    tried = [dates.str.to_date(form, strict=False).cast(pl.Float64) for form in _DATES]
-    if readings := [days for days in tried if not days.has_nulls()]:
-        return readings
-    odd = dates.filter(min(tried, key=pl.Series.null_count).is_null())[0]
-    raise InputError(
-        f"--split-time needs numbers, or dates such as 2024-01-31 13:45:00, not {odd!r}.",
-        column=name,
-    )
+    if not np.array_equal(times.ranks, readings[-1].ranks):
+        raise InputError(
+            f"Dates such as {texts[0]!r} may have the day or the month first, and their "
+            "order depends on which. Write them as 2024-01-31.",
+            column=name,
+        )
+    ranks = np.append(times.ranks, len(times.levels)).take(column.ranks)
+    return Ranked(times.levels, ranks.astype(column.ranks.dtype))

@@ -71,8 +71,6 @@ class RegularParser:
             )
             return {int(column.name): column for column in frame}
 
-        if self._dialect.separator != "\t" and b"\t" in block:
-            return read(block)  # Polars would skip a tab before a number, which is no padding
         free = {position for position, text in needs_text.items() if not text}
         self._note_words(read(block[: shape.ends[FEW_ROWS] + 1]), free)
         try:

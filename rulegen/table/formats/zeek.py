@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.table.chunk import Chunk, Wanted
@@ -50,6 +51,7 @@ def _rows(lines: Lines, directives: dict[str, str], wanted: Wanted) -> Iterator[
     )
     lists = [i for i, name in enumerate(types[: len(fields)]) if name.endswith("]")]
     header = Header.of(fields, lines.path, categorical=lists)
+    header = replace(header, zeek_path=directives.get("path", "").partition(separator)[2] or None)
     records = Records(lines, Dialect(separator, quote=None), header, wanted)
     while size := _before_directive(lines.peek()):
         first_line = lines.number
