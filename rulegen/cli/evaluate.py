@@ -6,6 +6,7 @@ from typing import Any
 import click
 import cloup
 
+import rulegen
 from rulegen.cli.printing import json_option, print_result, print_warnings
 from rulegen.cli.reading import reading_options
 from rulegen.cli.spark import spark_option
@@ -51,9 +52,7 @@ from rulegen.errors import CheckFailedError
 )
 @reading_options
 @spark_option
-def evaluate(
-    model: Path, data: tuple[str, ...], as_json: bool, reference: tuple[str, ...], **options: Any
-) -> None:
+def evaluate(as_json: bool, **options: Any) -> None:
     """Score a policy on new data, and name the rules that have drifted.
 
     MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels.
@@ -63,10 +62,9 @@ def evaluate(
       rulegen evaluate out new_flows.csv -o out/this-week.html
       rulegen evaluate out new_flows.csv --min-recall 0.95 --max-fpr 0.01
     """
-    from rulegen.pipeline.evaluate import evaluate as evaluate_model
     from rulegen.render.terminal.evaluate import render_evaluation
 
-    found = evaluate_model(model, data, reference=reference or None, **options)
+    found = rulegen.evaluate(**options)
     print_result(found.summary() if as_json else render_evaluation(found))
     print_warnings(found.notices)
     if failed := [f"--{check.name}" for check in found.checks if not check.passed]:

@@ -113,6 +113,9 @@ class Evaluation:
     production: Production | None
     provenance: Provenance
 
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.rules.fingerprint[:8]} on {self.scores.rows:,} rows>"
+
     @property
     def rules(self) -> RuleSet:
         return self.scores.policy

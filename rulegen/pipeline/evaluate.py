@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from rulegen import store
 from rulegen.cluster import Cluster, connected
@@ -19,7 +18,7 @@ from rulegen.findings.scores import Rate, Scores
 from rulegen.model import RuleSet
 from rulegen.model.formats import REPORT
 from rulegen.pipeline import notices
-from rulegen.pipeline.command import chosen, command_line, grouped
+from rulegen.pipeline.command import FilePath, Texts, chosen, command_line, picked
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
 from rulegen.render.report import render_report
@@ -71,14 +70,28 @@ def check_base_rate(base_rate: float | None) -> None:
 
 
 def evaluate(
-    model: ModelSource, data: Data, *, output: str | PathLike[str] | None = None, **options: Any
+    model: ModelSource,
+    data: Data,
+    *,
+    output: FilePath | None = None,
+    max_fpr: float | None = None,
+    min_recall: float | None = None,
+    fail_on_drift: bool = False,
+    label: str | None = None,
+    reference: Data = None,
+    base_rate: float | None = None,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
+    spark: str | None = None,
 ) -> Evaluation:
     """Score a policy on new rows, with or without labels, and compare with its earlier figures.
 
-    The options are those of `rulegen evaluate`, with underscores, and `output` is where to write
-    the report. A limit that is not met raises nothing: see the result's `passed`.
+    `output` is where to write the report. A limit that is not met raises nothing: see the
+    result's `passed`.
     """
-    asked, read = grouped(options, EvaluateOptions, ReadOptions)
+    asked, read = picked(EvaluateOptions, locals()), picked(ReadOptions, locals())
     rules, report = as_rules(model), None if output is None else _report_path(Path(output))
     asked.check(rules)
     labelled = replace(rules, schema=replace(rules.schema, label=asked.label or rules.schema.label))

@@ -34,8 +34,8 @@ def share(given: float) -> str:
     return f"{100 * given:.10f}".rstrip("0").rstrip(".") + "%"
 
 
-def whole(count: float) -> str:
-    return f"{count:,.0f}" if count >= 10 or not count % 1 else f"{count:.2g}"
+def count(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 10 or not amount % 1 else f"{amount:.2g}"
 
 
 def fraction(measured: Rate) -> str:

@@ -93,9 +93,9 @@ def _tally(ruleset: RuleSet, rows: Rows, labels: Ranked | None) -> Tally:
 
 
 def _count(bits: Bits) -> int:
-    whole_words = len(bits) - len(bits) % 8
-    in_words = np.bitwise_count(bits[:whole_words].view(np.uint64)).sum()
-    return int(in_words) + int.from_bytes(bits[whole_words:].tobytes()).bit_count()
+    end = len(bits) - len(bits) % 8  # counting is faster in 64-bit words
+    in_words = np.bitwise_count(bits[:end].view(np.uint64)).sum()
+    return int(in_words) + int.from_bytes(bits[end:].tobytes()).bit_count()
 
 
 def _confusion(labels: Ranked, given: dict[str, Bits]) -> dict[str, dict[str, int]]:

@@ -23,7 +23,7 @@ from rulegen.table import retyped
 
 @dataclass(frozen=True)
 class Split:
-    """Rows by what they are for. A held-out row is in the same part as its twins in training."""
+    """Rows by what they are for. Duplicate rows are all in one part."""
 
     training: Dataset
     hosts: Ranked | None = None
@@ -41,8 +41,8 @@ class Measures:
     """The scored rows are those held out or, if none are, the training rows."""
 
     tallies: Mapping[str, Tally]
-    """Those that apply, of `training`, `held-out`, `novel` (the held-out rows with no twin in
-    training) and `free` (the tree without a budget, on the scored rows)."""
+    """Those that apply, of `training`, `held-out`, `novel` (the held-out rows with no duplicate in
+    training) and `no-budget` (the tree grown without one, on the scored rows)."""
     blanked: Mapping[str, Tally]
     """On the scored rows with that feature missing."""
     agreement: Rate
@@ -67,7 +67,7 @@ class Measures:
 class Measuring:
     rules: RuleSet
     tree: Tree
-    free: Tree | None
+    unconstrained: Tree | None
     baseline: RuleSet | None
     suspects: Sequence[str]
     """Features that may describe the capture, and not the attack."""
@@ -78,8 +78,8 @@ class Measuring:
         tallies = {"training": tally(rules, split.training.rows, split.training.labels)}
         if held_out is not None:
             tallies |= _held_out_tallies(rules, held_out, split.training)
-        if self.free is not None:
-            tallies["free"] = tree_scores(self.free, scored).tally
+        if self.unconstrained is not None:
+            tallies["no-budget"] = tree_scores(self.unconstrained, scored).tally
         used = [feature.name for feature in rules.used_features]
         return Measures(
             tallies,
@@ -103,10 +103,10 @@ def _added(one: Mapping[str, Tally], other: Mapping[str, Tally]) -> dict[str, Ta
 
 def _held_out_tallies(rules: RuleSet, held_out: Dataset, training: Dataset) -> dict[str, Tally]:
     rows, labels = held_out.rows.only(rules.used_features), held_out.labels
-    whole = tally(rules, rows, labels)
+    of_all = tally(rules, rows, labels)
     novel = ~are_among(row_hashes(held_out), row_hashes(training))
-    of_novel = whole if novel.all() else tally(rules, rows.take(novel), labels.take(novel))
-    return {"held-out": whole, "novel": of_novel}
+    of_novel = of_all if novel.all() else tally(rules, rows.take(novel), labels.take(novel))
+    return {"held-out": of_all, "novel": of_novel}
 
 
 def _blanked(rules: RuleSet, scored: Dataset, feature: str) -> Tally:

@@ -79,7 +79,7 @@ def review(run: TrainingRun) -> Review:
 def _budget_cost(run: TrainingRun, scores: Scores, measures: Measures) -> BudgetCost | None:
     if (budget := run.learned.budget) is None:
         return None
-    free = Scores(RuleSet(budget.unconstrained.schema, (), "paths"), measures.tallies["free"])
+    free = Scores(RuleSet(budget.unconstrained.schema, (), "paths"), measures.tallies["no-budget"])
     return BudgetCost(
         budget.max_fpr,
         budget.bound,

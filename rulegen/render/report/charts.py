@@ -29,7 +29,7 @@ _ZOOM = 10
 
 
 def shares(title: str, amounts: Mapping[str, float]) -> Markup | None:
-    """A bar for each name's share of the whole, the largest first and the smallest as one."""
+    """A bar for each name's share of the total, the largest first and the smallest as one."""
     ranked = [(_label(name), amount) for name, amount in Counter(amounts).most_common() if amount]
     if not ranked:
         return None
@@ -37,7 +37,7 @@ def shares(title: str, amounts: Mapping[str, float]) -> Markup | None:
         rest = ranked[_MOST_BARS - 1 :]
         ranked[_MOST_BARS - 1 :] = [(f"{len(rest):,} others", sum(a for _, a in rest))]
     labels, values = zip(*reversed(ranked), strict=True)
-    whole = sum(values)
+    total = sum(values)
     chart = _chart(
         pygal.HorizontalBar,
         labels,
@@ -47,7 +47,7 @@ def shares(title: str, amounts: Mapping[str, float]) -> Markup | None:
         margin_right=44,
         print_values=True,
         print_values_position="top",
-        formatter=lambda value: percent(value / whole, 1),
+        formatter=lambda value: percent(value / total, 1),
     )
     chart.add("", values)
     return _inline(chart, "bars", title)
