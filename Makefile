@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 
 .PHONY: demo test lint bench
 
@@ -18,13 +23,13 @@ lint: .venv/has-test
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(SUITES)
 
-$(BIN)/pip:
+$(BIN)/activate:
 	$(PYTHON) -m venv .venv
 
-.venv/has-rulegen: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+.venv/has-rulegen: pyproject.toml | $(BIN)/activate
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/has-test .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+.venv/has-test .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/activate
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@ .venv/has-rulegen

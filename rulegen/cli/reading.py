@@ -23,6 +23,10 @@ def _column(name: str, help: str, multiple: bool = False) -> Callable[[Any], Any
     return cloup.option(name, metavar="COL", multiple=multiple, help=help)
 
 
+def files_option(name: str, help: str) -> Callable[[Any], Any]:
+    return cloup.option(name, metavar="FILE", multiple=True, help=help)
+
+
 reading_options = cloup.option_group(
     "Reading",
     cloup.option(

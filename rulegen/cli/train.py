@@ -9,7 +9,7 @@ import cloup
 import rulegen
 from rulegen.cli.learning import learning_options
 from rulegen.cli.printing import print_result, print_warnings
-from rulegen.cli.reading import column_options, reading_options
+from rulegen.cli.reading import column_options, files_option, reading_options
 from rulegen.cli.spark import spark_option
 
 
@@ -44,7 +44,7 @@ from rulegen.cli.spark import spark_option
 @reading_options
 @cloup.option_group(
     "Scoring",
-    cloup.option("--test", metavar="FILE", help="Score on these rows, and hold out no others."),
+    files_option("--test", "Score on these rows, and hold out no others; may repeat."),
     cloup.option(
         "--test-size",
         default=0.25,
@@ -54,7 +54,7 @@ from rulegen.cli.spark import spark_option
     ),
     cloup.option("--validation", metavar="FILE", help="Rows for pruning to validate on."),
     cloup.option("--baseline", metavar="MODEL", help="An earlier policy to compare with."),
-    cloup.option("--background", metavar="FILE", help="Your own traffic, to find noisy rules."),
+    files_option("--background", "Your own traffic, to find noisy rules; may repeat."),
     cloup.option(
         "--base-rate",
         type=float,
