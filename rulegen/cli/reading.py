@@ -44,13 +44,17 @@ reading_options = cloup.option_group(
     cloup.option("--decimal-comma", is_flag=True, help="1,234 is 1.234, where that is in doubt."),
 )
 
+labels_option = files_option("--labels", "Rules that label rows, as in overrides; may repeat.")
+
 column_options = cloup.option_group(
     "Columns",
     _column("--label", "The class of each row. [default: by its name, else the last]"),
+    labels_option,
     cloup.option(
         "--benign", metavar="VALUE", multiple=True, help="A label that is no attack; may repeat."
     ),
     cloup.option("--binary", is_flag=True, help="Fold all other classes into `attack`."),
+    _column("--only", "Learn from such columns alone; may repeat.", multiple=True),
     _column("--drop", "Leave a column out; may repeat.", multiple=True),
     _column("--keep", "Learn from a column that would be left out; may repeat.", multiple=True),
     _column("--categorical", "Read numbers as categories; may repeat.", multiple=True),
@@ -74,4 +78,6 @@ def take_columns(given: dict[str, Any]) -> "ColumnOptions":
 
 def _take(kind: type[Options], given: dict[str, Any]) -> Options:
     """Move a dataclass's fields out of a command's options, into an instance of it."""
-    return kind(**{field.name: given.pop(field.name) for field in fields(kind)})
+    return kind(
+        **{field.name: given.pop(field.name) for field in fields(kind) if field.name in given}
+    )

@@ -41,6 +41,16 @@ from rulegen.cli.spark import spark_option
     cloup.option("--overrides", metavar="FILE", help="Your own rules, to go before the learned."),
 )
 @column_options
+@cloup.option_group(
+    "Alerts",
+    cloup.option("--time", metavar="COL", help="When a row was seen. [default: a clock time]"),
+    cloup.option(
+        "--by",
+        metavar="COL",
+        multiple=True,
+        help="Count alerts by it; may repeat. [default: the source address]",
+    ),
+)
 @reading_options
 @cloup.option_group(
     "Scoring",
@@ -67,11 +77,13 @@ from rulegen.cli.spark import spark_option
 def train(output: Path, **options: Any) -> None:
     """Learn rules from labelled traffic, prove them equal to the tree, and export them.
 
-    DATA is one or more files or folders, or - for stdin.
+    DATA is one or more files or folders, or - for stdin. Each is a capture, and CLASS=PATH gives
+    all its rows that class.
 
     \b
     Example:
       rulegen train flows.csv -o out
+      rulegen train scan=nmap/ c2=mirai.log benign=office/ -o out
       rulegen train conn.log.labeled --binary --max-fpr 0.01 -o out
     """
     from rulegen.render.terminal.train import render_outcome

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Texts = str | Sequence[str]
 """An option that may repeat also takes a single value."""
 FilePath = str | os.PathLike[str]
+FilePaths = FilePath | Sequence[FilePath]
 Options = TypeVar("Options", bound="DataclassInstance")
 
 

@@ -13,7 +13,7 @@ from rulegen.learn.crossvalidation import Contest
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
-from rulegen.pipeline.command import FilePath, Texts, command_line
+from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import one_step, step
@@ -31,8 +31,10 @@ def compare(
     validation: Data = None,
     form: Form | None = None,
     label: str | None = None,
+    labels: FilePaths = (),
     benign: Texts = (),
     binary: bool = False,
+    only: Texts = (),
     drop: Texts = (),
     keep: Texts = (),
     categorical: Texts = (),

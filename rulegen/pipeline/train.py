@@ -15,7 +15,7 @@ from rulegen.learn import Learned
 from rulegen.model import Feature, Form, RuleSet, Tally, with_ids
 from rulegen.model.formats import RULES
 from rulegen.model.parts import Whole
-from rulegen.pipeline.command import FilePath, Texts, command_line
+from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, warn_of_dead_rules
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
@@ -37,14 +37,18 @@ def train(
     max_conditions: int | None = None,
     overrides: FilePath | None = None,
     label: str | None = None,
+    labels: FilePaths = (),
     benign: Texts = (),
     binary: bool = False,
+    only: Texts = (),
     drop: Texts = (),
     keep: Texts = (),
     categorical: Texts = (),
     weight: str | None = None,
     split_by: str | None = None,
     split_time: str | None = None,
+    time: str | None = None,
+    by: Texts = (),
     encoding: str = "utf-8",
     names: Texts = (),
     where: Texts = (),
