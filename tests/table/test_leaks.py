@@ -144,11 +144,6 @@ def test_likely_shortcuts_are_kept_and_marked():
     assert left_out(table) == []
 
 
-def test_hosts_are_the_source_addresses():
-    frame = pl.DataFrame({"dst_ip": IPS[::-1], "src_ip": IPS, "x": FEW, "label": CLASSES})
-    assert read(frame).hosts.ranks.tolist() == (FEW - 1).tolist()
-
-
 def test_only_a_plain_leak_is_judged_from_a_sample(monkeypatch):
     monkeypatch.setattr("rulegen.table.survey.columns._ROWS_AT_ONCE", 100)
     monkeypatch.setattr("rulegen.table.survey.table._SAMPLE_TEXTS", 50)

@@ -22,10 +22,10 @@ _ADDRESS = "(ip|ipv4|ipv6|addr|address|mac|host|hostname|h|l2|hw|proto|int|num|d
 _PROTOCOL = "(ip|ipv4|ipv6|eth|mac|addr)"
 
 _SOURCE_ADDRESS_NAME = f"{_LAYER}({_SOURCE}{_ADDRESS}|{_PROTOCOL}(src|source)(host)?)|源(ip|地址)+"
-_OTHER_ADDRESS_NAME = (
+_DESTINATION_ADDRESS_NAME = (
     f"{_LAYER}({_DESTINATION}{_ADDRESS}|{_PROTOCOL}(dst|dest)(host)?)|目的(ip|地址)+"
-    "|ip|(ip|mac)addr(ess)?"
 )
+_OTHER_ADDRESS_NAME = f"{_DESTINATION_ADDRESS_NAME}|ip|(ip|mac)addr(ess)?"
 _SOURCE_PORT_NAME = (
     f"{_LAYER}({_SOURCE}(transport|tcp|udp|nat|l4|tran)?(port|pt|p)(num|number|no)?"
     "|port(src|source|orig))|源端口"
@@ -103,7 +103,7 @@ def _is_unnamed_counter(profile: Profile) -> bool:
     return is_first_of_several and profile.counts_the_rows
 
 
-def _is_address(profile: Profile) -> bool:
+def is_address(profile: Profile) -> bool:
     if profile.values_match(_ADDRESS_VALUE) or profile.values_match(_FLOW_ID_VALUE):
         return not profile.name_has("version|mask|agent")
     if not profile.ends_as(f"{_SOURCE_ADDRESS_NAME}|{_OTHER_ADDRESS_NAME}"):
@@ -114,8 +114,26 @@ def _is_address(profile: Profile) -> bool:
     return profile.name_has("ip|addr|mac|host|h$")
 
 
-def is_source_address(profile: Profile) -> bool:
-    return profile.ends_as(f"{_SOURCE_ADDRESS_NAME}|src|source|sa") and _is_address(profile)
+def names_source(profile: Profile) -> bool:
+    return profile.ends_as(f"{_SOURCE_ADDRESS_NAME}|src|source|sa|client")
+
+
+def names_destination(profile: Profile) -> bool:
+    return profile.ends_as(f"{_DESTINATION_ADDRESS_NAME}|dst|dest|destination|da|server")
+
+
+def is_ip(profile: Profile) -> bool:
+    return profile.values_match(f"{_IPV4}|{_IPV6}")
+
+
+def is_mac(profile: Profile) -> bool:
+    return profile.values_match(_MAC) or profile.name_has("mac|l2|eth|hw")
+
+
+def is_coarse_time(profile: Profile) -> bool:
+    """A day with no time, or a time with no day."""
+    is_day = any(profile.values_between(*days) for days in _NUMBERED_DAYS)
+    return is_day or profile.values_match("|".join([*_DATES, _TIME_OF_DAY]))
 
 
 def _is_source_port(profile: Profile) -> bool:
@@ -124,7 +142,7 @@ def _is_source_port(profile: Profile) -> bool:
     return profile.is_number or profile.values_match("[0-9]+|0x[0-9a-f]+", share=0.5)
 
 
-def _is_clock_time(profile: Profile) -> bool:
+def is_clock_time(profile: Profile) -> bool:
     if profile.values_match(_CLOCK_VALUE):
         return not profile.name_has("version")
     if profile.is_named(_CLOCK_NAME):
@@ -151,9 +169,9 @@ Leak = tuple[Callable[[Profile], bool], str]
 
 PLAIN_LEAKS: tuple[Leak, ...] = (
     (_is_identifier, "it is a row counter or unique id"),
-    (_is_address, "it is an address, which would memorise the capture's hosts"),
+    (is_address, "it is an address, which would memorise the capture's hosts"),
     (_is_source_port, "it is a source port, which is random and dates the capture"),
-    (_is_clock_time, "it is a clock time, which would memorise the capture"),
+    (is_clock_time, "it is a clock time, which would memorise the capture"),
 )
 """The leaks that show in a column's first rows, without the labels."""
 

@@ -23,7 +23,10 @@ _EMPTY = "it has no values"
 _TOO_VARIED = f"it has more than {limits.CATEGORIES:,} categories"
 _CLASHES = (
     ("--keep", "--drop"),
-    *(("--label", other) for other in ("--drop", "--weight", "--split-by", "--split-time")),
+    *(
+        ("--label", other)
+        for other in ("--drop", "--weight", "--split-by", "--split-time", "--time", "--by")
+    ),
 )
 
 
@@ -48,7 +51,9 @@ class Roles:
             **dict.fromkeys(header.keys_of(options.drop), ("left out", _DROPPED)),
             **dict.fromkeys(header.keys_of([options.weight]) - self._kept, ("weight", None)),
             **dict.fromkeys(header.keys_of([options.split_by]) - self._kept, ("group", None)),
-            **dict.fromkeys(header.keys_of([options.split_time]) - self._kept, ("time", None)),
+            **dict.fromkeys(
+                header.keys_of([options.split_time, options.time]) - self._kept, ("time", None)
+            ),
         }
         if label is not None:
             self._given[label.heading.key] = "label", label.reason
@@ -122,6 +127,8 @@ def check_options(header: Header, options: ColumnOptions, path: str | None) -> N
         "--weight": [options.weight],
         "--split-by": [options.split_by],
         "--split-time": [options.split_time],
+        "--time": [options.time],
+        "--by": options.by,
     }
     for option, names in named.items():
         for name in filter(None, names):

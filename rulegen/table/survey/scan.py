@@ -48,6 +48,8 @@ class Scan:
         self.size = 0
         self.sizes: Counter[str] = Counter()
         """The rows from each source."""
+        self.runs: list[tuple[str, int]] = []
+        """Each chunk's source and rows, in order."""
         self.header = Header(())
 
     @property
@@ -132,7 +134,7 @@ class Scan:
             full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.overflowed}
             return {key: isinstance(c, TextColumn) for key, c in columns.items() if key not in full}
 
-        self.size, self.sizes = 0, Counter()
+        self.size, self.sizes, self.runs = 0, Counter(), []
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for source, chunk in read_chunks(self._data, self._reading, wanted):
                 if not chunk.size:
@@ -143,6 +145,7 @@ class Scan:
                 list(each(add, plan(chunk.header) & chunk.columns.keys()))
                 self.size += chunk.size
                 self.sizes[source] += chunk.size
+                self.runs.append((source, chunk.size))
                 self._check_memory(chunk.share_read or 1)
                 step(f"Reading {source}: {self.size:,} rows")
 

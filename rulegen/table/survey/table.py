@@ -45,6 +45,10 @@ class SurveyedColumn:
     def feature(self) -> Feature:
         return self.typed.feature(self.profile.heading)
 
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.profile.distinct) and not (self.typed.overflowed or self.typed.stray)
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -142,7 +146,7 @@ def first_texts(options: ColumnOptions, header: Header) -> Set[str]:
 
 
 def _split_keys(header: Header, options: ColumnOptions) -> set[str]:
-    return header.keys_of([options.split_by, options.split_time])
+    return header.keys_of([options.split_by, options.split_time, options.time, *options.by])
 
 
 def unread(options: ColumnOptions, header: Header) -> Set[str]:
@@ -169,7 +173,14 @@ def _needed_in_full(scan: Scan, options: ColumnOptions) -> Iterator[tuple[str, f
         elif isinstance(column, TextColumn) and column.overflowed:
             profile = scan.glance(heading)
             is_leak = leaks.leak(profile, leaks.PLAIN_LEAKS) and heading.key not in kept
-            if not is_leak or leaks.is_source_address(profile):
+            if leaks.is_clock_time(profile):
+                yield heading.key, np.inf
+            elif (
+                not is_leak
+                or leaks.names_source(profile)
+                or leaks.names_destination(profile)
+                or leaks.is_ip(profile)
+            ):
                 yield heading.key, limits.CATEGORIES
 
 

@@ -9,17 +9,19 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.inspection import ColumnDescription
-from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
+from rulegen.model import Dataset, Feature, Notice, Numbers, Ranked, Rows, Schema
+from rulegen.model.dataset import Origins
 from rulegen.table import limits
 from rulegen.table.cells.times import rank_times
 from rulegen.table.in_memory import read_ranked
 from rulegen.table.io.sources import rereadable
+from rulegen.table.labelling.captures import Capture, as_captures
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
-from rulegen.table.survey import leaks
+from rulegen.table.survey import origins
 from rulegen.table.survey.labels import Classes, listed
 from rulegen.table.survey.scan import Scan
-from rulegen.table.survey.table import Survey, SurveyedColumn, survey_table
+from rulegen.table.survey.table import Survey, survey_table
 
 _REASONS_LISTED = 5
 _BAD_WEIGHTS = "--weight needs a finite number in every row: none negative, and not all zero."
@@ -35,26 +37,40 @@ class TableFacts:
     unlabelled: int
     extra: tuple[Feature, ...]
     """The extra features that were asked for, under the table's own names."""
-    source_address: Feature | None
+    time: Feature | None
+    """The clock time, or what `--time` names."""
+    source: Feature | None
+    destination: Feature | None
+    by: tuple[Feature, ...]
+    """What `--by` names. The rows have a column for each."""
     weight: Feature | None
 
     @classmethod
     def of(cls, survey: Survey, options: ColumnOptions, extra: Sequence[Feature]) -> "TableFacts":
         schema = _schema(survey, options.binary)
-        sources = (c for c in survey.columns if _is_readable_source(c, survey))
+        readable = [c.profile for c in survey.columns if c.is_readable]
+        time = survey.named(options.time, "for --time").profile if options.time else None
+        found = (time or origins.clock_time(readable), *origins.endpoints(readable))
+        features = {column.profile.heading: column.feature for column in survey.columns}
+        time_, source, destination = (own and features[own.heading] for own in found)
         return cls(
             schema,
             tuple(column.description for column in survey.columns),
             tuple(survey.notices()),
             survey.unlabelled,
             tuple(_resolved(feature, survey, schema) for feature in extra),
-            source_address=next((column.feature for column in sources), None),
+            *(time_, source, destination),
+            by=tuple(survey.named(name, "for --by").feature for name in options.by),
             weight=_weight(survey, options.weight) if options.weight else None,
         )
 
     @property
     def scored_features(self) -> tuple[Feature, ...]:
-        return tuple(dict.fromkeys([*self.schema.features, *self.extra]))
+        return tuple(dict.fromkeys([*self.schema.features, *self.extra, *self.by]))
+
+    @property
+    def source_address(self) -> Feature | None:
+        return self.source
 
 
 @dataclass(frozen=True)
@@ -74,11 +90,14 @@ def read_training(
     extra: Sequence[Feature] = (),
 ) -> TrainingTable:
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""
+    data, captures = as_captures(data)
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns)
         facts = TableFacts.of(survey, columns, extra)
         read = {c.description.name: c.profile.column for c in survey.columns}
-        values = {feature.name: read[feature.name] for feature in facts.schema.features}
+        values = {
+            feature.name: read[feature.name] for feature in (*facts.schema.features, *facts.by)
+        }
         rows = Rows(survey.scan.size - facts.unlabelled, values)
         if unread := [feature for feature in facts.extra if feature.name not in values]:
             assert survey.labelled is not None
@@ -87,20 +106,34 @@ def read_training(
         inputs = describe_inputs(data, survey.scan.sizes)
     weights = row_weights(read[facts.weight.name], facts.weight.name) if facts.weight else None
     by, time = columns.split_by, columns.split_time
+    assert survey.labelled is not None
+    seen = Origins(
+        _capture_column(captures, survey.scan.runs).take(survey.labelled),
+        facts.time and _seconds(facts.time.name, read[facts.time.name]),
+        *(feature and read[feature.name] for feature in (facts.source, facts.destination)),
+    )
     return TrainingTable(
         **vars(facts),
-        dataset=Dataset(facts.schema, rows, read[facts.schema.label], weights),
+        dataset=Dataset(facts.schema, rows, read[facts.schema.label], weights, seen),
         inputs=inputs,
         groups=_split_column(survey, by, "--split-by") if by else None,
         times=rank_times(time, _split_column(survey, time, "--split-time")) if time else None,
-        hosts=read[facts.source_address.name] if facts.source_address else None,
+        hosts=seen.source,
     )
 
 
-def _is_readable_source(column: SurveyedColumn, survey: Survey) -> bool:
-    typed, key = column.typed, column.profile.heading.key
-    is_whole = not (typed.overflowed or typed.stray or survey.scan.lacking(key))
-    return is_whole and leaks.is_source_address(column.profile)
+def _capture_column(captures: Sequence[Capture], runs: Sequence[tuple[str, int]]) -> Ranked:
+    capture_of = {source: capture.name for capture in captures for source in capture.sources}
+    by_run = Ranked.of_categories([capture_of[source] for source, _ in runs])
+    return Ranked(by_run.levels, by_run.ranks.repeat([size for _, size in runs]))
+
+
+def _seconds(name: str, column: Ranked) -> Numbers | None:
+    try:
+        column = rank_times(name, column)
+    except InputError:
+        return None
+    return Numbers(np.append(column.levels, np.nan).take(column.ranks))
 
 
 def _schema(survey: Survey, binary: bool) -> Schema:

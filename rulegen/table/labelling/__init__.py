@@ -1,0 +1,1 @@
+"""Captures, and labels that come from the command line or a file of rules."""

@@ -1,0 +1,73 @@
+"""Where and when each row was seen."""
+
+import polars as pl
+import pytest
+
+from tests.support.tables import read
+
+ROWS = range(12)
+BASE = {"bytes": [row % 5 for row in ROWS], "label": ["benign", "scan"] * 6}
+SECONDS = [1_700_000_000 + 61 * row for row in ROWS]
+SENDERS = [f"10.0.0.{row % 3}" for row in ROWS]
+RECEIVERS = [f"192.0.2.{row % 4}" for row in ROWS]
+MACS = [f"08:00:27:00:00:0{row % 3}" for row in ROWS]
+
+
+def values(column):
+    return [column.value(row) for row in ROWS]
+
+
+def dates(form):
+    return pl.from_epoch(pl.Series(SECONDS)).dt.strftime(form)
+
+
+def test_a_capture_is_an_argument_whether_file_folder_or_frame(tmp_path):
+    frame = pl.DataFrame(BASE)
+    (folder := tmp_path / "site").mkdir()
+    for path, start in ((folder / "a.csv", 0), (folder / "b.csv", 3), (tmp_path / "c.csv", 6)):
+        frame.slice(start, 3).write_csv(path)
+    captures = read([folder, tmp_path / "c.csv", frame[9:]]).dataset.origins.capture
+    assert values(captures) == [str(folder)] * 6 + [str(tmp_path / "c.csv")] * 3 + ["table 3"] * 3
+
+
+@pytest.mark.parametrize(
+    ("columns", "chosen"),
+    [
+        ({"ts": SECONDS}, "ts"),
+        ({"ltime": [second + 5 for second in SECONDS], "stime": SECONDS}, "stime"),
+        ({"date": dates("%F"), "time": dates("%T"), "logged": dates("%FT%TZ")}, "logged"),
+    ],
+)
+def test_the_time_is_the_flows_start_in_unix_seconds(columns, chosen):
+    table = read(pl.DataFrame(columns | BASE))
+    assert (table.time.name, values(table.dataset.origins.time)) == (chosen, SECONDS)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"dst_ip": RECEIVERS, "src_ip": SENDERS},
+        {"smac": MACS, "dmac": MACS, "saddr": SENDERS, "daddr": RECEIVERS},
+        {"NAT Source IP": RECEIVERS, "Source address": SENDERS, "Destination address": RECEIVERS},
+        {"column_1": SENDERS, "column_2": MACS, "column_3": RECEIVERS},
+    ],
+)
+def test_the_hosts_are_the_flows_own_ip_addresses(columns):
+    origins = read(pl.DataFrame(columns | BASE)).dataset.origins
+    assert (values(origins.source), values(origins.destination)) == (SENDERS, RECEIVERS)
+
+
+def test_what_a_capture_lacks_is_missing_there():
+    frame = pl.DataFrame({"ts": SECONDS, "src_ip": SENDERS} | BASE)
+    origins = read([frame[:8], frame[8:].drop("ts", "src_ip")]).dataset.origins
+    assert values(origins.time) == SECONDS[:8] + [None] * 4
+    assert values(origins.source) == SENDERS[:8] + [None] * 4
+
+
+def test_options_name_another_time_and_key():
+    frame = pl.DataFrame({"ts": SECONDS, "tick": ROWS, "user": MACS} | BASE)
+    table = read(frame, time="tick", by=["user", "bytes"])
+    assert values(table.dataset.origins.time) == list(ROWS)
+    assert [feature.name for feature in table.by] == ["user", "bytes"]
+    assert values(table.dataset.rows.columns["user"]) == MACS
+    assert list(table.schema.by_name) == ["bytes"]
