@@ -4,8 +4,9 @@ from typing import Any
 
 import cloup
 
+import rulegen
 from rulegen.cli.printing import json_option, print_result, print_warnings
-from rulegen.cli.reading import column_options, reading_options, take_columns, take_reading
+from rulegen.cli.reading import column_options, reading_options
 
 
 @cloup.command()
@@ -21,11 +22,9 @@ def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
       rulegen inspect flows.csv
       rulegen inspect eve.json --where event_type=flow --json
     """
-    from rulegen.pipeline.inspect import inspect as inspect_table
     from rulegen.render.terminal.inspect import render_inspection
 
-    reading, columns = take_reading(options), take_columns(options)
-    found = inspect_table(data, reading, columns)
+    found = rulegen.inspect(data, **options)
     if as_json:
         print_result(found.summary())
     else:

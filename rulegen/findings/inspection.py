@@ -6,6 +6,7 @@ from typing import Literal
 
 from rulegen.findings.scores import Summary
 from rulegen.model import Notice
+from rulegen.phrases import counted
 
 Role = Literal["feature", "label", "left out", "weight", "group", "time"]
 
@@ -41,7 +42,7 @@ class RootGains:
     features: dict[str, Gain]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inspection:
     rows: int
     unlabelled: int
@@ -53,6 +54,11 @@ class Inspection:
     notices: tuple[Notice, ...]
     gains: RootGains | None
     """None for a table with no label, or no feature."""
+
+    def __repr__(self) -> str:
+        features = sum(column.role == "feature" for column in self.columns)
+        sizes = counted(self.rows, "row"), counted(features, "feature")
+        return f"<Inspection: {', '.join(sizes)}, {counted(len(self.classes), 'class', 'classes')}>"
 
     def gain_of(self, column: ColumnDescription) -> Gain | None:
         return self.gains.features.get(column.name) if self.gains else None

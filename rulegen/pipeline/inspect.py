@@ -3,16 +3,35 @@
 from rulegen.findings.inspection import Inspection, RootGains
 from rulegen.learn.grow.gains import root_gains
 from rulegen.model import Dataset, Rows, Schema
+from rulegen.pipeline.command import FilePaths, Texts, picked
 from rulegen.table import ColumnOptions, Data, ReadOptions
 from rulegen.table.io.sources import rereadable
-from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING
+from rulegen.table.labelling.captures import as_captures
 from rulegen.table.survey.table import Survey, survey_table
 
 
 def inspect(
-    data: Data, reading: ReadOptions = DEFAULT_READING, columns: ColumnOptions = DEFAULT_COLUMNS
+    data: Data,
+    *,
+    encoding: str = "utf-8",
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
+    label: str | None = None,
+    labels: FilePaths = (),
+    benign: Texts = (),
+    binary: bool = False,
+    only: Texts = (),
+    drop: Texts = (),
+    keep: Texts = (),
+    categorical: Texts = (),
+    weight: str | None = None,
+    split_by: str | None = None,
+    split_time: str | None = None,
 ) -> Inspection:
     """Each column's type, role and gains, and the class balance. The label is optional."""
+    reading, columns = picked(ReadOptions, locals()), picked(ColumnOptions, locals())
+    data, _ = as_captures(data)
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns, count_all=True)
     sizes = survey.classes.sizes if survey.classes else {}

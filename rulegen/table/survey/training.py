@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
@@ -12,7 +13,7 @@ from rulegen.findings.inspection import ColumnDescription
 from rulegen.model import Dataset, Feature, Notice, Numbers, Ranked, Rows, Schema
 from rulegen.model.dataset import Origins
 from rulegen.table import limits
-from rulegen.table.cells.times import rank_times
+from rulegen.table.cells.times import TimeReader, rank_times
 from rulegen.table.in_memory import read_ranked
 from rulegen.table.io.sources import rereadable
 from rulegen.table.labelling.captures import Capture, as_captures
@@ -109,7 +110,7 @@ def read_training(
     assert survey.labelled is not None
     seen = Origins(
         _capture_column(captures, survey.scan.runs).take(survey.labelled),
-        facts.time and _seconds(facts.time.name, read[facts.time.name]),
+        facts.time and _seconds(read[facts.time.name]),
         *(feature and read[feature.name] for feature in (facts.source, facts.destination)),
     )
     return TrainingTable(
@@ -128,12 +129,10 @@ def _capture_column(captures: Sequence[Capture], runs: Sequence[tuple[str, int]]
     return Ranked(by_run.levels, by_run.ranks.repeat([size for _, size in runs]))
 
 
-def _seconds(name: str, column: Ranked) -> Numbers | None:
-    try:
-        column = rank_times(name, column)
-    except InputError:
-        return None
-    return Numbers(np.append(column.levels, np.nan).take(column.ranks))
+def _seconds(column: Ranked) -> Numbers | None:
+    """None if some cell is no time, for alerts would stop at it."""
+    parsed = TimeReader().parse(pl.Series(column.levels.tolist()))
+    return None if len(parsed.words) else Numbers(np.append(parsed.values, np.nan)[column.ranks])
 
 
 def _schema(survey: Survey, binary: bool) -> Schema:
