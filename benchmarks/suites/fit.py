@@ -15,7 +15,7 @@ from benchmarks.peers.sklearn_tree import Encoding, read
 from benchmarks.subjects import MAIN_TABLES, rounds_option, table_option, table_rows
 from benchmarks.tables import LABEL, Pair
 from rulegen import RuleTreeClassifier
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.table import rank_frame
 
 
@@ -43,7 +43,9 @@ def _rows(files: Pair, rounds: int) -> Iterator[Row]:
         "scikit-learn": call(DecisionTreeClassifier(random_state=0).fit, X, y),
         "LightGBM": call(_lightgbm_tree, X, y == np.bincount(y).argmax(), leaves),
         "YDF": call(_ydf_tree, X, y),
-        "growing alone": call(learn, rank_frame(X, list(classes[y])), LearnOptions(prune="none")),
+        "growing alone": call(
+            learn, Inputs.of(rank_frame(X, list(classes[y]))), LearnOptions(prune="none")
+        ),
     }
     fitting, sklearn, lightgbm, ydf, growing = costs = race(works, rounds).values()
     labels = classes.get_indexer(test[LABEL])

@@ -20,7 +20,7 @@ from benchmarks.subjects import (
     trained,
 )
 from benchmarks.tables import Pair
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.learn.options import PRUNING_METHODS
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render import TARGETS, render
@@ -117,7 +117,8 @@ def _pruners(files: Pair, rounds: int) -> Iterator[Row]:
     options |= {f"--algorithm {name}": LearnOptions(algorithm=name) for name in ("c45", "id3")}
     options["--max-fpr 0.01"] = LearnOptions(max_fpr=0.01)
     works = {
-        name: call(learn, dataset, each, None, estimate_size) for name, each in options.items()
+        name: call(learn, Inputs.of(dataset, size_of=estimate_size), each)
+        for name, each in options.items()
     }
     for name, cost in race(works, rounds).items():
         yield [f"`{name}`", duration(cost), cost.result.tree.leaf_count if cost else ""]

@@ -7,7 +7,7 @@ import click
 from benchmarks.generated import Shape
 from benchmarks.markdown import Row, at_most, duration, print_table, rows_for
 from benchmarks.measure import call
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.rules import extract
 from rulegen.table import read_training
@@ -28,7 +28,7 @@ def simplify(leaves: Sequence[int]) -> None:
 
 def _rows(leaves: int) -> Iterator[Row]:
     dataset = read_training(Shape(rows=20 * leaves, noise=0.2).pair().train).dataset
-    tree = learn(dataset, LearnOptions(prune="none", max_leaves=leaves)).tree
+    tree = learn(Inputs.of(dataset), LearnOptions(prune="none", max_leaves=leaves)).tree
     on_paths, most = extract(tree, "paths").size, _MOST_SECONDS.get(leaves)
     for form in ("standalone", "ordered"):
         cost = call(proved_rules, tree, form)()

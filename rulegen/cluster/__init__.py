@@ -4,6 +4,5 @@ PySpark is an extra, so it is imported only once a session is asked for.
 """
 
 from rulegen.cluster.session import Cluster, connected, is_spark_frame
-from rulegen.cluster.spread import Spread
 
-__all__ = ["Cluster", "Spread", "connected", "is_spark_frame"]
+__all__ = ["Cluster", "connected", "is_spark_frame"]

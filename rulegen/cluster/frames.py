@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
-from rulegen.cluster.spread import Spread
+from rulegen.cluster.passes import as_rdd
 from rulegen.cluster.tasks import Record
+from rulegen.model.parts import Parts
 
 if TYPE_CHECKING:
     from pyspark import RDD
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 Digest = Callable[[Iterator[pl.DataFrame]], Iterable[Any]]
 
 _RECORD = "partition int, item binary"
-_SQL_TYPES: dict[Any, str] = {pl.Float64: "double", pl.String: "string"}
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -34,11 +34,17 @@ def digested(frame: DataFrame, digest: Digest) -> RDD[Record]:
     return cast("RDD[Record]", records)
 
 
-def as_frame(parts: Spread[list[pl.DataFrame]], types: dict[str, Any]) -> DataFrame:
-    """The parts' batches, in order. Their columns have these plain names and Polars types."""
-    columns = ", ".join(f"{name} {_SQL_TYPES[kind]}" for name, kind in types.items())
-    pickled: DataFrame = parts.emitted(_pickled).toDF(_RECORD)
-    return pickled.mapInArrow(_unpickled, columns)
+def streamed(parts: Parts[list[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+    """The parts' frames in this process: in order, a partition at a time."""
+    for _, item in as_rdd(parts, _pickled).toLocalIterator(prefetchPartitions=True):
+        yield pickle.loads(item)
+
+
+def write_parquet(parts: Parts[list[pl.DataFrame]], names: Sequence[str], location: str) -> None:
+    """The executors write the parts' frames, whose columns have these names, as text."""
+    columns = ", ".join(f"c{position} string" for position in range(len(names)))
+    pickled: DataFrame = as_rdd(parts, _pickled).toDF(_RECORD)
+    pickled.mapInArrow(_unpickled, columns).toDF(*names).write.parquet(location)
 
 
 def _digest(digest: Digest, names: list[str], batches: Iterable[Any]) -> Iterator[Any]:
@@ -69,9 +75,10 @@ def _unpickled(records: Iterable[Any]) -> Iterator[Any]:
 
     for batch in records:
         for item in batch["item"]:
-            table = pickle.loads(item.as_py()).to_arrow(compat_level=pl.CompatLevel.oldest())
+            frame = pickle.loads(item.as_py()).cast(pl.String)
+            frame.columns = [f"c{position}" for position in range(frame.width)]
             # Polars writes strings with 64-bit offsets, and Spark expects 32.
-            narrow = [
-                f.with_type(pa.string()) if f.type == "large_string" else f for f in table.schema
-            ]
-            yield from table.cast(pa.schema(narrow)).to_batches()
+            narrow = pa.schema([(name, pa.string()) for name in frame.columns])
+            yield from (
+                frame.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(narrow).to_batches()
+            )

@@ -23,33 +23,33 @@ _INDEX = "part.pickle"
 _LEAST_BYTES_TO_MAP = 1 << 16
 
 
-class Move(NamedTuple):
+class Step(NamedTuple):
     name: str
     pickled: bytes | None
-    """The function that makes this part from the one before; None if it should be shelved."""
+    """The function that makes this part from the one before; None if it should be cached."""
 
 
 class NotHereError(Exception):
     """The task ran on an executor that does not have its part, and was not told how to make it."""
 
 
-Lineage = Sequence[Move]
+Lineage = Sequence[Step]
 """The way from the root to a part. Any copy may be lost, since this makes it again."""
 
 
-class Shelf:
+class PartitionCache:
     def __init__(self, folder: Path, root: Callable[[], Any]) -> None:
         self._folder, self._root = folder, root
-        self._in_hand: dict[str, Any] = {}
+        self._loaded: dict[str, Any] = {}
         self._files: dict[int, tuple[NDArray[Any], Path]] = {}
 
     def part(self, lineage: Lineage) -> Any:
         name = lineage[-1].name if lineage else ROOT
-        if name not in self._in_hand:
+        if name not in self._loaded:
             if not (self._folder / name).exists():
                 self._put(name, self._made(lineage))
-            self._in_hand[name] = self._load(self._folder / name)
-        return self._in_hand[name]
+            self._loaded[name] = self._load(self._folder / name)
+        return self._loaded[name]
 
     def keep_only(self, names: Collection[str]) -> None:
         for place in self._folder.glob("[!.]*"):
@@ -64,7 +64,7 @@ class Shelf:
         return pickle.loads(lineage[-1].pickled)(self.part(lineage[:-1]))
 
     def _put(self, name: str, part: Any) -> None:
-        """An array that came from the shelf is linked to, not written again."""
+        """An array that came from the cache is linked to, not written again."""
         self._folder.mkdir(parents=True, exist_ok=True)
         staged = Path(tempfile.mkdtemp(prefix=".", dir=self._folder))
         arrays: list[NDArray[Any]] = []

@@ -1,4 +1,4 @@
-"""Passes over one set of partitions, each of them a Spark job."""
+"""Parts on the executors, one to a partition, and the passes over them: each is a Spark job."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 import math
 import pickle
 import uuid
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -13,8 +14,9 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen.cluster import tasks
-from rulegen.cluster.partition_cache import Lineage, Move, NotHereError
+from rulegen.cluster.partition_cache import Lineage, NotHereError, Step
 from rulegen.cluster.tasks import FAILED, Answer, Pass, Record
+from rulegen.model.parts import Other, Part, Parts, Question, Result
 
 if TYPE_CHECKING:
     from pyspark import RDD
@@ -27,7 +29,34 @@ traffic.setLevel(logging.INFO)
 # A shuffle is a second stage, which costs more than adding this many answers on the driver.
 _MOST_ANSWERS_TO_DRIVER = 64
 # The other threads may be busy, or waiting for a lock that the asker holds.
-_PATIENCE_SECONDS = 0.5
+_WAIT_SECONDS = 0.5
+
+
+class Distributed(Parts[Part]):
+    """`map` costs no pass: it runs with the next question, and is cached while its result lives."""
+
+    def __init__(self, passes: Passes, lineage: tuple[Step, ...] = ()) -> None:
+        self._passes, self._lineage = passes, lineage
+        if lineage:
+            passes.in_use.add(lineage[-1].name)
+            weakref.finalize(self, passes.in_use.discard, lineage[-1].name)
+
+    def ask(self, questions: Sequence[Question[Result]]) -> list[Result]:
+        return self._passes.ask(self._lineage, questions) if questions else []
+
+    def map(self, function: Callable[[Part], Other]) -> Distributed[Other]:
+        last = Step(uuid.uuid4().hex, pickle.dumps(function))
+        return Distributed(self._passes, (*self._lineage, last))
+
+    def concurrently(self, work: Callable[[Other], Result], items: Sequence[Other]) -> list[Result]:
+        return self._passes.concurrently(work, items)
+
+
+def as_rdd(parts: Parts[Part], items: Callable[[Part], Iterable[Result]]) -> RDD[Result]:
+    """The items that are made of each part."""
+    assert isinstance(parts, Distributed)
+    emit = partial(tasks.emit, parts._passes.name, parts._lineage, items)
+    return parts._passes.records.mapPartitionsWithIndex(emit)
 
 
 class _Request(NamedTuple):
@@ -45,9 +74,9 @@ class Passes:
         self.name = f"rulegen-{uuid.uuid4().hex}"
         self.records = records.persist(StorageLevel.DISK_ONLY)
         self.in_use: set[str] = set()
-        self._shelved: set[str] = set()
-        # Spark sends a task to where its cached token is, and so to where its part is shelved.
-        self.tokens = records.mapPartitionsWithIndex(partial(tasks.shelve, self.name)).cache()
+        self._cached: set[str] = set()
+        # Spark sends a task to where its cached token is, and so to where its part is cached.
+        self.tokens = records.mapPartitionsWithIndex(partial(tasks.fill_cache, self.name)).cache()
         self._partitions = records.getNumPartitions()
         self._lock = Lock()
         self._askers = 1
@@ -58,13 +87,13 @@ class Passes:
         with self._lock:
             self._waiting.append(request)
             self._run_once_all_wait()
-        if not wait([request.results], _PATIENCE_SECONDS).done:
+        if not wait([request.results], _WAIT_SECONDS).done:
             with self._lock:
                 if not request.results.done():
                     self._run_waiting()
         return request.results.result()
 
-    def side_by_side(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    def concurrently(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         def asker(item: Any) -> Any:
             try:
                 return work(item)
@@ -101,21 +130,21 @@ class Passes:
 
     def _run(self, asked: Sequence[tuple[Lineage, Any]]) -> list[Any]:
         in_use = frozenset(self.in_use)
-        self._shelved &= in_use
-        brief = [(self._since_shelved(lineage), question) for lineage, question in asked]
+        self._cached &= in_use
+        brief = [(self._since_cached(lineage), question) for lineage, question in asked]
         found = self._concluded(Pass(self.name, brief, in_use), self.tokens)
         if isinstance(found.get(FAILED), NotHereError):
             found = self._concluded(Pass(self.name, asked, in_use), self.records)
         if FAILED in found:
             raise found[FAILED]
-        self._shelved.update(lineage[-1].name for lineage, _ in asked if lineage)
+        self._cached.update(lineage[-1].name for lineage, _ in asked if lineage)
         return [found[number] for number in range(len(asked))]
 
-    def _since_shelved(self, lineage: Lineage) -> Lineage:
-        """Early moves can be large, as when they hold every column's values."""
+    def _since_cached(self, lineage: Lineage) -> Lineage:
+        """Early steps can be large, as when they hold every column's values."""
         for position in reversed(range(len(lineage))):
-            if (name := lineage[position].name) in self._shelved:
-                return (Move(name, None), *lineage[position + 1 :])
+            if (name := lineage[position].name) in self._cached:
+                return (Step(name, None), *lineage[position + 1 :])
         return lineage
 
     def _concluded(self, job: Pass, source: RDD[Any]) -> dict[int, Any]:

@@ -15,15 +15,18 @@ from functools import partial
 from operator import itemgetter
 from typing import IO, TYPE_CHECKING, Any
 
-from rulegen.cluster.passes import Passes
-from rulegen.cluster.spread import Spread
+from rulegen.cluster.passes import Distributed, Passes, as_rdd
 from rulegen.cluster.tasks import Record, clear
 from rulegen.errors import InputError, RulegenError
+from rulegen.model.parts import Parts
 from rulegen.progress import step
 
 if TYPE_CHECKING:
     from pyspark import RDD
     from pyspark.sql import SparkSession
+
+Addressing = Callable[[Any], Iterable[tuple[int, Any]]]
+"""Makes items of a part, each after the number of the partition that it goes to."""
 
 _SETTINGS = {
     "spark.app.name": "rulegen",
@@ -47,29 +50,26 @@ class Cluster:
         self.cores: int = session.sparkContext.defaultParallelism
         self._all_passes: list[Passes] = []
 
-    def spread(self, records: RDD[Record]) -> Spread[list[Any]]:
+    def distributed(self, records: RDD[Record]) -> Parts[list[Any]]:
         """Each part is the list of a partition's items."""
         self._all_passes.append(Passes(records))
-        return Spread(self._all_passes[-1])
+        return Distributed(self._all_passes[-1])
 
-    def dealt(self, items: Sequence[Any]) -> Spread[Any]:
+    def parallelized(self, items: Sequence[Any]) -> Parts[Any]:
         """Each item as a part."""
         records = list(enumerate(map(pickle.dumps, items)))
         partitions = self.session.sparkContext.parallelize(records, len(records))
-        return self.spread(partitions).moved(itemgetter(0))
+        return self.distributed(partitions).map(itemgetter(0))
 
-    def regrouped(
-        self,
-        sources: Sequence[Spread[Any]],
-        addressed: Callable[[Any], Iterable[tuple[int, Any]]],
-        partitions: int,
-    ) -> Spread[list[Any]]:
-        """Each item that `addressed` makes of a part goes to the partition that it names."""
-        sent = [source.emitted(partial(_records, addressed)) for source in sources]
+    def shuffled(
+        self, sources: Sequence[tuple[Parts[Any], Addressing]], partitions: int
+    ) -> Parts[list[Any]]:
+        """Each part is the list of the items that the sources' parts addressed to it."""
+        sent = [as_rdd(parts, partial(_records, addressed)) for parts, addressed in sources]
         # Partitioning after the union would chain a second Python worker to each task.
         merged = self.session.sparkContext.union([rdd.partitionBy(partitions, int) for rdd in sent])
         assert merged.getNumPartitions() == partitions, "Spark merges RDDs that are cut alike"
-        return self.spread(merged)
+        return self.distributed(merged)
 
     def release(self) -> None:
         """Give back the executors' disk, for a session that goes on."""
@@ -82,7 +82,7 @@ class Cluster:
             passes.records.unpersist()
 
 
-def _records(addressed: Callable[[Any], Iterable[tuple[int, Any]]], part: Any) -> Iterator[Record]:
+def _records(addressed: Addressing, part: Any) -> Iterator[Record]:
     return ((partition, pickle.dumps(item)) for partition, item in addressed(part))
 
 

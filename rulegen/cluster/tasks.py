@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rulegen.cluster.partition_cache import ROOT, Lineage, NotHereError, Shelf
+from rulegen.cluster.partition_cache import ROOT, Lineage, NotHereError, PartitionCache
 from rulegen.errors import RulegenError
 
 Record = tuple[int, bytes]
@@ -25,13 +25,13 @@ would be tried again, logged with a stack trace, and reach the driver as Java's 
 _frozen_modules = 0
 
 
-def shelf(name: str, partition: int, records: Iterable[Record] | None) -> Shelf:
+def cache(name: str, partition: int, records: Iterable[Record] | None) -> PartitionCache:
     def root() -> list[Any]:
         if records is None:
             raise NotHereError
         return [pickle.loads(item) for _, item in records]
 
-    return Shelf(_folder(name) / str(partition), root)
+    return PartitionCache(_folder(name) / str(partition), root)
 
 
 def _folder(name: str) -> Path:
@@ -41,8 +41,8 @@ def _folder(name: str) -> Path:
     return Path(SparkFiles.getRootDirectory(), name)
 
 
-def shelve(name: str, partition: int, records: Iterable[Record]) -> Iterator[None]:
-    shelf(name, partition, list(records)).part(())
+def fill_cache(name: str, partition: int, records: Iterable[Record]) -> Iterator[None]:
+    cache(name, partition, list(records)).part(())
     yield None
 
 
@@ -59,7 +59,7 @@ def emit(
     partition: int,
     records: Iterable[Record],
 ) -> Iterable[Any]:
-    return items(shelf(name, partition, list(records)).part(lineage))
+    return items(cache(name, partition, list(records)).part(lineage))
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ class Pass:
         self, has_records: bool, partition: int, records: Iterable[Record]
     ) -> Iterator[Answer]:
         records = list(records)  # Spark retires a worker that leaves its input unread
-        own = shelf(self.name, partition, records if has_records else None)
+        own = cache(self.name, partition, records if has_records else None)
         try:
             for number, (lineage, question) in enumerate(self.asked):
                 yield (number, partition), pickle.dumps(question.answer(own.part(lineage)))
         except (RulegenError, OSError, NotHereError) as error:
             yield (FAILED, partition), pickle.dumps(error)
         own.keep_only({ROOT, *self.in_use})
-        _spare_the_collector()
+        _freeze_modules()
 
     def add(self, answers: Iterable[Answer]) -> Iterator[Answer]:
         return ((key, pickle.dumps(total)) for key, total in self._totals(answers))
@@ -101,7 +101,7 @@ class Pass:
         return totals.values()
 
 
-def _spare_the_collector() -> None:
+def _freeze_modules() -> None:
     """A worker collects garbage after each task, and walking numba's objects outlasts the task."""
     global _frozen_modules
     if len(sys.modules) > _frozen_modules:

@@ -22,7 +22,7 @@ from rulegen.estimator.inputs import (
     row_weights,
 )
 from rulegen.estimator.parameters import CONSTRAINTS, learn_options
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.learn.data.preparing import prepare
 from rulegen.learn.job import Job
 from rulegen.learn.prune.ccp_path import Path
@@ -90,7 +90,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for earlier in ("tree_", "rules_"):
             self.__dict__.pop(earlier, None)
         dataset, classes, options = self._read(X, y, sample_weight)
-        learned = learn(dataset, options, size_of=estimate_size, merge=False)
+        learned = learn(Inputs.of(dataset, size_of=estimate_size), options, merge=False)
         names = class_names(classes)
         shares = learned.distributions[:, list(map(dataset.schema.classes.index, names))]
         # Where classes tie, scikit-learn's users count on the first, as `argmax` gives it.
@@ -145,7 +145,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The `ccp_alphas` from which each smaller tree is best, and its leaves' `impurities`."""
         dataset, _, options = clone(self)._read(X, y, sample_weight)
-        job = Job.of(options, prepare(dataset))
+        job = Job.of(options, *prepare(Inputs.of(dataset)))
         tree = job.grow()
         impurities = job.impurities(tree)
         path = Path.of(tree, impurities)

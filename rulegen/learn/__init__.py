@@ -9,14 +9,17 @@ from rulegen.lazy import lazy_attributes
 from rulegen.learn.options import LearnOptions
 
 if TYPE_CHECKING:
-    from rulegen.learn.data.holdout import hold_out
+    from rulegen.learn.data.holdout import Split, hold_out
     from rulegen.learn.grow.gains import root_gains
+    from rulegen.learn.inputs import Inputs
     from rulegen.learn.learner import Learned, learn
 
-__all__ = ["LearnOptions", "Learned", "hold_out", "learn", "root_gains"]
+__all__ = ["Inputs", "LearnOptions", "Learned", "Split", "hold_out", "learn", "root_gains"]
 
 _MODULE_OF = {
+    "Inputs": "inputs",
     "Learned": "learner",
+    "Split": "data.holdout",
     "hold_out": "data.holdout",
     "learn": "learner",
     "root_gains": "grow.gains",

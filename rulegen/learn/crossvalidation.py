@@ -6,7 +6,7 @@ level by level, and no split depends on what will lie below it. So a fold grows 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
@@ -15,38 +15,26 @@ import numpy as np
 
 from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.folds import Fold
-from rulegen.learn.data.preparing import prepare, prepare_pair
+from rulegen.learn.data.preparing import prepare
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard
+from rulegen.learn.inputs import Inputs
 from rulegen.learn.job import Job, arrivals, best_first
 from rulegen.learn.learner import PRUNERS, Learned, run
 from rulegen.learn.options import LearnOptions
-from rulegen.model import Dataset, Tree
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import in_threads
 from rulegen.progress import one_step, step
 
 
-class Contest:
+class CrossValidation:
     """Candidates on one table. They all have the same seed and the same class weights."""
 
-    def __init__(
-        self,
-        candidates: Sequence[LearnOptions],
-        dataset: Dataset,
-        validation: Dataset | None = None,
-        size_of: Callable[[Tree], int] | None = None,
-    ) -> None:
+    def __init__(self, candidates: Sequence[LearnOptions], inputs: Inputs) -> None:
         step("Binning the rows")
-        seed = candidates[0].seed
-        self._candidates, self._size_of = candidates, size_of
-        self._validation: Sample | None
-        self._sample, self._validation = (
-            prepare_pair(dataset, validation, seed)
-            if validation
-            else (prepare(dataset, seed), None)
-        )
+        self._candidates, self._size_of = candidates, inputs.size_of
+        self._sample, self._validation = prepare(inputs, candidates[0].seed)
         self._on_all_rows = self._job(self._sample)
 
     def learn(self, options: LearnOptions) -> Learned:
@@ -66,7 +54,7 @@ class Contest:
         return hits, np.array([len(scored) for _, scored in parts])
 
     def _part(self, fold: Fold) -> tuple[Job, Sample]:
-        training, scored = (self._sample.moved(partial(_among, rows)) for rows in fold)
+        training, scored = (self._sample.map(partial(_among, rows)) for rows in fold)
         return self._job(training), scored
 
     def _job(self, training: Sample) -> Job:

@@ -8,16 +8,15 @@ import numpy as np
 
 from rulegen.findings.pruning import PruningStep
 from rulegen.learn.array_tree import ArrayTree
-from rulegen.learn.data.in_parts import prepare_parts
-from rulegen.learn.data.preparing import prepare, prepare_pair
+from rulegen.learn.data.preparing import prepare
+from rulegen.learn.inputs import Inputs
 from rulegen.learn.job import Job
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.prune import classic
 from rulegen.learn.prune.alpha_selection import Pruned
 from rulegen.learn.prune.auto import auto
 from rulegen.learn.prune.budget import Budget, within_budget
-from rulegen.model import Dataset, Notice, Schema, Tree
-from rulegen.model.parts import Parts
+from rulegen.model import Notice, Tree
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
@@ -53,36 +52,12 @@ class Learned:
         return shares
 
 
-def learn(
-    dataset: Dataset,
-    options: LearnOptions,
-    validation: Dataset | None = None,
-    size_of: Callable[[Tree], int] | None = None,
-    *,
-    merge: bool = True,
-) -> Learned:
+def learn(inputs: Inputs, options: LearnOptions, *, merge: bool = True) -> Learned:
     """With `merge` off, sibling leaves of one class stay apart, each with its own distribution."""
     step("Binning the rows")
     seed = _seed_of_folds(options)
-    if validation is None or seed is None:
-        job = Job.of(options, prepare(dataset, seed), None, size_of)
-    else:
-        job = Job.of(options, *prepare_pair(dataset, validation, seed), size_of)
-    return run(job, merge=merge)
-
-
-def learn_in_parts(
-    schema: Schema,
-    training: Parts[Dataset],
-    options: LearnOptions,
-    validation: Parts[Dataset] | None = None,
-    size_of: Callable[[Tree], int] | None = None,
-) -> Learned:
-    """As `learn`. Rows with equal features must share a part."""
-    step("Binning the rows")
-    seed = _seed_of_folds(options)
-    samples = prepare_parts(schema, training, None if seed is None else validation, seed)
-    return run(Job.of(options, *samples, size_of))
+    samples = prepare(replace(inputs, validation=None) if seed is None else inputs, seed)
+    return run(Job.of(options, *samples, inputs.size_of), merge=merge)
 
 
 def _seed_of_folds(options: LearnOptions) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
@@ -13,20 +12,35 @@ Other = TypeVar("Other")
 Result = TypeVar("Result")
 
 
+class Question(ABC, Generic[Result]):
+    """Each part answers it. The sum must not depend on how the rows are cut, or on their order."""
+
+    @abstractmethod
+    def answer(self, part: Any, /) -> Any: ...
+
+    def add(self, one: Any, other: Any) -> Any:
+        return one + other
+
+    def conclude(self, total: Any) -> Result:
+        """What the asker gets. It runs wherever the total was formed."""
+        result: Result = total
+        return result
+
+
 class Parts(ABC, Generic[Part]):
-    """Whatever is handed to these methods must be picklable."""
+    """Questions and functions that are handed to `ask`, `map` and `total` must be picklable."""
 
     @abstractmethod
-    def ask(self, questions: Sequence[Any]) -> list[Any]:
-        """In one pass: each part `answer`s each question, which `add`s those and `conclude`s."""
+    def ask(self, questions: Sequence[Question[Result]]) -> list[Result]:
+        """All the questions in one pass over the parts."""
 
     @abstractmethod
-    def moved(self, move: Callable[[Part], Other]) -> Parts[Other]:
+    def map(self, function: Callable[[Part], Other]) -> Parts[Other]:
         """New parts, one from each of these, which stay as they are."""
 
-    def side_by_side(self, work: Callable[[Other], Result], items: Sequence[Other]) -> list[Result]:
-        """`work` on each item, where that asks these parts or moved ones. They may share passes."""
-        return list(map(work, items))
+    @abstractmethod
+    def concurrently(self, work: Callable[[Other], Result], items: Sequence[Other]) -> list[Result]:
+        """`work` on each item, where that asks these parts or mapped ones, in shared passes."""
 
     def total(
         self,
@@ -34,27 +48,15 @@ class Parts(ABC, Generic[Part]):
         add: Callable[[Result, Result], Result] = operator.add,
     ) -> Result:
         """The parts' measures, added up in any order."""
-        result: Result = self.ask([_Total(measure, add)])[0]
-        return result
+        return self.ask([_Total[Result](measure, add)])[0]
 
 
-@dataclass(frozen=True)
-class Whole(Parts[Part]):
-    """All the rows as one part, in this process."""
+class _Total(Question[Result]):
+    def __init__(self, measure: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> None:
+        self._measure, self._add = measure, add
 
-    part: Part
+    def answer(self, part: Any) -> Any:
+        return self._measure(part)
 
-    def ask(self, questions: Sequence[Any]) -> list[Any]:
-        return [question.conclude(question.answer(self.part)) for question in questions]
-
-    def moved(self, move: Callable[[Part], Other]) -> Whole[Other]:
-        return Whole(move(self.part))
-
-
-@dataclass(frozen=True)
-class _Total:
-    answer: Callable[[Any], Any]
-    add: Callable[[Any, Any], Any]
-
-    def conclude(self, total: Any) -> Any:
-        return total
+    def add(self, one: Any, other: Any) -> Any:
+        return self._add(one, other)

@@ -36,7 +36,7 @@ def draws(dataset: Dataset, seed: int) -> Hashes:
     order = content.argsort()
     ordered = content[order]
     drawn = np.empty_like(content)
-    drawn[order] = _mixed(_mixed(ordered) + positions_in_runs(ordered).astype(np.uint64))
+    drawn[order] = _mixed(_mixed(ordered) + _positions_in_runs(ordered).astype(np.uint64))
     return drawn
 
 
@@ -48,7 +48,7 @@ def are_among(hashes: Hashes, known: Hashes) -> NDArray[np.bool_]:
     return found
 
 
-def positions_in_runs(ordered: NDArray[Any]) -> NDArray[np.intp]:
+def _positions_in_runs(ordered: NDArray[Any]) -> NDArray[np.intp]:
     """For each item of a sorted array, how many equal items come before it."""
     positions = np.arange(len(ordered))
     run_starts = np.where(ordered != np.roll(ordered, 1), positions, 0)

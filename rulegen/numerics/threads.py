@@ -1,23 +1,23 @@
 """Running kernels side by side. They release the GIL, so threads are enough."""
 
+from __future__ import annotations
+
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from threading import Semaphore
-from typing import TypeVar
 
-import numba
+from rulegen.model.parts import Other, Part, Parts, Question, Result
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+THREADS = max(int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1), 1)
 _idle_threads = Semaphore(THREADS - 1)
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads(work: Callable[[Other], Result], items: Sequence[Other]) -> list[Result]:
     """`work` on each item, by the caller and whichever threads are idle. Calls may nest."""
     waiting = enumerate(items)
     results: dict[int, Result] = {}
@@ -38,6 +38,29 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         if not other.cancel():
             other.result()
     return [results[position] for position in range(len(items))]
+
+
+@dataclass(frozen=True)
+class OnePart(Parts[Part]):
+    """All the rows as one part, in this process."""
+
+    part: Part
+
+    @staticmethod
+    def content(parts: Parts[Other]) -> Other:
+        """For work that is only ever done on one machine."""
+        assert isinstance(parts, OnePart)
+        part: Other = parts.part
+        return part
+
+    def ask(self, questions: Sequence[Question[Result]]) -> list[Result]:
+        return in_threads(lambda question: question.conclude(question.answer(self.part)), questions)
+
+    def map(self, function: Callable[[Part], Other]) -> OnePart[Other]:
+        return OnePart(function(self.part))
+
+    def concurrently(self, work: Callable[[Other], Result], items: Sequence[Other]) -> list[Result]:
+        return in_threads(work, items)
 
 
 @cache

@@ -1,6 +1,7 @@
 """A model's verdict on each row of a table, streamed."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -9,11 +10,12 @@ import polars as pl
 
 from rulegen import store
 from rulegen.cluster import connected
+from rulegen.cluster.frames import streamed, write_parquet
 from rulegen.model import Model
 from rulegen.model.values import name_key
 from rulegen.pipeline.command import FilePath, Texts, as_texts, picked
 from rulegen.pipeline.policy import ModelSource, as_model
-from rulegen.pipeline.spark.reading import is_location, local
+from rulegen.pipeline.spark.reading import is_location, local, mapped
 from rulegen.progress import step
 from rulegen.table import Data, ReadOptions, read_batches
 from rulegen.table.io.sources import list_files
@@ -49,14 +51,13 @@ def apply(
         files = list_files(local(data)) or ()
         store.check_not_an_input(Path(output), [model, *(file.path for file in files)])
     with connected(spark, data) as cluster:
+        verdicts = partial(_verdicts, loaded, keep=keep, alerts_only=alerts_only, reading=reading)
         if cluster is None:
-            return _deliver(_verdicts(loaded, data, keep, alerts_only, reading), output)
-        from rulegen.pipeline.spark.judging import streamed, verdict_frame
-
-        frame = verdict_frame(cluster, loaded, data, reading, _output_names(keep), alerts_only)
+            return _deliver(verdicts(data), output)
+        parts = mapped(cluster, data, verdicts)
         if not is_location(output):
-            return _deliver(streamed(frame), output)
-        frame.write.parquet(str(output))
+            return _deliver(streamed(parts), output)
+        write_parquet(parts, [*_OUR_COLUMNS, *_output_names(keep).values()], str(output))
         return None
 
 

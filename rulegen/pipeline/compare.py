@@ -9,7 +9,8 @@ from typing import Any
 from rulegen import store
 from rulegen.errors import InputError, bad_option
 from rulegen.findings.comparison import Comparison, Entry
-from rulegen.learn.crossvalidation import Contest
+from rulegen.learn import Inputs
+from rulegen.learn.crossvalidation import CrossValidation
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
@@ -74,9 +75,11 @@ def compare(
     step("Reading the table")
     table = read_training(data, settings.reading, settings.columns)
     dataset = table.dataset
-    contest = Contest(tried, dataset, _validation(dataset, settings), estimate_size)
+    validation = CrossValidation(
+        tried, Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
+    )
     parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
-    hits, sizes = contest.cross_validate(parts)
+    hits, sizes = validation.cross_validate(parts)
 
     entries: list[Entry] = []
     for learning, own_hits in zip(tried, hits, strict=True):
@@ -88,7 +91,7 @@ def compare(
                     cv_accuracy=float(own_hits.sum() / sizes.sum()),
                     cv_deviation=float((own_hits[sizes > 0] / sizes[sizes > 0]).std()),
                     command=command_line("train", [data], {**own.chosen(), "output": "out"}),
-                    **_on_all_rows(contest, dataset, own),
+                    **_on_all_rows(validation, dataset, own),
                 )
             )
     found = Comparison(
@@ -129,9 +132,11 @@ def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:
     return {name: getattr(spelt_out, name) for name in (*METHODS, *grid)}
 
 
-def _on_all_rows(contest: Contest, dataset: Dataset, settings: Settings) -> dict[str, Any]:
+def _on_all_rows(
+    validation: CrossValidation, dataset: Dataset, settings: Settings
+) -> dict[str, Any]:
     started = perf_counter()
-    tree = contest.learn(settings.learning).tree
+    tree = validation.learn(settings.learning).tree
     seconds = perf_counter() - started
     rules = extract(tree, settings.run.form or "standalone")
     return {

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import iadd
 from pathlib import Path
 from typing import Literal
 
@@ -20,11 +22,12 @@ from rulegen.model.formats import REPORT
 from rulegen.pipeline import notices
 from rulegen.pipeline.command import FilePath, Texts, chosen, command_line, picked
 from rulegen.pipeline.policy import ModelSource, as_rules
+from rulegen.pipeline.spark.reading import measured
 from rulegen.progress import step
 from rulegen.render.report import render_report
 from rulegen.scoring.drift import find_drift
 from rulegen.scoring.observation import Observation
-from rulegen.table import Data, ReadOptions, describe_inputs, limits, read_batches
+from rulegen.table import Data, ReadOptions, limits, read_batches
 from rulegen.table.batches import Labels
 from rulegen.version import __version__
 
@@ -190,21 +193,22 @@ def _observe(
     rules: RuleSet,
     labels: Labels,
 ) -> _Observed:
-    if cluster is None:
-        sizes: Counter[str] = Counter()
-        for batch in read_batches(data, rules.schema, rules.used_features, read, labels):
-            seen.see(batch.rows, batch.labels)
-            sizes[batch.source] += batch.rows.size
-            _check_classes(seen, batch.source)
-        inputs = describe_inputs(data, sizes)
-    else:
-        from rulegen.pipeline.spark.judging import Judging, observed
-
-        seen, inputs = observed(cluster, Judging(rules, read, labels), seen, data)
-        _check_classes(seen, inputs[0].name)
+    seen, inputs = measured(cluster, data, partial(_see, read, seen, rules, labels), iadd)
+    _check_classes(seen, inputs[0].name)
     if not seen.every_row.rows:
         raise InputError("The table has no rows.", path=", ".join(file.name for file in inputs))
     return seen, inputs
+
+
+def _see(
+    read: ReadOptions, blank: Observation, rules: RuleSet, labels: Labels, data: Data
+) -> tuple[Observation, Counter[str]]:
+    seen, sizes = deepcopy(blank), Counter[str]()
+    for batch in read_batches(data, rules.schema, rules.used_features, read, labels):
+        seen.see(batch.rows, batch.labels)
+        sizes[batch.source] += batch.rows.size
+        _check_classes(seen, batch.source)
+    return seen, sizes
 
 
 def _check_classes(seen: Observation, source: str) -> None:

@@ -11,10 +11,10 @@ from rulegen.cluster import connected, is_spark_frame
 from rulegen.errors import InputError, own_fault
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.review import Provenance, Review
-from rulegen.learn import Learned
+from rulegen.learn import Learned, learn
 from rulegen.model import Feature, Form, RuleSet, Tally, with_ids
 from rulegen.model.formats import RULES
-from rulegen.model.parts import Whole
+from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, warn_of_dead_rules
 from rulegen.pipeline.training.loading import Loaded, load
@@ -100,7 +100,7 @@ def _train(data: Data, settings: Settings) -> Result:
         *(baseline.used_features if baseline else ()),
     ]
     with _loaded(data, settings, extra) as loaded:
-        table, learned = loaded.table, loaded.learn()
+        table, learned = loaded.table, learn(loaded.for_learning, settings.learning)
         rules = _rules(learned, loaded, settings)
         if overrides is not None:
             rules = _with_overrides(rules, overrides, table.extra[: len(overrides.features)])
@@ -132,12 +132,7 @@ def _loaded(data: Data, settings: Settings, extra: Sequence[Feature]) -> Iterato
         settings.check_for_spark()  # before the wait for a session
     with connected(run.spark, *tables) as cluster:
         step("Reading the table")
-        if cluster is None:
-            yield load(data, settings, extra)
-        else:
-            from rulegen.pipeline.spark.loading import load as load_on
-
-            yield load_on(cluster, data, settings, extra)
+        yield load(cluster, data, settings, extra)
 
 
 def _rules(learned: Learned, loaded: Loaded, settings: Settings) -> RuleSet:
@@ -147,8 +142,9 @@ def _rules(learned: Learned, loaded: Loaded, settings: Settings) -> RuleSet:
     from rulegen.compact import compact
     from rulegen.learn.data.preparing import class_weighted
 
-    assert isinstance(loaded.parts, Whole)
-    training = class_weighted(loaded.parts.part.training, settings.learning.class_weight)
+    training = class_weighted(
+        OnePart.content(loaded.parts).training, settings.learning.class_weight
+    )
     exact = proved_rules(learned.tree, "ordered")
     step("Compacting the rules")
     return compact(exact, training, run.max_conditions, settings.learning.seed)

@@ -68,7 +68,7 @@ def test_a_lost_copy_is_made_again(master):
     from pyspark import SparkFiles
 
     with connected(master) as cluster:
-        lengths = cluster.dealt(["ab", "cde"]).moved(len)
+        lengths = cluster.parallelized(["ab", "cde"]).map(len)
         assert lengths.total(int) == 5
         for copy in Path(SparkFiles.getRootDirectory()).glob("rulegen-*/1"):
             shutil.rmtree(copy)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rulegen import InputError
-from rulegen.learn import LearnOptions, learn
-from rulegen.learn.crossvalidation import Contest
+from rulegen.learn import Inputs, LearnOptions, learn
+from rulegen.learn.crossvalidation import CrossValidation
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import PRUNING_METHODS
 from rulegen.model import Ranked
@@ -16,13 +16,17 @@ LIMITS = [{"max_depth": 0}, {"max_depth": 2}, {"max_leaves": 6}, {"max_depth": 3
 
 
 def scored_one_by_one(data, options, fold, validation):
-    tree = learn(data.take(fold.training), options, validation, estimate_size).tree
+    tree = learn(
+        Inputs.of(data.take(fold.training), validation, size_of=estimate_size), options
+    ).tree
     return correct(tree, data.take(fold.scored)).sum()
 
 
 def assert_sharing_changes_nothing(data, candidates, validation=None):
     folds = make_folds(data, 3, seed=0)
-    hits, sizes = Contest(candidates, data, validation, estimate_size).cross_validate(folds)
+    hits, sizes = CrossValidation(
+        candidates, Inputs.of(data, validation, size_of=estimate_size)
+    ).cross_validate(folds)
     expected = [
         [scored_one_by_one(data, c, fold, validation) for fold in folds] for c in candidates
     ]

@@ -1,28 +1,38 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from rulegen.errors import InputError
-from rulegen.learn import hold_out
-from rulegen.model import Ranked
+from rulegen.learn import Split, hold_out
+from rulegen.model import Numbers, Origins, Ranked
 from rulegen.numerics.hashing import row_hashes
+from rulegen.numerics.threads import OnePart
 from tests.support.learning import dataset, traffic
+
+
+def held_out(data, *options, **named):
+    """Which rows are held out. Each carries its number as its time."""
+    numbers = np.arange(len(data), dtype=float)
+    data = replace(data, origins=Origins(data.labels, Numbers(numbers)))
+    held = hold_out(OnePart(Split(data)), *options, **named).part.held_out
+    return np.isin(numbers, held.origins.time.values if held else [])
 
 
 def test_each_class_gives_its_share_and_keeps_a_row():
     data = dataset("a" * 400 + "b" * 40 + "cdef", x=range(444))
-    held = hold_out(data, 0.25, seed=0)
+    held = held_out(data, 0.25, seed=0)
     assert np.bincount(data.labels.ranks[held]).tolist() == [100, 10]
-    assert not hold_out(data, 0, seed=0).any()
-    assert (held != hold_out(data, 0.25, seed=1)).any()
+    assert not held_out(data, 0, seed=0).any()
+    assert (held != held_out(data, 0.25, seed=1)).any()
 
 
 def test_the_same_rows_are_held_in_any_order_and_copies_are_shared_out():
     rng = np.random.default_rng(0)
     data = traffic(0, 10).take(rng.integers(0, 10, 4000))
     shuffled = data.take(rng.permutation(4000))
-    one, other = (Counter(row_hashes(d)[hold_out(d, 0.25, 0)].tolist()) for d in (data, shuffled))
+    one, other = (Counter(row_hashes(d)[held_out(d, 0.25, 0)].tolist()) for d in (data, shuffled))
     assert one == other
     assert len(one) == 10
     assert all(60 < copies < 140 for copies in one.values())
@@ -39,7 +49,7 @@ def test_hashes_depend_on_the_values_alone():
 def test_groups_stay_whole(sizes):
     group = np.arange(len(sizes)).repeat(sizes)
     groups = Ranked.of_categories([f"g{number}" for number in group])
-    held = hold_out(traffic(0, 400), 0.25, 0, groups=groups)
+    held = held_out(traffic(0, 400), 0.25, 0, groups=groups)
     assert not set(group[held]) & set(group[~held])
     assert abs(held.sum() - 100) <= (0 if len(sizes) > 2 else 100)
     assert held.any()
@@ -47,11 +57,11 @@ def test_groups_stay_whole(sizes):
 
 def test_the_latest_rows_are_held_and_an_instant_stays_whole():
     times = Ranked.of_numbers(np.array([9, 1, 2, np.nan, 3, 7, 7, 7, 4, 5, 6, 0]))
-    held = hold_out(traffic(0, 12), 0.25, 0, times=times)
+    held = held_out(traffic(0, 12), 0.25, 0, times=times)
     assert np.flatnonzero(held).tolist() == [0, 5, 6, 7]
 
 
 @pytest.mark.parametrize(("key", "option"), [("groups", "--split-by"), ("times", "--split-time")])
 def test_one_group_or_instant_cannot_be_split(key, option):
     with pytest.raises(InputError, match=option):
-        hold_out(traffic(0, 5), 0.25, 0, **{key: Ranked.of_numbers(np.ones(5))})
+        held_out(traffic(0, 5), 0.25, 0, **{key: Ranked.of_numbers(np.ones(5))})

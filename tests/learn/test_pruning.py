@@ -3,13 +3,13 @@ import pytest
 from scipy.stats import binomtest
 
 from rulegen.errors import InputError
-from rulegen.learn import LearnOptions, learn
-from rulegen.learn.data.preparing import prepare, prepare_pair
+from rulegen.learn import Inputs, LearnOptions, learn
+from rulegen.learn.data.preparing import prepare
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.learner import PRUNERS
 from rulegen.learn.options import ALGORITHMS, PRUNING_METHODS
 from rulegen.learn.prune.ccp_path import Path
-from tests.support.learning import correct, dataset, traffic, tree_of
+from tests.support.learning import correct, dataset, sample_of, traffic, tree_of
 
 
 def noisy_step(seed, rows, noise=0.1):
@@ -68,7 +68,7 @@ def test_the_smallest_tables(algorithm, prune):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_each_tree_of_the_path_is_the_cheapest_at_its_price(algorithm):
-    job = Job.of(LearnOptions(algorithm), prepare(traffic(0, 800, noise=0.3)))
+    job = Job.of(LearnOptions(algorithm), sample_of(traffic(0, 800, noise=0.3)))
     tree = job.grow()
     errors = tree.training_errors
     path = Path.of(tree, errors)
@@ -81,7 +81,7 @@ def test_each_tree_of_the_path_is_the_cheapest_at_its_price(algorithm):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_validation_rows_go_where_the_finished_tree_sends_them(algorithm):
     data, other = traffic(0, 300), traffic(1, 2000)
-    job = Job.of(LearnOptions(algorithm), *prepare_pair(data, other))
+    job = Job.of(LearnOptions(algorithm), *prepare(Inputs.of(data, other)))
     tree = job.grow()
     leaves = np.bincount(job.tree(tree).decide(other.rows), minlength=len(tree))
     assert (arrivals(tree, job.validation).rows.sum(axis=1) * ~tree.is_split == leaves).all()
@@ -89,7 +89,7 @@ def test_validation_rows_go_where_the_finished_tree_sends_them(algorithm):
 
 def test_the_path_shows_validation_accuracy_and_the_choice():
     data, validation = noisy_step(0, 500), noisy_step(1, 500)
-    learned = learn(data, LearnOptions(prune="ccp"), validation)
+    learned = learn(Inputs.of(data, validation), LearnOptions(prune="ccp"))
     (chosen,) = [step for step in learned.path if step.chosen]
     assert chosen.accuracy == max(step.accuracy for step in learned.path)
     assert chosen.accuracy == pytest.approx(correct(learned.tree, validation).mean())
@@ -97,7 +97,7 @@ def test_the_path_shows_validation_accuracy_and_the_choice():
 
 
 def test_folds_are_stratified_and_part_the_rows():
-    sample = prepare(dataset("a" * 40 + "b" * 5, x=range(45)), seed=0)
+    sample = sample_of(dataset("a" * 40 + "b" * 5, x=range(45)), seed=0)
     for others, fold in sample.folds(5):
         assert fold.counts.rows.tolist() == [[8, 1]]
         assert others.counts.rows.tolist() == [[32, 4]]
@@ -109,7 +109,7 @@ def test_the_budget_holds_on_new_rows_and_is_spent(prune):
     benign = fresh.labels.ranks == 1
     recalls = []
     for rate in (0.01, 0.05):
-        learned = learn(data, LearnOptions(max_fpr=rate, prune=prune))
+        learned = learn(Inputs.of(data), LearnOptions(max_fpr=rate, prune=prune))
         right, budget = correct(learned.tree, fresh), learned.budget
         assert rate / 4 < 1 - right[benign].mean() <= rate
         test = binomtest(budget.false_positives, budget.benign_rows, alternative="less")
@@ -121,7 +121,9 @@ def test_the_budget_holds_on_new_rows_and_is_spent(prune):
 
 
 def test_a_budget_that_no_split_fits_gives_no_alerts():
-    learned = learn(dataset("aaan" * 1000, "n", x=[1] * 4000), LearnOptions(max_fpr=0.01))
+    learned = learn(
+        Inputs.of(dataset("aaan" * 1000, "n", x=[1] * 4000)), LearnOptions(max_fpr=0.01)
+    )
     assert learned.tree.verdict({}) == "n"
 
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.learn.data.preparing import prepare
 from rulegen.learn.forest import Forest, NodePool, in_prefix_order
 from rulegen.learn.grow.routing import Route
@@ -21,7 +21,7 @@ from tests.support.learning import correct, dataset, traffic, tree_of
 
 
 def job_of(data, **options):
-    return Job.of(LearnOptions(**options), prepare(data, seed=0))
+    return Job.of(LearnOptions(**options), *prepare(Inputs.of(data), seed=0))
 
 
 def flat_penalty(job, price):
@@ -108,7 +108,9 @@ def test_a_contest_counts_what_routing_each_challenger_would(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_three_planted_rules_come_back_as_they_were(seed):
-    tree = learn(overlapping_attacks(seed, 5000), LearnOptions(), size_of=estimate_size).tree
+    tree = learn(
+        Inputs.of(overlapping_attacks(seed, 5000), size_of=estimate_size), LearnOptions()
+    ).tree
     assert [len(rule.conditions) for rule in extract(tree, "standalone").rules] == [2, 2, 2]
     assert correct(tree, overlapping_attacks(99, 20_000)).mean() > 0.998
 
@@ -192,7 +194,7 @@ def test_a_rare_port_is_found_beside_a_common_attack_of_the_same_class(noise):
 
 
 def test_the_path_is_of_rising_prices_and_one_is_chosen():
-    path = learn(traffic(0, 2000), LearnOptions()).path
+    path = learn(Inputs.of(traffic(0, 2000)), LearnOptions()).path
     assert sum(step.chosen for step in path) == 1
     assert (np.diff([step.alpha for step in path]) > 0).all()
     assert path[0].leaves > path[-1].leaves

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rulegen.learn import LearnOptions, learn
-from rulegen.learn.data.preparing import prepare
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.learn.job import Job
 from rulegen.learn.learner import run
 from rulegen.model import Dataset, Rows
-from tests.support.learning import traffic, tree_of
+from tests.support.learning import sample_of, traffic, tree_of
 from tests.support.parts import PickledParts
 
 OPTIONS = [
@@ -24,7 +23,7 @@ OPTIONS = [
 
 
 def scattered(sample):
-    (shard,) = sample.rows.shards
+    shard = sample.rows.part
     parts = np.split(np.random.default_rng(0).permutation(shard.members), [0, 7, 1000])
     return replace(sample, rows=PickledParts([shard.at_root(part) for part in parts], []))
 
@@ -32,14 +31,14 @@ def scattered(sample):
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_in_shards(options):
     data, options = traffic(0, 2500, weighted=True), LearnOptions(**options)
-    in_shards = run(Job.of(options, scattered(prepare(data, options.seed))))
-    whole = learn(data, options)
+    in_shards = run(Job.of(options, scattered(sample_of(data, options.seed))))
+    whole = learn(Inputs.of(data), options)
     assert whole.tree.leaf_count > 3
     assert (in_shards.tree, in_shards.path) == (whole.tree, whole.path)
 
 
 def test_passes_grow_with_depth_and_not_with_nodes():
-    sample = scattered(prepare(traffic(0, 4000, noise=0.5)))
+    sample = scattered(sample_of(traffic(0, 4000, noise=0.5)))
     tree = run(Job.of(LearnOptions(prune="none", max_depth=12), sample), merge=False).tree
     assert len(sample.rows.passes) <= 3 * tree.depth + 4 < len(tree.nodes) / 5
 
@@ -60,6 +59,6 @@ def test_values_that_only_other_rows_have_change_nothing(options):
 
 
 def test_cutting_to_a_depth_is_growing_to_it():
-    sample = prepare(traffic(3, 1500))
+    sample = sample_of(traffic(3, 1500))
     full, shallow = (Job.of(LearnOptions(max_depth=depth), sample) for depth in (None, 4))
     assert full.tree(full.grow().to_depth(4)) == shallow.tree(shallow.grow())

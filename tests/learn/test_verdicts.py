@@ -10,7 +10,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.model import Range
 from rulegen.numerics.threshold import threshold_between
 from tests.support.learning import correct, dataset, outline, tree_of
@@ -106,7 +106,7 @@ def test_an_unseen_category_at_a_multiway_split_gets_the_majority_and_no_leaf():
 
 @pytest.mark.parametrize(("benign", "verdict"), [("c", "c"), ("d", "b"), (None, "b")])
 def test_equal_counts_go_to_the_default_class_and_then_by_code_point(benign, verdict):
-    learned = learn(dataset("abbccd", benign, x=[1] * 6), LearnOptions())
+    learned = learn(Inputs.of(dataset("abbccd", benign, x=[1] * 6)), LearnOptions())
     assert outline(learned.tree) == verdict
     assert learned.tree.schema.default == (benign or "b")
     assert [notice.kind for notice in learned.notices] == ["no-split"]
@@ -114,7 +114,7 @@ def test_equal_counts_go_to_the_default_class_and_then_by_code_point(benign, ver
 
 def test_a_split_whose_leaves_agree_is_merged():
     data = dataset("aaaaaab", x=[1, 1, 1, 1, 2, 2, 2])
-    assert learn(data, LearnOptions(prune="none"), merge=False).tree.leaf_count == 2
+    assert learn(Inputs.of(data), LearnOptions(prune="none"), merge=False).tree.leaf_count == 2
     assert tree_of(data, prune="none").leaf_count == 1
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rulegen.learn import LearnOptions, learn
+from rulegen.learn import Inputs, LearnOptions, learn
+from rulegen.learn.data.preparing import prepare
 from rulegen.model import Dataset, Feature, Ranked, Rows, Schema
 
 
@@ -57,12 +58,16 @@ def traffic(seed, rows, classes=3, noise=0.05, weighted=False):
     )
 
 
+def sample_of(data, seed=None):
+    return prepare(Inputs.of(data), seed)[0]
+
+
 def tree_of(data, validation=None, **options):
-    return learn(data, LearnOptions(**options), validation).tree
+    return learn(Inputs.of(data, validation), LearnOptions(**options)).tree
 
 
 def unmerged(data, **options):
-    return learn(data, LearnOptions(**{"prune": "none", **options}), merge=False)
+    return learn(Inputs.of(data), LearnOptions(**{"prune": "none", **options}), merge=False)
 
 
 def correct(tree, data):

@@ -24,17 +24,21 @@ class PickledParts(Parts):
             for question in sent(questions)
         ]
 
-    def moved(self, move):
-        return PickledParts([sent(move)(part) for part in self.parts], self.passes)
+    def map(self, function):
+        return PickledParts([sent(function)(part) for part in self.parts], self.passes)
+
+    def concurrently(self, work, items):
+        return list(map(work, items))
 
 
 @dataclass
 class PickledCluster:
     cores: int
 
-    def dealt(self, items):
+    def parallelized(self, items):
         return PickledParts(sent(items), [])
 
-    def regrouped(self, sources, addressed, partitions):
-        items = [item for source in sources for part in source.parts for item in addressed(part)]
-        return self.dealt([[item for to, item in items if to == own] for own in range(partitions)])
+    def shuffled(self, sources, partitions):
+        items = [item for source, items in sources for part in source.parts for item in items(part)]
+        own = [[item for to, item in items if to == partition] for partition in range(partitions)]
+        return self.parallelized(own)

@@ -1,54 +1,97 @@
 """Which rows are kept from learning, to score it."""
 
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.model import Dataset, Ranked
 from rulegen.model.condition import Mask
-from rulegen.numerics.hashing import cell_hashes, draws, positions_in_runs
+from rulegen.model.parts import Parts
+from rulegen.numerics.hashing import Hashes, cell_hashes, draws
+
+Ints = NDArray[np.int64]
+
+_BUCKET_BITS = 10
+
+
+class Split(NamedTuple):
+    """A held-out row is in the same part as the training rows with equal features."""
+
+    training: Dataset
+    held_out: Dataset | None = None
 
 
 def hold_out(
-    dataset: Dataset,
+    parts: Parts[Split],
     share: float,
     seed: int,
     groups: Ranked | None = None,
     times: Ranked | None = None,
-) -> Mask:
-    """True for about `share` of the rows: of each class, or whole groups, or the latest."""
-    if not 0 <= share < 1:
-        raise InputError(f"--test-size must be at least 0 and under 1, not {share}.")
-    if groups is not None and times is not None:
-        raise InputError("--split-by and --split-time each choose the held-out rows: give one.")
-    if share == 0:
-        return np.zeros(len(dataset), dtype=bool)
+) -> Parts[Split]:
+    """About `share` of the rows: of each class or, for one part, whole groups or the latest."""
+    if not share:
+        return parts
     if groups is not None:
-        return _whole_groups(groups, share, seed)
+        return parts.map(partial(_holding_out, _whole_groups(groups, share, seed)))
     if times is not None:
-        return _latest(times, share)
-    return _of_each_class(dataset, share, seed)
-
-
-def quotas(sizes: NDArray[np.int64], share: float) -> NDArray[np.int64]:
-    """How many rows to hold out of classes of these sizes."""
+        return parts.map(partial(_holding_out, _latest(times, share)))
+    # Each class's least draws are held out, so two passes find the first that stays in training.
+    drawn = parts.map(partial(_Drawn.of, seed))
+    sizes = drawn.total(_Drawn.bucket_sizes)
     # Rounding the running total keeps the overall share right when classes are many and small.
-    wanted = np.diff(np.floor(sizes.cumsum() * share + 0.5), prepend=0)
-    return np.array(np.minimum(wanted, sizes - 1), dtype=np.int64)
+    wanted = np.diff(np.floor(sizes.sum(axis=1).cumsum() * share + 0.5), prepend=0).astype(int)
+    wanted = np.minimum(wanted, sizes.sum(axis=1) - 1)
+    if not wanted.any():
+        return parts
+    is_all_held = sizes.cumsum(axis=1) <= wanted[:, None]
+    border = drawn.total(partial(_Drawn.in_buckets, buckets=is_all_held.sum(axis=1)), _joined)
+    still_wanted = wanted - sizes.sum(axis=1, where=is_all_held)
+    limits = [np.sort(own)[count] for own, count in zip(border, still_wanted, strict=True)]
+    return drawn.map(partial(_Drawn.split_at, limits=np.array(limits)))
 
 
-def _of_each_class(dataset: Dataset, share: float, seed: int) -> Mask:
-    labels = dataset.labels.ranks
-    order = draws(dataset, seed).argsort()
-    order = order[labels[order].argsort(kind="stable")]
-    held = np.empty(len(dataset), dtype=bool)
-    held[order] = (
-        positions_in_runs(labels[order]) < quotas(np.bincount(labels), share)[labels[order]]
-    )
-    return held
+def _holding_out(held: Mask, rows: Split | _Drawn) -> Split:
+    return Split(rows.training.take(~held), rows.training.take(held))
 
 
-def shuffled_groups(groups: Ranked, seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+class _Drawn(NamedTuple):
+    training: Dataset
+    draws: Hashes
+
+    @classmethod
+    def of(cls, seed: int, rows: Split) -> _Drawn:
+        return cls(rows.training, draws(rows.training, seed))
+
+    def buckets(self) -> Ints:
+        return (self.draws >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
+
+    def bucket_sizes(self) -> Ints:
+        """By class and bucket."""
+        labels = self.training.labels
+        cells = labels.ranks.astype(np.int64) << _BUCKET_BITS | self.buckets()
+        sizes = np.bincount(cells, minlength=len(labels.levels) << _BUCKET_BITS)
+        return sizes.reshape(len(labels.levels), -1)
+
+    def in_buckets(self, buckets: Ints) -> list[Hashes]:
+        """By class: the draws in that class's bucket."""
+        chosen = self.buckets() == buckets[self.training.labels.ranks]
+        labels, found = self.training.labels.ranks[chosen], self.draws[chosen]
+        return [found[labels == label] for label in range(len(buckets))]
+
+    def split_at(self, limits: Hashes) -> Split:
+        return _holding_out(self.draws < limits[self.training.labels.ranks], self)
+
+
+def _joined(one: list[Hashes], other: list[Hashes]) -> list[Hashes]:
+    return list(map(np.append, one, other))
+
+
+def shuffled_groups(groups: Ranked, seed: int) -> tuple[Ints, Ints]:
     """Each row's group and each group's size, with the groups numbered in a random order."""
     hashes = cell_hashes(groups, f"group {seed}")
     _, group_of_row, sizes = np.unique(hashes, return_inverse=True, return_counts=True)

@@ -1,39 +1,67 @@
-"""From a Dataset in memory to Samples. Bin once, then learn as often as you like."""
+"""From the learner's inputs to binned samples. Bin once, then learn as often as you like."""
 
+from __future__ import annotations
+
+import ctypes
+import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.errors import InputError
-from rulegen.learn.data.levels import on_levels
-from rulegen.learn.data.rows import ShardsInMemory
-from rulegen.learn.data.sample import LOTS, Sample, class_factors, fixed_point, weighed
+from rulegen.learn.data.levels import common_levels, on_levels
+from rulegen.learn.data.sample import BUCKETS, Sample, class_factors, fixed_point, weighed
 from rulegen.learn.data.shard import Layout, Shard, bin_rows, lay_out
+from rulegen.learn.inputs import Inputs
 from rulegen.model import Dataset, Ranked, Schema
 from rulegen.numerics.hashing import draws
-from rulegen.numerics.memory import release_freed_memory
 
 _MANY_ROWS = 500_000
 
 
-def prepare(dataset: Dataset, seed: int | None = None) -> Sample:
-    """With no seed the rows are not hashed, which is quicker, but they cannot be put in folds."""
-    return _sample(dataset, _columns(dataset), seed)
+class _Extent(NamedTuple):
+    size: int
+    max_weight: float
+    """0 if the rows have no weights."""
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> _Extent:
+        return cls(len(dataset), 0 if dataset.weights is None else dataset.weights.max(initial=0))
+
+    def add(self, other: _Extent) -> _Extent:
+        return _Extent(self.size + other.size, max(self.max_weight, other.max_weight))
+
+    def scaled(self, weights: NDArray[Any]) -> NDArray[Any]:
+        return fixed_point(weights, self.size, self.max_weight)
 
 
-def prepare_pair(
-    training: Dataset, validation: Dataset, seed: int | None = None
-) -> tuple[Sample, Sample]:
-    """Both on the same ranks. Validation rows of a class that training lacks are left out."""
-    validation = of_known_classes(training.schema, validation)
-    check_sizes(len(training), len(validation))
-    ours, theirs = _columns(training), _columns(validation)
-    for feature, (one, other) in enumerate(zip(ours, theirs, strict=True)):
-        levels = np.union1d(one.levels, other.levels)
-        ours[feature], theirs[feature] = on_levels(one, levels), on_levels(other, levels)
-    return _sample(training, ours, seed), _sample(validation, theirs, None)
+def prepare(inputs: Inputs, seed: int | None = None) -> tuple[Sample, Sample | None]:
+    """The training rows and any validation rows, on the same ranks.
+
+    With no seed the rows are not hashed, which is quicker, but they cannot be put in folds.
+    """
+    schema, tables = inputs.schema, [inputs.training]
+    if inputs.validation is not None:
+        tables.append(inputs.validation.map(partial(_of_known_classes, schema)))
+    extents = [table.total(_Extent.of, _Extent.add) for table in tables]
+    if not extents[0].size:
+        raise InputError("There are no rows to learn from.")
+    if not extents[-1].size:
+        raise InputError("No validation row has a class that the training rows have.")
+    columns = common_levels(tables, list(schema.by_name), extents[0].size)
+    levels = tuple(column.levels for column in columns)
+    layout = lay_out(columns, len(schema.classes))
+    samples = []
+    for table, extent, own_seed in zip(tables, extents, (seed, None), strict=False):
+        shards = table.map(partial(_shard, levels, layout, extent, own_seed))
+        max_weight = int(np.ceil(extent.scaled(np.array(extent.max_weight)))) or 1
+        samples.append(Sample(schema, levels, layout, shards, max_weight))
+    return samples[0], samples[1] if samples[1:] else None
 
 
 def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | None) -> Dataset:
@@ -46,55 +74,43 @@ def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | N
     return replace(dataset, weights=own * class_factors(classes, sizes, class_weight)[labels])
 
 
-def of_known_classes(schema: Schema, dataset: Dataset) -> Dataset:
+def _of_known_classes(schema: Schema, dataset: Dataset) -> Dataset:
     classes = np.array(schema.classes, dtype=object)
     known = dataset.take(np.isin(dataset.labels.levels, classes)[dataset.labels.ranks])
     return replace(known, schema=schema, labels=on_levels(known.labels, classes))
 
 
-def check_sizes(training: int, validation: int | None = None) -> None:
-    if not training:
-        raise InputError("There are no rows to learn from.")
-    if validation == 0:
-        raise InputError("No validation row has a class that the training rows have.")
-
-
-def _columns(dataset: Dataset) -> list[Ranked]:
-    return [separable(dataset.ranked(feature.name)) for feature in dataset.schema.features]
-
-
-def separable(column: Ranked) -> Ranked:
-    """No finite threshold parts -Infinity from the least double, so it counts as that."""
-    if column.levels[:2].tolist() == [-np.inf, -sys.float_info.max]:
-        return replace(column, ranks=np.maximum(column.ranks, 1))
-    return column
-
-
-def _sample(dataset: Dataset, columns: list[Ranked], seed: int | None) -> Sample:
-    check_sizes(size := len(dataset))
-    layout = lay_out(columns, len(dataset.schema.classes))
-    shard = shard_of(dataset, columns, layout, seed)
-    if dataset.weights is not None:
-        shard = weighed(shard, fixed_point(dataset.weights, most_terms=size))
-    levels = tuple(column.levels for column in columns)
-    return Sample(
-        dataset.schema, levels, layout, ShardsInMemory((shard,)), int(shard.weights.max())
-    )
-
-
-def shard_of(dataset: Dataset, columns: list[Ranked], layout: Layout, seed: int | None) -> Shard:
-    """With every weight 1."""
+def _shard(
+    levels: tuple[NDArray[Any], ...],
+    layout: Layout,
+    extent: _Extent,
+    seed: int | None,
+    dataset: Dataset,
+) -> Shard:
     size = len(dataset)
     # Drawing takes much memory for a moment, so it goes before the bins exist.
-    lots = (np.empty(0) if seed is None else draws(dataset, seed) % LOTS).astype(np.uint16)
-    if size > _MANY_ROWS:
-        release_freed_memory()  # reading and drawing leave about as much as the bins will need
-    return Shard(
+    buckets = (np.empty(0) if seed is None else draws(dataset, seed) % BUCKETS).astype(np.uint16)
+    if size > _MANY_ROWS and platform.libc_ver()[0] == "glibc":
+        # glibc keeps what freed arrays of up to 32 MB held, though the bins could never reuse it.
+        ctypes.CDLL(None).malloc_trim(0)
+    columns = [
+        _separable(on_levels(dataset.ranked(name), own))
+        for name, own in zip(dataset.schema.by_name, levels, strict=True)
+    ]
+    shard = Shard(
         layout,
         *bin_rows(layout, columns, size),
         labels=dataset.labels.ranks.astype(np.uint32),
         weights=np.ones(size, dtype=np.int64),
-        lots=lots,
+        buckets=buckets,
         members=np.arange(size, dtype=np.uint32),
         starts=np.array([0, size]),
     )
+    return shard if dataset.weights is None else weighed(shard, extent.scaled(dataset.weights))
+
+
+def _separable(column: Ranked) -> Ranked:
+    """No finite threshold parts -Infinity from the least double, so it counts as that."""
+    if column.levels[:2].tolist() == [-np.inf, -sys.float_info.max]:
+        return replace(column, ranks=np.maximum(column.ranks, 1))
+    return column

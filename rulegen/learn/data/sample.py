@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError, suggestion
-from rulegen.learn.data.rows import Question, Result, Shards
-from rulegen.learn.data.shard import Layout, Shard
+from rulegen.learn.data.shard import Layout, Shard, Shards
 from rulegen.learn.grow.histograms import histograms
 from rulegen.learn.grow.routing import Count, Counts
 from rulegen.model import Schema
 from rulegen.model.condition import Mask
+from rulegen.model.parts import Question, Result
 from rulegen.numerics.kernel import Floats, Ints
 
-LOTS = 4096
+BUCKETS = 4096
 _EXACT_BITS = 52  # a double holds whole numbers of 53 bits; one is left for rounding up
 
 
@@ -32,7 +32,7 @@ class Sample:
     layout: Layout
     rows: Shards
     """All at the root, or at one of several."""
-    heaviest: int = 1
+    max_weight: int = 1
     """No row's fixed-point weight is more than this."""
     # Not cached_property: before Python 3.12 it has one lock, which would make folds take turns.
     _known: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
@@ -56,16 +56,19 @@ class Sample:
     def __len__(self) -> int:
         return int(self.counts.rows.sum())
 
-    def moved(self, move: Callable[[Shard], Shard]) -> Sample:
-        return replace(self, rows=self.rows.moved(move))
+    def map(self, function: Callable[[Shard], Shard]) -> Sample:
+        return replace(self, rows=self.rows.map(function))
 
     def folds(self, count: int) -> list[tuple[Sample, Sample]]:
         """For each stratified fold: the other rows, and its own. Fewer, if rows run out."""
-        (sizes,) = self.rows.ask([_LotSizes()])
-        # Dealing the lots in turn, class after class, spreads even a rare class evenly.
-        dealt = ((sizes > 0).cumsum().reshape(sizes.shape) - 1) % count
+        (sizes,) = self.rows.ask([_BucketSizes()])
+        # Dealing the buckets in turn, class after class, spreads even a rare class evenly.
+        fold_of_bucket = ((sizes > 0).cumsum().reshape(sizes.shape) - 1) % count
         return [
-            (self.moved(partial(_in_lots, dealt != k)), self.moved(partial(_in_lots, dealt == k)))
+            (
+                self.map(partial(_in_buckets, fold_of_bucket != k)),
+                self.map(partial(_in_buckets, fold_of_bucket == k)),
+            )
             for k in range(min(count, int(np.count_nonzero(sizes))))
         ]
 
@@ -74,9 +77,9 @@ class Sample:
 
     def weighted(self, factors: Floats) -> Sample:
         """With each class's weights multiplied by its factor."""
-        factors = fixed_point(factors, most_terms=int(self.counts.weights.sum()))
-        heaviest = math.ceil(self.heaviest * factors.max())
-        return replace(self.moved(partial(_reweighed, factors)), heaviest=heaviest)
+        factors = fixed_point(factors, int(self.counts.weights.sum()), factors.max())
+        max_weight = math.ceil(self.max_weight * factors.max())
+        return replace(self.map(partial(_reweighed, factors)), max_weight=max_weight)
 
 
 def class_factors(
@@ -92,9 +95,9 @@ def class_factors(
     return np.array([class_weight.get(name, 1) for name in classes], dtype=np.float64)
 
 
-def fixed_point(weights: Floats, most_terms: int) -> Floats:
+def fixed_point(weights: Floats, most_terms: int, max_weight: float) -> Floats:
     """Scaled by a power of two, as far up as lets a sum of that many of them stay exact."""
-    room = _EXACT_BITS - most_terms.bit_length() - math.frexp(weights.max())[1]
+    room = _EXACT_BITS - most_terms.bit_length() - math.frexp(max_weight)[1]
     return np.ldexp(weights, room)
 
 
@@ -108,17 +111,17 @@ def _reweighed(factors: Floats, shard: Shard) -> Shard:
     return weighed(shard, shard.weights * factors[shard.labels])
 
 
-class _LotSizes(Question[Ints]):
-    """Rows by class and lot."""
+class _BucketSizes(Question[Ints]):
+    """Rows by class and bucket."""
 
     def answer(self, shard: Shard) -> Ints:
-        sizes = np.bincount(_lots_by_class(shard), minlength=shard.layout.class_count * LOTS)
-        return sizes.reshape(-1, LOTS)
+        sizes = np.bincount(_buckets_by_class(shard), minlength=shard.layout.class_count * BUCKETS)
+        return sizes.reshape(-1, BUCKETS)
 
 
-def _in_lots(chosen: Mask, shard: Shard) -> Shard:
-    return shard.at_root(shard.members.compress(chosen.take(_lots_by_class(shard))))
+def _in_buckets(chosen: Mask, shard: Shard) -> Shard:
+    return shard.at_root(shard.members.compress(chosen.take(_buckets_by_class(shard))))
 
 
-def _lots_by_class(shard: Shard) -> NDArray[np.integer[Any]]:
-    return (shard.labels * LOTS + shard.lots).take(shard.members)
+def _buckets_by_class(shard: Shard) -> NDArray[np.integer[Any]]:
+    return (shard.labels * BUCKETS + shard.buckets).take(shard.members)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rulegen.model import Ranked
 from rulegen.model.condition import Mask
+from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Ints, helper
 
 RowNumbers = NDArray[np.uint32]
@@ -49,7 +50,7 @@ class Shard(NamedTuple):
     labels: NDArray[np.uint32]
     weights: Ints
     """Fixed-point, so that a sum does not depend on the order of its terms."""
-    lots: NDArray[np.uint16]
+    buckets: NDArray[np.uint16]
     """Each row's random number, which settles its fold."""
     members: RowNumbers
     """The rows in play: node n has `members[starts[n] : starts[n + 1]]`."""
@@ -57,6 +58,9 @@ class Shard(NamedTuple):
 
     def at_root(self, members: RowNumbers) -> "Shard":
         return self._replace(members=members, starts=np.array([0, len(members)]))
+
+
+Shards = Parts[Shard]
 
 
 @helper

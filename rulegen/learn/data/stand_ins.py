@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Layout
 from rulegen.learn.grow.routing import UNKNOWN
-from rulegen.learn.grow.value_counts import Tallies, TallyByValue, Windows
+from rulegen.learn.grow.value_counts import CountValues, Intervals, ValueCounts
 from rulegen.numerics.kernel import Ints
 
 
@@ -15,8 +15,8 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
     """Each feature's median or mode in the default class; UNKNOWN if it has missing values."""
     layout, histogram = sample.layout, sample.histogram
     label = default if sample.counts.rows[0, default] else int(sample.counts.rows.argmax())
-    windows = Windows.of_root(layout)
-    low, high = windows.low.copy(), windows.high
+    intervals = Intervals.of_root(layout)
+    low, high = intervals.low.copy(), intervals.high
     has_missing = histogram[:, layout.first_bin[1:] - 1].any(axis=0)
     for feature in np.flatnonzero(~has_missing).tolist():
         bins, is_category = layout.bins_of(feature), layout.is_category[feature]
@@ -25,7 +25,7 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
             bin_ = bins.start + _typical(histogram[label, bins], is_category)
             low[feature], high[feature] = layout.first_rank[bin_], layout.first_rank[bin_ + 1] - 1
     unsure = np.flatnonzero(~has_missing & (low < high))
-    batches = Windows.unbroken(unsure * 0, unsure, low[unsure], high[unsure]).batches(
+    batches = Intervals.unbroken(unsure * 0, unsure, low[unsure], high[unsure]).batches(
         np.array([len(sample)])
     )
     found = sample.rows.ask([_TypicalRanks(batch, layout, label) for batch in batches])
@@ -34,15 +34,15 @@ def stand_in_ranks(sample: Sample, default: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class _TypicalRanks(TallyByValue[list[int]]):
+class _TypicalRanks(CountValues[list[int]]):
     layout: Layout
     label: int
 
-    def conclude(self, total: Tallies) -> list[int]:
+    def conclude(self, total: ValueCounts) -> list[int]:
         weights, starts = total.weight * (total.label == self.label), total.starts
         return [
             total.rank[starts[i] + _typical(weights[starts[i] : starts[i + 1]], is_category)]
-            for i, is_category in enumerate(self.layout.is_category[self.windows.feature])
+            for i, is_category in enumerate(self.layout.is_category[self.intervals.feature])
         ]
 
 

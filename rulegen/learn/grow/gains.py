@@ -6,14 +6,15 @@ from rulegen.findings.inspection import Gain, RootGains
 from rulegen.learn.data.preparing import prepare
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.grow.impurity import impurities
-from rulegen.learn.grow.search import Search, Terms
-from rulegen.learn.grow.value_counts import Windows
+from rulegen.learn.grow.search import Constraints, Search
+from rulegen.learn.grow.value_counts import Intervals
+from rulegen.learn.inputs import Inputs
 from rulegen.model import Dataset
 from rulegen.numerics.kernel import Floats
 
 
 def root_gains(dataset: Dataset) -> RootGains:
-    sample = prepare(dataset)
+    sample, _ = prepare(Inputs.of(dataset))
     entropy, gains, bits = _at_root(sample, entropy=True)
     gini, decreases, _ = _at_root(sample, entropy=False)
     ratios = np.divide(gains, bits, out=np.zeros_like(gains), where=bits > 0)
@@ -23,9 +24,9 @@ def root_gains(dataset: Dataset) -> RootGains:
 
 def _at_root(sample: Sample, entropy: bool) -> tuple[float, Floats, Floats]:
     """The root's impurity, and each feature's fall in it and the entropy of its branches."""
-    batches = Windows.of_root(sample.layout).batches(np.array([len(sample)]))
-    terms = Terms(entropy, multiway=True)
-    found = sample.rows.ask([Search(batch, sample.layout, terms) for batch in batches])
+    batches = Intervals.of_root(sample.layout).batches(np.array([len(sample)]))
+    constraints = Constraints(entropy, multiway=True)
+    found = sample.rows.ask([Search(batch, sample.layout, constraints) for batch in batches])
     weight = sample.counts.weights.sum()
     before = float(impurities(sample.counts.weights, entropy)[0] / weight)
     after = np.concatenate([part.impurity for part in found]) / weight

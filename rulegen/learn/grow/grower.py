@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.data.rows import Shards
 from rulegen.learn.data.sample import Sample
+from rulegen.learn.data.shard import Shards
 from rulegen.learn.grow.impurity import TIE, impurities
 from rulegen.learn.grow.routing import UNKNOWN, Count, Counts, Listed, Splits, descend
-from rulegen.learn.grow.search import Candidates, Search, Terms
-from rulegen.learn.grow.split_bounds import Sieve
-from rulegen.learn.grow.value_counts import Windows
+from rulegen.learn.grow.search import Candidates, Constraints, Search
+from rulegen.learn.grow.split_bounds import SplitBounds
+from rulegen.learn.grow.value_counts import Intervals
 from rulegen.learn.options import ALGORITHMS, CRITERIA, LearnOptions
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
@@ -21,7 +21,7 @@ _FREE_CATEGORIES = 8
 _SMALL_NODE_ROWS = 1000
 
 
-class Growth(NamedTuple):
+class PartialTree(NamedTuple):
     """Nodes as growing leaves them: they route the rows that they were grown on, and no others."""
 
     splits: Splits
@@ -39,7 +39,7 @@ class _Level(NamedTuple):
     """By node and feature: False once the feature is known to have only one value there."""
 
 
-def grow(sample: Sample, options: LearnOptions) -> Growth:
+def grow(sample: Sample, options: LearnOptions) -> PartialTree:
     return _Grower(sample, options).grow()
 
 
@@ -50,7 +50,7 @@ class _Grower:
         self.criterion = CRITERIA[options.criterion_name]
         self.total_weight = int(sample.counts.weights.sum())
         least_weight = math.ceil((options.min_weight_fraction_leaf or 0) * self.total_weight)
-        self.terms = Terms(
+        self.constraints = Constraints(
             self.criterion.entropy,
             self.algorithm.multiway,
             least_rows=int(options.min_samples_leaf or 1),
@@ -59,58 +59,60 @@ class _Grower:
         )
         self.feature_count = len(sample.levels)
         self.features_per_split = options.features_per_split(self.feature_count)
-        # The sieve keeps only the split of most gain, so it serves only where that is the choice.
+        # The bounds keep only the split of most gain, so they serve only where that is the choice.
         takes_most_gain = not (
             self.algorithm.multiway
             or self.criterion.ratio
             or options.splitter == "random"
             or self.features_per_split < self.feature_count
         )
-        self.sieve = Sieve(sample, self.terms) if takes_most_gain and sample.levels else None
+        self.bounds = (
+            SplitBounds(sample, self.constraints) if takes_most_gain and sample.levels else None
+        )
         # Among few rows, a column of many values wins by chance. A small table is left to the
         # textbook.
-        is_wary = options.pruning == "auto" and takes_most_gain and self.criterion.entropy
-        self.charged_below = _SMALL_NODE_ROWS * (is_wary and len(sample) >= _SMALL_NODE_ROWS)
+        charges_cuts = options.pruning == "auto" and takes_most_gain and self.criterion.entropy
+        self.charged_below = _SMALL_NODE_ROWS * (charges_cuts and len(sample) >= _SMALL_NODE_ROWS)
         self.random = np.random.default_rng(options.seed)
 
-    def grow(self) -> Growth:
+    def grow(self) -> PartialTree:
         """A tree for each group of the sample's rows."""
         rows, counts = self.sample.rows, self.sample.counts
         everything = np.ones((len(counts.rows), self.feature_count), dtype=bool)
         level = _Level(0, rows, counts, np.arange(len(everything)), everything)
         grown = []
         while True:
-            windows = self._windows(level)
-            found = self._search(level, windows)
-            grown.append(self._split(level, windows, found))
+            intervals = self._intervals(level)
+            found = self._search(level, intervals)
+            grown.append(self._split(level, intervals, found))
             splits = grown[-1].splits
             if not splits.fanout.any():
                 return _joined(grown)
             constant = found.values == 1
-            level.varied[windows.node[constant], windows.feature[constant]] = False
+            level.varied[intervals.node[constant], intervals.feature[constant]] = False
             parents = np.arange(len(splits.fanout)).repeat(splits.fanout)
-            rows = level.rows.moved(partial(descend, splits))
+            rows = level.rows.map(partial(descend, splits))
             (counts,) = rows.ask([Count()])
             level = _Level(level.depth + 1, rows, counts, parents, level.varied[parents])
 
-    def _windows(self, level: _Level) -> Windows:
+    def _intervals(self, level: _Level) -> Intervals:
         """Where the best split of each node that may still grow can lie."""
         options, sizes = self.options, level.counts.rows.sum(axis=1)
         growing = level.counts.rows.max(axis=1) < sizes
-        growing &= sizes >= max(options.min_samples_split or 2, 2 * self.terms.least_rows)
+        growing &= sizes >= max(options.min_samples_split or 2, 2 * self.constraints.least_rows)
         growing &= options.max_depth is None or level.depth < options.max_depth
         growing &= options.max_leaves is None or level.depth < options.max_leaves - 1
         ranges = np.zeros((*level.varied.shape, 4), dtype=np.int64)
         low, high = ranges[..., 0], ranges[..., 1]
         high += self.sample.layout.missing_rank - 1
-        if self.sieve:
+        if self.bounds:
             uncharged = growing & (sizes >= self.charged_below)
-            self.sieve.narrow(level.rows, level.counts, level.parents, uncharged, ranges)
+            self.bounds.narrow(level.rows, level.counts, level.parents, uncharged, ranges)
         cells = np.flatnonzero(level.varied & growing[:, None] & (low <= high))
         node, feature = np.divmod(cells, self.feature_count)
-        return Windows(node, feature, *ranges.reshape(-1, 4).take(cells, axis=0).T.copy())
+        return Intervals(node, feature, *ranges.reshape(-1, 4).take(cells, axis=0).T.copy())
 
-    def _search(self, level: _Level, windows: Windows) -> Candidates:
+    def _search(self, level: _Level, intervals: Intervals) -> Candidates:
         draws = (
             self.random.random(level.varied.shape) if self.options.splitter == "random" else None
         )
@@ -118,37 +120,40 @@ class _Grower:
             Search(
                 batch,
                 self.sample.layout,
-                self.terms,
+                self.constraints,
                 None if draws is None else draws[batch.node, batch.feature],
             )
-            for batch in windows.batches(level.counts.rows.sum(axis=1))
+            for batch in intervals.batches(level.counts.rows.sum(axis=1))
         ]
         return Candidates._make(map(np.concatenate, zip(*level.rows.ask(questions), strict=True)))
 
-    def _gains(self, level: _Level, windows: Windows, found: Candidates) -> Floats:
-        """Each window's fall in impurity per unit of weight; -inf where it must not be split."""
-        node, counts = windows.node, level.counts
+    def _gains(self, level: _Level, intervals: Intervals, found: Candidates) -> Floats:
+        """Each interval's fall in impurity per unit of weight; -inf where it must not be split."""
+        node, counts = intervals.node, level.counts
         rows, weight = counts.rows.sum(axis=1)[node], counts.weights.sum(axis=1)[node]
-        before = impurities(counts.weights, self.terms.entropy)[node]
-        fall, is_category = before - found.impurity, self.sample.layout.is_category[windows.feature]
+        before = impurities(counts.weights, self.constraints.entropy)[node]
+        fall, is_category = (
+            before - found.impurity,
+            self.sample.layout.is_category[intervals.feature],
+        )
         gain: Floats = fall / weight
-        if not self.terms.multiway:
+        if not self.constraints.multiway:
             # Each category removes about one row's share of the impurity by chance alone, and
             # adds as much on new rows. Uncharged, thousands of them would beat any real signal.
             charged = 2 * np.maximum(found.values - _FREE_CATEGORIES, 0) * is_category
             gain -= before / weight * charged / (rows - 1)
         naming_a_cut = np.log2(np.maximum(found.values - 1, 1)) / rows
         gain -= naming_a_cut * (rows < self.charged_below)
-        if self.algorithm.charges_thresholds and self.terms.entropy:
+        if self.algorithm.charges_thresholds and self.constraints.entropy:
             gain -= naming_a_cut * ~is_category
             gain[gain <= TIE] = -np.inf
         gain[fall < ((self.options.min_gain or 0) - TIE) * self.total_weight] = -np.inf
         return gain
 
-    def _merits(self, level: _Level, windows: Windows, found: Candidates) -> Floats:
+    def _merits(self, level: _Level, intervals: Intervals, found: Candidates) -> Floats:
         """By node and feature: what the criterion maximises; -inf where there is no split."""
         merit = np.full(level.varied.shape, -np.inf)
-        merit[windows.node, windows.feature] = self._gains(level, windows, found)
+        merit[intervals.node, intervals.feature] = self._gains(level, intervals, found)
         if self.features_per_split < self.feature_count:
             turn = np.where(merit > -np.inf, self.random.random(merit.shape), np.inf)
             last = np.sort(turn, axis=1)[:, [self.features_per_split - 1]]
@@ -157,24 +162,24 @@ class _Grower:
             allowed = merit > -np.inf
             average = merit.sum(axis=1, where=allowed) / np.maximum(allowed.sum(axis=1), 1)
             merit[merit < average[:, None] - TIE] = -np.inf
-            bits = found.information / level.counts.weights.sum(axis=1)[windows.node]
-            merit[windows.node, windows.feature] /= np.maximum(bits, TIE)
+            bits = found.information / level.counts.weights.sum(axis=1)[intervals.node]
+            merit[intervals.node, intervals.feature] /= np.maximum(bits, TIE)
         return merit
 
-    def _split(self, level: _Level, windows: Windows, found: Candidates) -> Growth:
+    def _split(self, level: _Level, intervals: Intervals, found: Candidates) -> PartialTree:
         """Give each node the split of most merit; of equals, that of the leftmost feature."""
-        merit = self._merits(level, windows, found)
+        merit = self._merits(level, intervals, found)
         best = merit.max(axis=1, initial=-np.inf)
         near_best = (merit >= best[:, None] - TIE) & (merit > -np.inf)
-        winners = np.flatnonzero(near_best[windows.node, windows.feature])
-        nodes, firsts = np.unique(windows.node[winners], return_index=True)
+        winners = np.flatnonzero(near_best[intervals.node, intervals.feature])
+        nodes, firsts = np.unique(intervals.node[winners], return_index=True)
         winners = winners[firsts]
 
         fanout, feature, cut, above, missing, unseen = np.full((6, len(merit)), UNKNOWN)
-        feature[nodes], missing[nodes] = windows.feature[winners], found.missing[winners]
+        feature[nodes], missing[nodes] = intervals.feature[winners], found.missing[winners]
         cut[nodes], above[nodes] = found.below[winners], found.above[winners]
         fanout[:] = 2 * (feature >= 0)
-        if self.terms.multiway:
+        if self.constraints.multiway:
             # One branch more, which no row takes, is for the categories that the node lacks.
             many = self.sample.layout.is_category[feature[nodes]]
             unseen[nodes[many]] = found.values[winners[many]]
@@ -182,12 +187,12 @@ class _Grower:
         listed = found.listed[found.listed[:, 1] == feature[found.listed[:, 0]]]
         node, _, rank, branch = np.ascontiguousarray(listed.T)
         splits = Splits(fanout, feature, cut, missing, unseen, Listed(node, rank, branch))
-        return Growth(splits, level.counts, above)
+        return PartialTree(splits, level.counts, above)
 
 
-def _joined(levels: list[Growth]) -> Growth:
+def _joined(levels: list[PartialTree]) -> PartialTree:
     splits, counts, above = zip(*levels, strict=True)
-    return Growth(
+    return PartialTree(
         Splits.joined(splits),
         Counts._make(map(np.concatenate, zip(*counts, strict=True))).shared(),
         np.concatenate(above),

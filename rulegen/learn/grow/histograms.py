@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learn.data.rows import Question, Shards
-from rulegen.learn.data.shard import Layout, Shard, span_of
+from rulegen.learn.data.shard import Layout, Shard, Shards, span_of
+from rulegen.model.parts import Question
 from rulegen.numerics.kernel import Ints, kernel
 from rulegen.numerics.threads import THREADS
 

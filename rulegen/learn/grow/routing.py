@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.data.rows import Question
 from rulegen.learn.data.shard import RowNumbers, Shard, gather_ranks, span_of
+from rulegen.model.parts import Question
 from rulegen.numerics.kernel import Ints, helper, kernel
 
 UNKNOWN = -1

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.data.rows import Shards
 from rulegen.learn.data.sample import Sample
-from rulegen.learn.data.shard import Layout
+from rulegen.learn.data.shard import Layout, Shards
 from rulegen.learn.grow.histograms import histograms
 from rulegen.learn.grow.impurity import TIE, impurity
 from rulegen.learn.grow.routing import Counts
-from rulegen.learn.grow.search import Terms
+from rulegen.learn.grow.search import Constraints
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 from rulegen.numerics.threads import in_threads
@@ -25,16 +24,16 @@ _VISITS_PER_CELL = 1.5  # how often a node's rows must fill its histogram for it
 _MOST_CELLS = 1 << 24  # in all the histograms of a level
 
 
-class Sieve:
+class SplitBounds:
     """Follows one binary tree down, level by level, with the histograms of its large nodes."""
 
-    def __init__(self, sample: Sample, terms: Terms) -> None:
+    def __init__(self, sample: Sample, constraints: Constraints) -> None:
         self._sample = sample
         self._layout = layout = sample.layout
-        self._entropy = terms.entropy
+        self._entropy = constraints.entropy
         # Histograms hold no row counts, but a side this heavy surely has enough rows.
-        least_rows = max(terms.least_rows, terms.rows_in_two_branches)
-        self._sure_weight = max(terms.least_weight, (least_rows - 1) * sample.heaviest + 1)
+        least_rows = max(constraints.least_rows, constraints.rows_in_two_branches)
+        self._sure_weight = max(constraints.least_weight, (least_rows - 1) * sample.max_weight + 1)
         cells = layout.class_count * len(layout.first_rank)
         self._least_rows = cells * max(
             _VISITS_PER_CELL / len(layout.is_category), len(sample) / _MOST_CELLS
@@ -44,9 +43,9 @@ class Sieve:
     def narrow(
         self, rows: Shards, counts: Counts, parents: Ints, growing: Mask, ranges: Ints
     ) -> None:
-        """Shrink the windows of the next level's large growing nodes.
+        """Shrink the intervals of the next level's large growing nodes.
 
-        `ranges` holds, by node and feature, a window's `low`, `high`, `gap` and `gap_size`.
+        `ranges` holds, by node and feature, an interval's `low`, `high`, `gap` and `gap_size`.
         """
         sizes = counts.rows.sum(axis=1)
         large = np.flatnonzero(growing & (sizes >= self._least_rows)).tolist()
@@ -102,7 +101,7 @@ class _Sides(NamedTuple):
 
 @kernel
 def _narrow(histogram: _Histogram, layout: Layout, sides: _Sides, ranges: Ints) -> None:
-    """A window with nothing worth a search ends up with `low > high`."""
+    """An interval with nothing worth a search ends up with `low > high`."""
     for bin_ in range(len(histogram.floors)):
         histogram.floors[bin_] = np.inf
     best = np.inf

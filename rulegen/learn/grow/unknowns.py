@@ -5,13 +5,13 @@ import numpy as np
 from rulegen.learn.array_tree import ArrayTree, majority
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Layout
-from rulegen.learn.grow.grower import Growth
+from rulegen.learn.grow.grower import PartialTree
 from rulegen.learn.grow.routing import UNKNOWN, Splits
 from rulegen.numerics.kernel import Floats, Ints
 from rulegen.numerics.threshold import threshold_between
 
 
-def completed(growth: Growth, sample: Sample, default: int, stand_ins: Ints) -> ArrayTree:
+def completed(growth: PartialTree, sample: Sample, default: int, stand_ins: Ints) -> ArrayTree:
     """Give every split its threshold and a way for every value, and every node its verdict."""
     threshold, cut = _thresholds(growth, sample)
     weights = growth.counts.weights
@@ -30,7 +30,7 @@ def made_total(
     return splits._replace(missing=_missing_branches(splits, layout, stand_ins))
 
 
-def _thresholds(growth: Growth, sample: Sample) -> tuple[Floats, Ints]:
+def _thresholds(growth: PartialTree, sample: Sample) -> tuple[Floats, Ints]:
     """Each split's threshold, and the last rank that is not above it."""
     splits = growth.splits
     threshold, cut = np.full(len(splits.cut), np.inf), splits.cut.copy()

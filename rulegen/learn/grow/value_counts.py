@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.data.rows import Question, Result
 from rulegen.learn.data.shard import Layout, Shard, gather_ranks, span_of
 from rulegen.learn.grow.sorting import Pairs, sort_pairs
+from rulegen.model.parts import Question, Result
 from rulegen.numerics.kernel import Ints, helper, kernel
 from rulegen.numerics.threads import THREADS
 
@@ -17,10 +17,10 @@ _LEAST_BATCH_ROWS = 15_000
 _MOST_BATCH_ROWS = 500_000
 
 
-class Windows(NamedTuple):
-    """Ranges of ranks to tally, each in one node and feature.
+class Intervals(NamedTuple):
+    """Ranges of ranks to count, each in one node and feature.
 
-    All values below a window count as `low - 1`, and all above as `high + 1`. Inside it, the
+    All values below an interval count as `low - 1`, and all above as `high + 1`. Inside it, the
     `gap_size` ranks that follow the rank `gap` count as that one.
     """
 
@@ -32,16 +32,16 @@ class Windows(NamedTuple):
     gap_size: Ints
 
     @classmethod
-    def unbroken(cls, node: Ints, feature: Ints, low: Ints, high: Ints) -> "Windows":
+    def unbroken(cls, node: Ints, feature: Ints, low: Ints, high: Ints) -> "Intervals":
         return cls(node, feature, low, high, np.zeros_like(low), np.zeros_like(low))
 
     @classmethod
-    def of_root(cls, layout: Layout) -> "Windows":
+    def of_root(cls, layout: Layout) -> "Intervals":
         """Every value of every feature."""
         zeros = np.zeros_like(layout.missing_rank)
         return cls.unbroken(zeros, np.arange(len(zeros)), zeros, layout.missing_rank - 1)
 
-    def batches(self, node_rows: Ints) -> list["Windows"]:
+    def batches(self, node_rows: Ints) -> list["Intervals"]:
         """In runs that keep the threads busy and each answer small."""
         work = node_rows[self.node].cumsum()
         total = int(work[-1]) if len(work) else 0
@@ -49,16 +49,16 @@ class Windows(NamedTuple):
         ends = work.searchsorted([total * k // count for k in range(1, count)], side="right")
         edges = sorted({0, *ends.tolist(), len(work)})
         return [
-            Windows(*(field[start:stop] for field in self))
+            Intervals(*(field[start:stop] for field in self))
             for start, stop in zip(edges, edges[1:] or [0], strict=False)
         ]
 
 
-class Tallies(NamedTuple):
-    """A sparse array of integers: entries sorted by window, rank and label."""
+class ValueCounts(NamedTuple):
+    """A sparse array of integers: entries sorted by interval, rank and label."""
 
     starts: Ints
-    """Window w has the entries from `starts[w]` up to `starts[w + 1]`."""
+    """Interval w has the entries from `starts[w]` up to `starts[w + 1]`."""
     rank: Ints
     label: Ints
     rows: Ints
@@ -75,14 +75,14 @@ class _Scratch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TallyByValue(Question[Result]):
-    windows: Windows
+class CountValues(Question[Result]):
+    intervals: Intervals
 
-    def answer(self, shard: Shard) -> Tallies:
-        nodes = self.windows.node
+    def answer(self, shard: Shard) -> ValueCounts:
+        nodes = self.intervals.node
         sizes = shard.starts[nodes + 1] - shard.starts[nodes]
         entries = np.empty((4, sizes.sum()), dtype=np.int64)
-        tallies = Tallies(np.zeros(len(nodes) + 1, dtype=np.int64), *entries)
+        counts = ValueCounts(np.zeros(len(nodes) + 1, dtype=np.int64), *entries)
         longest = int(sizes.max(initial=0))
         scratch = _Scratch._make(
             [
@@ -91,29 +91,31 @@ class TallyByValue(Question[Result]):
                 *np.empty((2, min(longest * _CELLS_PER_ROW, _MOST_CELLS)), dtype=np.int64),
             ]
         )
-        _tally(shard, self.windows, (shard.layout.class_count - 1).bit_length(), scratch, tallies)
-        return Tallies(tallies.starts, *entries[:, : tallies.starts[-1]])
+        _count_values(
+            shard, self.intervals, (shard.layout.class_count - 1).bit_length(), scratch, counts
+        )
+        return ValueCounts(counts.starts, *entries[:, : counts.starts[-1]])
 
-    def add(self, one: Tallies, other: Tallies) -> Tallies:
-        windows = np.arange(len(one.starts))
+    def add(self, one: ValueCounts, other: ValueCounts) -> ValueCounts:
+        intervals = np.arange(len(one.starts))
         entries = np.hstack(
-            [[windows[:-1].repeat(np.diff(t.starts)), *t[1:]] for t in (one, other)]
+            [[intervals[:-1].repeat(np.diff(t.starts)), *t[1:]] for t in (one, other)]
         )
         entries = entries[:, np.lexsort(entries[2::-1])]
         firsts = np.flatnonzero(np.diff(entries[:3], prepend=-1).any(axis=0))
-        window, rank, label = (keys[firsts] for keys in entries[:3])
+        interval, rank, label = (keys[firsts] for keys in entries[:3])
         rows, weight = (np.add.reduceat(amounts, firsts) for amounts in entries[3:])
-        return Tallies(window.searchsorted(windows), rank, label, rows, weight)
+        return ValueCounts(interval.searchsorted(intervals), rank, label, rows, weight)
 
 
 @kernel
-def _tally(
-    shard: Shard, windows: Windows, label_bits: int, scratch: _Scratch, tallies: Tallies
+def _count_values(
+    shard: Shard, intervals: Intervals, label_bits: int, scratch: _Scratch, counts: ValueCounts
 ) -> None:
-    for window in range(len(windows.node)):
-        node, feature = windows.node[window], windows.feature[window]
+    for interval in range(len(intervals.node)):
+        node, feature = intervals.node[interval], intervals.feature[interval]
         rows = shard.members[span_of(shard, node)]
-        if window == 0 or node != windows.node[window - 1]:
+        if interval == 0 or node != intervals.node[interval - 1]:
             for i in range(len(rows)):
                 scratch.labels[i], scratch.weights[i] = (
                     shard.labels[rows[i]],
@@ -121,8 +123,8 @@ def _tally(
                 )
         keys = scratch.pairs.keys[: len(rows)]
         gather_ranks(shard, rows, feature, keys)
-        below, above = windows.low[window] - 1, windows.high[window] + 1
-        gap, gap_size = windows.gap[window], windows.gap_size[window]
+        below, above = intervals.low[interval] - 1, intervals.high[interval] + 1
+        gap, gap_size = intervals.gap[interval], intervals.gap_size[interval]
         missing = shard.layout.missing_rank[feature]
         least, most = 1 << 62, 0
         for i in range(len(keys)):
@@ -131,22 +133,22 @@ def _tally(
             rank -= min(max(rank - gap, 0), gap_size)
             keys[i] = key = rank << label_bits | scratch.labels[i]
             least, most = min(least, key), max(most, key)
-        start = tallies.starts[window]
+        start = counts.starts[interval]
         if most - least < min(len(rows) * _CELLS_PER_ROW, _MOST_CELLS):
-            stop = _merge_by_counting(scratch, len(rows), least, most, tallies, start)
+            stop = _merge_by_counting(scratch, len(rows), least, most, counts, start)
         else:
-            stop = _merge_by_sorting(scratch, len(rows), least, most, tallies, start)
+            stop = _merge_by_sorting(scratch, len(rows), least, most, counts, start)
         for entry in range(start, stop):
-            key = tallies.rank[entry]
+            key = counts.rank[entry]
             rank = (key >> label_bits) + gap_size * (key >> label_bits > gap)
-            tallies.rank[entry] = missing if rank > above else rank
-            tallies.label[entry] = key & ((1 << label_bits) - 1)
-        tallies.starts[window + 1] = stop
+            counts.rank[entry] = missing if rank > above else rank
+            counts.label[entry] = key & ((1 << label_bits) - 1)
+        counts.starts[interval + 1] = stop
 
 
 @helper
 def _merge_by_counting(
-    scratch: _Scratch, count: int, least: int, most: int, tallies: Tallies, entry: int
+    scratch: _Scratch, count: int, least: int, most: int, counts: ValueCounts, entry: int
 ) -> int:
     """Write an entry for each distinct key, with the key as its rank; return the next entry."""
     keys, rows, weights = scratch.pairs.keys, scratch.cell_rows, scratch.cell_weights
@@ -158,15 +160,15 @@ def _merge_by_counting(
         weights[at] += scratch.weights[i]
     for cell in range(most - least + 1):
         # Writing every cell, and moving on only if it was in use, avoids a hard-to-guess branch.
-        tallies.rank[entry] = least + cell
-        tallies.rows[entry], tallies.weight[entry] = rows[cell], weights[cell]
+        counts.rank[entry] = least + cell
+        counts.rows[entry], counts.weight[entry] = rows[cell], weights[cell]
         entry += rows[cell] > 0
     return entry
 
 
 @helper
 def _merge_by_sorting(
-    scratch: _Scratch, count: int, least: int, most: int, tallies: Tallies, entry: int
+    scratch: _Scratch, count: int, least: int, most: int, counts: ValueCounts, entry: int
 ) -> int:
     """The same result as `_merge_by_counting`, for keys that are far apart."""
     pairs = scratch.pairs
@@ -176,7 +178,7 @@ def _merge_by_sorting(
     rows = weight = 0
     for i in range(count):
         rows, weight, at = rows + 1, weight + pairs.items[i], np.uint64(entry)
-        tallies.rank[at], tallies.rows[at], tallies.weight[at] = pairs.keys[i], rows, weight
+        counts.rank[at], counts.rows[at], counts.weight[at] = pairs.keys[i], rows, weight
         goes_on = i + 1 < count and pairs.keys[i + 1] == pairs.keys[i]
         rows, weight, entry = rows * goes_on, weight * goes_on, entry + 1 - goes_on
     return entry

@@ -69,7 +69,7 @@ def validated_trees(job: Job, fold_count: int = FOLDS) -> tuple[ArrayTree, list[
     needed = job.folds(fold_count)[:enough]
     step(f"Growing the tree, and {len(needed)} more to choose how far to prune it")
     pairs = [(job.training, job.training), *needed]
-    full, *folds = job.training.rows.side_by_side(validated, pairs)
+    full, *folds = job.training.rows.concurrently(validated, pairs)
     return full.tree, folds
 
 

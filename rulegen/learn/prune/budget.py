@@ -97,7 +97,7 @@ def _quietest_first(job: Job, tree: ArrayTree, growing: Sample) -> Ints:
         return _alerts(job, trial, arrivals(trial, fold[1]).rows)
 
     step("Fitting the false-positive budget")
-    expected = np.sum(growing.rows.side_by_side(tried, growing.folds(FOLDS)), axis=0)
+    expected = np.sum(growing.rows.concurrently(tried, growing.folds(FOLDS)), axis=0)
     # A fold's tree can be quieter than this one, which is no quieter than on its own rows.
     own = _alerts(job, tree, tree.counts.rows)
     false_positives, caught = np.maximum(expected[0], own[0]), np.minimum(expected[1], own[1])

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learn.array_tree import ArrayTree
-from rulegen.learn.data.rows import Result
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard
 from rulegen.learn.forest import Forest
 from rulegen.learn.grow.routing import Splits, descend
 from rulegen.learn.job import Job
 from rulegen.learn.refine.walking import by_better_side
+from rulegen.model.parts import Result
 
 Work = Callable[[Splits, Sample], Result]
 
@@ -29,7 +29,7 @@ class _Level(NamedTuple):
 def at_each_level(job: Job, tree: ArrayTree, work: Work[Result]) -> list[Result]:
     """`work` on the splits of each level and the rows that reach them."""
     levels = _levels(job, tree)
-    return job.training.rows.side_by_side(lambda level: work(level.splits, level.sample), levels)
+    return job.training.rows.concurrently(lambda level: work(level.splits, level.sample), levels)
 
 
 def on_deciding_rows(job: Job, tree: ArrayTree, work: Work[Result]) -> list[Result]:
@@ -39,21 +39,21 @@ def on_deciding_rows(job: Job, tree: ArrayTree, work: Work[Result]) -> list[Resu
 
     def deciding(level: _Level) -> Result:
         move = partial(by_better_side, forest, verdict, forest.breadth_first[level.nodes])
-        return work(level.splits, replace(level.sample.moved(move), layout=two_sides))
+        return work(level.splits, replace(level.sample.map(move), layout=two_sides))
 
-    return job.training.rows.side_by_side(deciding, _levels(job, tree))
+    return job.training.rows.concurrently(deciding, _levels(job, tree))
 
 
 def by_leaf(job: Job, tree: ArrayTree) -> Sample:
     """With each leaf, in breadth-first order, as a root."""
-    return job.training.moved(partial(_by_leaf, tree.splits))
+    return job.training.map(partial(_by_leaf, tree.splits))
 
 
 def _levels(job: Job, tree: ArrayTree) -> list[_Level]:
     splits = list(tree.splits.by_level())
     moves = (partial(descend, level) for level in splits[:-1])
     return list(
-        map(_Level, tree.levels, splits, accumulate(moves, Sample.moved, initial=job.training))
+        map(_Level, tree.levels, splits, accumulate(moves, Sample.map, initial=job.training))
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learn.data.rows import Shards
+from rulegen.learn.data.shard import Shards
 from rulegen.learn.forest import Forest, NodePool
 from rulegen.learn.grow.routing import descend, ranges
 from rulegen.learn.job import Job
@@ -50,7 +50,7 @@ def rearranged(job: Job, penalty: Penalty, tree: Forest, resplit: Ints) -> NodeP
         parent = np.arange(len(tops)).repeat(splits.fanout)
         above, child = level.above[parent], np.arange(len(parent))
         above[child, bounds(layout, splits.feature[parent], child % 2 == 1)] = True
-        rows = level.rows.moved(partial(descend, splits))
+        rows = level.rows.map(partial(descend, splits))
         level = _Level(level.depth + 1, rows, trees.without_roots(), above)
     return pool.take(np.concatenate([*settled, level.trees.items]))
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.learn.array_tree import ArrayTree
-from rulegen.learn.data.rows import Question
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard, gather_ranks, span_of
 from rulegen.learn.forest import NodePool
 from rulegen.learn.grow.routing import Splits
 from rulegen.learn.job import Job
 from rulegen.learn.refine.grouping import on_deciding_rows
+from rulegen.model.parts import Question
 from rulegen.numerics.kernel import Ints, kernel
 from rulegen.numerics.threshold import threshold_between
 

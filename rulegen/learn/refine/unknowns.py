@@ -8,7 +8,7 @@ from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.grow.routing import UNKNOWN, Listed, Splits
 from rulegen.learn.grow.unknowns import made_total
-from rulegen.learn.grow.value_counts import Tallies, TallyByValue, Windows
+from rulegen.learn.grow.value_counts import CountValues, Intervals, ValueCounts
 from rulegen.learn.job import Job
 from rulegen.learn.refine.grouping import at_each_level
 from rulegen.numerics.kernel import Ints
@@ -29,7 +29,7 @@ def _seen_values_only(splits: Splits, sample: Sample) -> Splits:
     # Of a number, all that matters is whether any is missing.
     high = np.where(layout.is_category[feature], layout.missing_rank[feature] - 1, -1)
     (tallies,) = sample.rows.ask(
-        [TallyByValue[Tallies](Windows.unbroken(nodes, feature, nodes * 0, high))]
+        [CountValues[ValueCounts](Intervals.unbroken(nodes, feature, nodes * 0, high))]
     )
     met = np.column_stack([nodes.repeat(np.diff(tallies.starts)), tallies.rank])
     node, rank = np.ascontiguousarray(np.unique(met, axis=0).T)

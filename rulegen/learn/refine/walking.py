@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learn.data.rows import Question
 from rulegen.learn.data.shard import Layout, Shard, span_of
 from rulegen.learn.forest import Forest
 from rulegen.learn.grow.routing import Splits
+from rulegen.model.parts import Question
 from rulegen.numerics.kernel import Ints, helper, kernel
 
 FIRST, SECOND, BOTH = range(3)

@@ -1,1 +1,1 @@
-"""Where the stages meet Spark: reading, loading for training, and running the SQL export."""
+"""Reading data in pieces: on Spark's executors or, without a cluster, here as one piece."""

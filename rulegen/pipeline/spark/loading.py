@@ -1,150 +1,109 @@
-"""The rows that training works on, read and kept on a cluster."""
+"""Labelled rows in parts: read where their pieces are, and shuffled so that equal rows meet."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from operator import attrgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.cluster import Cluster, Spread
+from rulegen.cluster import Cluster
 from rulegen.findings.inputs import InputFile
-from rulegen.learn import Learned
-from rulegen.learn.data.in_parts import hold_out_rule
-from rulegen.learn.learner import learn_in_parts
-from rulegen.model import Dataset, Feature, RuleSet, Tally
-from rulegen.model.condition import Mask
+from rulegen.learn import Split
+from rulegen.model import Dataset, Feature, Origins, Ranked, Schema
+from rulegen.model.parts import Parts
 from rulegen.numerics.hashing import row_hashes
-from rulegen.pipeline.spark.reading import Sources, local, read
-from rulegen.pipeline.training.loading import Loaded, streamed_tally
-from rulegen.pipeline.training.measures import Split
+from rulegen.pipeline.spark.reading import local, read, summed, with_files
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import step
-from rulegen.rules import estimate_size
-from rulegen.scoring import add
-from rulegen.table import Data, ReadOptions
+from rulegen.table import Data, ReadOptions, rereadable
 from rulegen.table.in_memory import check_labelled, excerpt, joined, labelled_rows
-from rulegen.table.survey.in_parts import survey_pieces
 from rulegen.table.survey.training import TableFacts, row_weights
 
 _ROWS_A_PARTITION = 2_000_000
 
 
-class _Read(NamedTuple):
-    """One table's pieces, typed."""
-
-    parts: Spread[_Piece]
+class LabelledParts(NamedTuple):
+    parts: Parts[Dataset]
     inputs: tuple[InputFile, ...]
-    size: int
+    size: int = 0
 
 
-@dataclass(frozen=True)
-class _Piece:
-    role: str
-    """The field of `Split` that its rows are for."""
-    rows: Dataset
-    sources: Sources
+def read_parts(
+    cluster: Cluster | None,
+    data: Data,
+    schema: Schema,
+    features: Sequence[Feature],
+    reading: ReadOptions,
+) -> LabelledParts:
+    """The rows that have a label."""
+    found = read(cluster, data, partial(_typed, schema, features, reading))
+    check_labelled(found.size, found.inputs)
+    return found
 
 
-def load(cluster: Cluster, data: Data, settings: Settings, extra: Sequence[Feature]) -> Loaded:
-    run, reading = settings.run, settings.reading
-    table, training = read(cluster, data, partial(_surveyed, data, settings, extra))
-    tables = {"training": training}
-    for role, other in (("held_out", run.test), ("validation", run.validation)):
-        if other is not None:
-            tables[role] = read(cluster, other, partial(_typed, table, reading, role))
-            check_labelled(tables[role].size, tables[role].inputs)
+def surveyed(
+    cluster: Cluster, data: Data, settings: Settings, extra: Sequence[Feature]
+) -> tuple[TableFacts, LabelledParts]:
+    """What `read_training` gives on one machine."""
+    from rulegen.table.survey.in_parts import survey_pieces
 
-    step("Dealing out the rows")
-    count = max(cluster.cores, sum(each.size for each in tables.values()) // _ROWS_A_PARTITION)
-    sources = [each.parts for each in tables.values()]
-    parts = cluster.regrouped(sources, partial(_addressed, count), count)
-    splits = parts.moved(partial(_split, table))
-    if run.test is None and run.test_size:
-        splits = _with_held_out(splits, run.test_size, settings.learning.seed)
+    def work(pieces: Parts[Data]) -> tuple[TableFacts, LabelledParts]:
+        survey = survey_pieces(pieces, local(data), settings.reading, settings.columns)
+        table = TableFacts.of(survey, settings.columns, extra)
+        wanted = (table.weight, table.source_address, *table.scored_features)
+        features = list({feature.name: feature for feature in wanted if feature}.values())
+        return table, _typed(table.schema, features, settings.reading, pieces)
 
-    def learn() -> Learned:
-        growing = splits.moved(attrgetter("training"))
-        validation = None if run.validation is None else splits.moved(attrgetter("validation"))
-        return learn_in_parts(table.schema, growing, settings.learning, validation, estimate_size)
-
-    def tally_on(rules: RuleSet, other: Data) -> tuple[Tally, tuple[InputFile, ...]]:
-        measure = partial(_tallied, rules, reading)
-        counts, sources = read(cluster, other, lambda pieces: pieces.total(measure, _add_tallied))
-        return counts, sources.files
-
-    inputs = tuple(file for each in tables.values() for file in each.inputs)
-    return Loaded(table, inputs, splits, learn, tally_on)
+    return read(cluster, data, work)
 
 
-def _surveyed(
-    data: Data, settings: Settings, extra: Sequence[Feature], pieces: Spread[Data]
-) -> tuple[TableFacts, _Read]:
-    survey = survey_pieces(pieces, local(data), settings.reading, settings.columns)
-    table = TableFacts.of(survey, settings.columns, extra)
-    return table, _typed(table, settings.reading, "training", pieces)
+def shuffled(cluster: Cluster, table: TableFacts, tables: Sequence[LabelledParts]) -> Parts[Split]:
+    """The training rows and any test rows, partitioned by content, so that a row's copies meet."""
+    step("Shuffling the rows")
+    count = max(cluster.cores, sum(each.size for each in tables) // _ROWS_A_PARTITION)
+    sources = [(each.parts, partial(_addressed, count, at)) for at, each in enumerate(tables)]
+    return cluster.shuffled(sources, count).map(partial(_split, table, len(tables)))
 
 
-def _typed(table: TableFacts, reading: ReadOptions, role: str, pieces: Spread[Data]) -> _Read:
-    parts = pieces.moved(partial(_read_piece, table, reading, role))
-    size, sources = parts.total(_extent, _add_extents)
-    return _Read(parts, sources.files, size)
+def with_origins(dataset: Dataset, source: Ranked | None) -> Dataset:
+    capture = Ranked.of_categories([""]).take(np.zeros(len(dataset), dtype=np.intp))
+    return replace(dataset, origins=Origins(capture, source=source))
 
 
-def _read_piece(table: TableFacts, reading: ReadOptions, role: str, data: Data) -> _Piece:
-    features = {
-        "training": (*table.scored_features, table.source_address, table.weight),
-        "held_out": table.scored_features,
-        "validation": table.schema.features,
-    }[role]
-    by_name = {feature.name: feature for feature in reversed(features) if feature}
-    rows, sizes = labelled_rows(data, table.schema, list(by_name.values()), reading)
-    if role == "training" and table.weight:
-        row_weights(rows.ranked(table.weight.name), table.weight.name)
-    return _Piece(role, rows, Sources.of(data, sizes))
+def _typed(
+    schema: Schema, features: Sequence[Feature], reading: ReadOptions, pieces: Parts[Data]
+) -> LabelledParts:
+    parts = pieces.map(partial(_read_piece, schema, features, reading))
+    size, inputs = summed(parts, _size)
+    return LabelledParts(parts.map(itemgetter(0)), inputs, size)
 
 
-def _extent(piece: _Piece) -> tuple[int, Sources]:
-    return len(piece.rows), piece.sources
+def _read_piece(
+    schema: Schema, features: Sequence[Feature], reading: ReadOptions, data: Data
+) -> tuple[Dataset, tuple[InputFile, ...]]:
+    with rereadable(data) as data:
+        return with_files(lambda own: labelled_rows(own, schema, features, reading), data)
 
 
-def _add_extents(one: tuple[int, Sources], other: tuple[int, Sources]) -> tuple[int, Sources]:
-    return one[0] + other[0], one[1] + other[1]
+def _size(piece: tuple[Dataset, tuple[InputFile, ...]]) -> tuple[int, tuple[InputFile, ...]]:
+    return len(piece[0]), piece[1]
 
 
-def _addressed(count: int, piece: _Piece) -> Iterator[tuple[int, tuple[str, Dataset]]]:
-    """By content, so that all the copies of a row meet. Each partition gets some rows or none."""
-    address = (row_hashes(piece.rows) % np.uint64(count)).astype(np.min_scalar_type(count))
+def _addressed(count: int, table: int, rows: Dataset) -> Iterator[tuple[int, tuple[int, Dataset]]]:
+    """Every partition gets an excerpt, even one with no rows."""
+    address = (row_hashes(rows) % np.uint64(count)).astype(np.min_scalar_type(count))
     order = address.argsort(kind="stable")
-    for partition, rows in enumerate(np.split(order, address[order].searchsorted(range(1, count)))):
-        yield partition, (piece.role, excerpt(piece.rows, rows))
+    for partition, own in enumerate(np.split(order, address[order].searchsorted(range(1, count)))):
+        yield partition, (table, excerpt(rows, own))
 
 
-def _split(table: TableFacts, received: list[tuple[str, Dataset]]) -> Split:
-    roles = {role for role, _ in received}
-    rows = {role: joined([own for kind, own in received if kind == role]) for role in roles}
-    training, source, weight = rows.pop("training"), table.source_address, table.weight
+def _split(table: TableFacts, tables: int, received: list[tuple[int, Dataset]]) -> Split:
+    rows, *test = (joined([own for at, own in received if at == k]) for k in range(tables))
+    source, weight = table.source_address, table.weight
     if weight:
-        training = replace(training, weights=row_weights(training.ranked(weight.name), weight.name))
-    return Split(training, training.ranked(source.name) if source else None, **rows)
-
-
-def _with_held_out(splits: Spread[Split], share: float, seed: int) -> Spread[Split]:
-    rule = hold_out_rule(splits.moved(attrgetter("training")), share, seed)
-    return splits if rule is None else splits.moved(partial(_holding_out, rule))
-
-
-def _holding_out(rule: Callable[[Dataset], Mask], split: Split) -> Split:
-    return split.holding_out(rule(split.training))
-
-
-def _tallied(rules: RuleSet, reading: ReadOptions, data: Data) -> tuple[Tally, Sources]:
-    return streamed_tally(rules, reading, data), Sources.of(data, Counter())
-
-
-def _add_tallied(one: tuple[Tally, Sources], other: tuple[Tally, Sources]) -> tuple[Tally, Sources]:
-    return add(one[0], other[0]), one[1] + other[1]
+        rows = replace(rows, weights=row_weights(rows.ranked(weight.name), weight.name))
+    return Split(with_origins(rows, rows.ranked(source.name) if source else None), *test)

@@ -1,29 +1,59 @@
-"""Any data as pieces on the executors, which read them with the one-machine readers."""
+"""Any data as pieces, each of which is read with the one-machine readers."""
 
+import operator
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
-from rulegen.cluster import Cluster, Spread, is_spark_frame
+from rulegen.cluster import Cluster, is_spark_frame
 from rulegen.cluster.frames import digested
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
+from rulegen.model.parts import Parts
+from rulegen.numerics.threads import OnePart
 from rulegen.table import Data, describe_inputs
 from rulegen.table.io.pieces import Excerpt, FramePiece, cut
 from rulegen.table.io.sources import File, list_files
 
 Result = TypeVar("Result")
+Files = tuple[InputFile, ...]
+Measure = Callable[[Data], tuple[Result, Mapping[str, int]]]
+"""Picklable. It reads all of some data, and gives a result and the rows of each source."""
 
 _FRAME = "Spark frame"
 
 
-def read(cluster: Cluster, data: Data, work: Callable[[Spread[Data]], Result]) -> Result:
+def measured(
+    cluster: Cluster | None,
+    data: Data,
+    measure: Measure[Result],
+    add: Callable[[Result, Result], Result] = operator.add,
+) -> tuple[Result, Files]:
+    """The sum of the pieces' results, in one pass, and the files that were read."""
+    return read(cluster, data, lambda pieces: summed(pieces, partial(with_files, measure), add))
+
+
+def mapped(
+    cluster: Cluster, data: Data, frames: Callable[[Data], Iterable[pl.DataFrame]]
+) -> Parts[list[pl.DataFrame]]:
+    """The frames that each piece gives, kept on the executors. Bad input is refused first."""
+
+    def work(pieces: Parts[Data]) -> Parts[list[pl.DataFrame]]:
+        parts = pieces.map(partial(_listed, frames))
+        parts.total(len)
+        return parts
+
+    return read(cluster, data, work)
+
+
+def read(cluster: Cluster | None, data: Data, work: Callable[[Parts[Data]], Result]) -> Result:
     """`work` must read every row, for that is what shows that text was cut at sound places."""
+    if cluster is None:
+        return work(OnePart(data))
     if is_spark_frame(data):
         return work(_of_frame(cluster, data, _FRAME))
     if locations := _locations(data):
@@ -31,15 +61,15 @@ def read(cluster: Cluster, data: Data, work: Callable[[Spread[Data]], Result]) -
         return work(_of_frame(cluster, frame, ", ".join(locations)))
     files = list_files(data)
     if files is None:
-        return work(cluster.dealt([data]))
+        return work(cluster.parallelized([data]))
     runs = cut(files, cluster.cores, excerpts=True)
     try:
-        return work(cluster.dealt(runs))
+        return work(cluster.parallelized(runs))
     except InputError as error:
         excerpted = {piece.name for run in runs for piece in run if isinstance(piece, Excerpt)}
         if error.line is None or error.path not in excerpted:
             raise
-    return work(cluster.dealt(cut(files, cluster.cores, excerpts=False)))
+    return work(cluster.parallelized(cut(files, cluster.cores, excerpts=False)))
 
 
 def local(data: Data) -> Data:
@@ -61,32 +91,41 @@ def _locations(data: Data) -> list[str]:
     return locations
 
 
-def _of_frame(cluster: Cluster, frame: Data, name: str) -> Spread[Data]:
-    return cluster.spread(digested(frame, partial(_frame_pieces, name)))
+def _of_frame(cluster: Cluster, frame: Data, name: str) -> Parts[Data]:
+    return cluster.distributed(digested(frame, partial(_frame_pieces, name)))
 
 
 def _frame_pieces(name: str, batches: Iterable[pl.DataFrame]) -> Iterator[File]:
     return (FramePiece(name, None, batch) for batch in batches)
 
 
-@dataclass(frozen=True)
-class Sources:
-    """The files that some pieces came from."""
+def _listed(frames: Callable[[Data], Iterable[pl.DataFrame]], data: Data) -> list[pl.DataFrame]:
+    return list(frames(data))
 
-    hashes: dict[str, str | None]
-    sizes: Counter[str]
 
-    @classmethod
-    def of(cls, pieces: Data, sizes: Counter[str]) -> "Sources":
-        hashes: dict[str, str | None] = {}
-        for file in describe_inputs(pieces, sizes):
-            hashes[file.name] = hashes.get(file.name) or file.sha256
-        return cls(hashes, sizes)
+def with_files(measure: Measure[Result], data: Data) -> tuple[Result, Files]:
+    result, sizes = measure(data)
+    files: dict[str, InputFile] = {}
+    for file in describe_inputs(data, sizes):
+        files.setdefault(file.name, file)  # of a file's pieces, the first has its hash
+    return result, tuple(files.values())
 
-    def __add__(self, other: "Sources") -> "Sources":
-        hashes = {name: self.hashes.get(name) or sha for name, sha in other.hashes.items()}
-        return Sources(self.hashes | hashes, self.sizes + other.sizes)
 
-    @property
-    def files(self) -> tuple[InputFile, ...]:
-        return tuple(InputFile(name, sha, self.sizes[name]) for name, sha in self.hashes.items())
+def summed(
+    parts: Parts[Any],
+    measure: Callable[[Any], tuple[Result, Files]],
+    add: Callable[[Result, Result], Result] = operator.add,
+) -> tuple[Result, Files]:
+    total: tuple[Result, Files] = parts.total(measure, partial(_added, add))
+    return total
+
+
+def _added(
+    add: Callable[[Result, Result], Result], one: tuple[Result, Files], other: tuple[Result, Files]
+) -> tuple[Result, Files]:
+    files = {file.name: file for file in one[1]}
+    for file in other[1]:
+        if known := files.get(file.name):
+            file = replace(file, sha256=known.sha256 or file.sha256, rows=known.rows + file.rows)
+        files[file.name] = file
+    return add(one[0], other[0]), tuple(files.values())

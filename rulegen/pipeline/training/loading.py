@@ -1,25 +1,29 @@
-"""The rows that training works on, and how they are read on one machine."""
+"""The rows that training works on, on one machine or on a cluster."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import partial
+from operator import attrgetter
 
+from rulegen.cluster import Cluster
 from rulegen.findings.inputs import InputFile
-from rulegen.learn import Learned, hold_out, learn
+from rulegen.learn import Inputs, Split, hold_out
 from rulegen.model import Feature, RuleSet, Tally
-from rulegen.model.parts import Parts, Whole
-from rulegen.pipeline.training.measures import Split
+from rulegen.model.parts import Parts
+from rulegen.numerics.threads import OnePart
+from rulegen.pipeline.spark.loading import (
+    LabelledParts,
+    read_parts,
+    shuffled,
+    surveyed,
+    with_origins,
+)
+from rulegen.pipeline.spark.reading import measured
 from rulegen.pipeline.training.settings import Settings
 from rulegen.rules import estimate_size
-from rulegen.scoring import tally, total
-from rulegen.table import (
-    Data,
-    ReadOptions,
-    describe_inputs,
-    read_batches,
-    read_labelled,
-    read_training,
-)
+from rulegen.scoring import add, tally, total
+from rulegen.table import Data, ReadOptions, read_batches, read_training
 from rulegen.table.survey.training import TableFacts
 
 
@@ -30,34 +34,53 @@ class Loaded:
     table: TableFacts
     inputs: tuple[InputFile, ...]
     parts: Parts[Split]
-    learn: Callable[[], Learned]
-    tally_on: Callable[[RuleSet, Data], tuple[Tally, tuple[InputFile, ...]]]
-    """What rules do on other rows, which need no labels."""
+    for_learning: Inputs
+    cluster: Cluster | None
+    reading: ReadOptions
+
+    def tally_on(self, rules: RuleSet, data: Data) -> tuple[Tally, tuple[InputFile, ...]]:
+        """What rules do on other rows, which need no labels."""
+        return measured(self.cluster, data, partial(_tallied, rules, self.reading), add)
 
 
-def load(data: Data, settings: Settings, extra: Sequence[Feature]) -> Loaded:
-    table = read_training(data, settings.reading, settings.columns, extra)
-    run, schema, inputs = settings.run, table.schema, table.inputs
-    split = Split(table.dataset, table.hosts)
-    if run.test is not None:
-        rows, files = read_labelled(run.test, schema, table.scored_features, settings.reading)
-        split, inputs = replace(split, held_out=rows), inputs + files
-    elif run.test_size:
-        seed = settings.learning.seed
-        held = hold_out(split.training, run.test_size, seed, table.groups, table.times)
-        split = split.holding_out(held) if held.any() else split
-        table = replace(table, dataset=split.training)  # which frees the unsplit rows
-    if run.validation is not None:
-        rows, files = read_labelled(run.validation, schema, schema.features, settings.reading)
-        split, inputs = replace(split, validation=rows), inputs + files
+def load(
+    cluster: Cluster | None, data: Data, settings: Settings, extra: Sequence[Feature]
+) -> Loaded:
+    run, groups, times = settings.run, None, None
+    if cluster is None:
+        whole = read_training(data, settings.reading, settings.columns, extra)
+        # Only the facts are kept, so that the unsplit rows are freed.
+        table = TableFacts(**{own.name: getattr(whole, own.name) for own in fields(TableFacts)})
+        dataset = with_origins(whole.dataset, whole.hosts)
+        training = LabelledParts(OnePart(dataset), whole.inputs)
+        groups, times = whole.groups, whole.times
+    else:
+        table, training = surveyed(cluster, data, settings, extra)
 
-    def tally_on(rules: RuleSet, other: Data) -> tuple[Tally, tuple[InputFile, ...]]:
-        return streamed_tally(rules, settings.reading, other), describe_inputs(other, {})
+    def read(other: Data, features: Sequence[Feature]) -> list[LabelledParts]:
+        if other is None:
+            return []
+        return [read_parts(cluster, other, table.schema, features, settings.reading)]
 
-    learn_here = partial(learn, split.training, settings.learning, split.validation, estimate_size)
-    return Loaded(table, inputs, Whole(split), learn_here, tally_on)
+    tables = [training, *read(run.test, table.scored_features)]
+    validation = read(run.validation, table.schema.features)
+    parts: Parts[Split] = (
+        OnePart(Split(*(OnePart.content(each.parts) for each in tables)))
+        if cluster is None
+        else shuffled(cluster, table, tables)
+    )
+    if run.test is None:
+        parts = hold_out(parts, run.test_size, settings.learning.seed, groups, times)
+    for_learning = Inputs(
+        table.schema,
+        parts.map(attrgetter("training")),
+        validation[0].parts if validation else None,
+        estimate_size,
+    )
+    inputs = tuple(file for each in tables + validation for file in each.inputs)
+    return Loaded(table, inputs, parts, for_learning, cluster, settings.reading)
 
 
-def streamed_tally(rules: RuleSet, reading: ReadOptions, data: Data) -> Tally:
+def _tallied(rules: RuleSet, reading: ReadOptions, data: Data) -> tuple[Tally, Counter[str]]:
     batches = read_batches(data, rules.schema, rules.used_features, reading)
-    return total(rules, (tally(rules, batch.rows) for batch in batches))
+    return total(rules, (tally(rules, batch.rows) for batch in batches)), Counter()

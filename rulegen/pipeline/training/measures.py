@@ -10,8 +10,8 @@ import numpy as np
 
 from rulegen.findings.review import Examples
 from rulegen.findings.scores import Rate
+from rulegen.learn import Split
 from rulegen.model import Dataset, Ranked, Rows, RuleSet, Tally, Tree, Value
-from rulegen.model.condition import Mask
 from rulegen.numerics.hashing import are_among, row_hashes
 from rulegen.scoring import add, tally
 from rulegen.scoring.baseline import Pairings, pairings
@@ -19,21 +19,6 @@ from rulegen.scoring.counting import in_class
 from rulegen.scoring.examples import better_examples, find_examples
 from rulegen.scoring.trees import agreement, tree_scores
 from rulegen.table import retyped
-
-
-@dataclass(frozen=True)
-class Split:
-    """Rows by what they are for. Duplicate rows are all in one part."""
-
-    training: Dataset
-    hosts: Ranked | None = None
-    """The source address of each training row."""
-    held_out: Dataset | None = None
-    validation: Dataset | None = None
-
-    def holding_out(self, held: Mask) -> Split:
-        training, hosts = self.training.take(~held), self.hosts and self.hosts.take(~held)
-        return Split(training, hosts, self.training.take(held), self.validation)
 
 
 @dataclass(frozen=True)
@@ -116,7 +101,8 @@ def _blanked(rules: RuleSet, scored: Dataset, feature: str) -> Tally:
 
 
 def _attackers(split: Split) -> Counter[Value]:
-    training, hosts = split.training, split.hosts
+    training = split.training
+    hosts = training.origins.source if training.origins else None
     if hosts is None or (benign := training.schema.benign) is None:
         return Counter()
     attacks = ~in_class(training.labels, benign, len(training)) & ~hosts.is_missing()

@@ -12,13 +12,13 @@ from rulegen.findings.scores import Scores
 from rulegen.model import Notice, RuleSet, Tally
 from rulegen.model.parts import Parts
 from rulegen.pipeline import notices
-from rulegen.pipeline.training.measures import Measures, Measuring, Split
+from rulegen.pipeline.training.measures import Measures, Measuring
 from rulegen.progress import step
 from rulegen.scoring.baseline import compare_with_baseline
 
 if TYPE_CHECKING:
     from rulegen.findings.inspection import ColumnDescription
-    from rulegen.learn import Learned
+    from rulegen.learn import Learned, Split
 
 
 @dataclass(frozen=True, kw_only=True)
