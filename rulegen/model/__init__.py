@@ -1,17 +1,31 @@
 """The frozen types that stages hand to each other, and what they mean. No I/O."""
 
-from rulegen.model.condition import Categories, Condition, Range, conjoin
+from rulegen.model.alerts import Alert, Alerts, Threshold, VerdictInfo
+from rulegen.model.condition import (
+    Bound,
+    Categories,
+    Condition,
+    NumberSet,
+    Range,
+    Subnets,
+    Suffixes,
+    TreeCondition,
+    conjoin,
+)
 from rulegen.model.dataset import Column, Dataset, Numbers, Origins, Ranked, Rows
 from rulegen.model.notice import Notice
 from rulegen.model.ruleset import Form, Rule, RuleSet, Standing, with_ids
 from rulegen.model.schema import Feature, Schema
-from rulegen.model.tally import RuleCounts, Tally
+from rulegen.model.tally import RuleCounts, Tally, WorstCapture
 from rulegen.model.tree import Branch, Node, Tree
 from rulegen.model.values import Record, Value
 
 Model = RuleSet | Tree
 
 __all__ = [
+    "Alert",
+    "Alerts",
+    "Bound",
     "Branch",
     "Categories",
     "Column",
@@ -22,6 +36,7 @@ __all__ = [
     "Model",
     "Node",
     "Notice",
+    "NumberSet",
     "Numbers",
     "Origins",
     "Range",
@@ -33,9 +48,15 @@ __all__ = [
     "RuleSet",
     "Schema",
     "Standing",
+    "Subnets",
+    "Suffixes",
     "Tally",
+    "Threshold",
     "Tree",
+    "TreeCondition",
     "Value",
+    "VerdictInfo",
+    "WorstCapture",
     "conjoin",
     "with_ids",
 ]

@@ -4,15 +4,46 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.model import addresses
 from rulegen.model.values import Value
 
 Mask = NDArray[np.bool_]
+BoundKey = Literal["gt", "ge", "lt", "le"]
+Item = TypeVar("Item", str, float)
+
+
+class Bound(NamedTuple):
+    """One end of a range, as it was written."""
+
+    key: BoundKey
+    value: float
+    date: str | None = None
+    """The ISO 8601 text, where `value` is the Unix seconds of a date."""
+
+    @property
+    def is_lower(self) -> bool:
+        return self.key in ("gt", "ge")
+
+    @property
+    def sign(self) -> str:
+        return {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}[self.key]
+
+    @property
+    def opposite(self) -> Bound:
+        opposites: dict[str, BoundKey] = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
+        return self._replace(key=opposites[self.key])
+
+    @property
+    def cut(self) -> float:
+        """The last double before the range starts, or the last one in it."""
+        return math.nextafter(self.value, -math.inf) if self.key in ("ge", "lt") else self.value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,12 +54,20 @@ class Range:
     gt: float = -math.inf
     le: float = math.inf
     missing: bool
+    written: tuple[Bound, ...] = field(default=(), compare=False, repr=False)
+    """Only for `bounds`: it adds no meaning."""
 
     def __post_init__(self) -> None:
         # One spelling for each set, so that equal conditions compare and hash equal.
         gt, le = (self.gt, self.le) if self.gt < self.le else (math.inf, -math.inf)
         object.__setattr__(self, "gt", float(gt) + 0.0)
         object.__setattr__(self, "le", float(le) + 0.0)
+
+    @classmethod
+    def of(cls, feature: str, *bounds: Bound, missing: bool) -> Range:
+        cuts = {bound.is_lower: bound.cut for bound in bounds}
+        gt, le = cuts.get(True, -math.inf), cuts.get(False, math.inf)
+        return cls(feature=feature, gt=gt, le=le, missing=missing, written=bounds)
 
     @classmethod
     def only_missing(cls, feature: str) -> Range:
@@ -43,10 +82,28 @@ class Range:
         return self.gt == -math.inf and self.le == math.inf
 
     @property
+    def bounds(self) -> tuple[Bound, ...]:
+        """As they were written, the lower first; none for `no_values` or `all_values`."""
+        written = {(bound.is_lower, bound.cut): bound for bound in self.written}
+        plain = [b for b in (Bound("gt", self.gt), Bound("le", self.le)) if math.isfinite(b.value)]
+        return tuple(written.get((b.is_lower, b.value), b) for b in plain)
+
+    @property
     def tests(self) -> dict[str, Any]:
         """The value tests, as `rules.yaml` spells them; none for `no_values` or `all_values`."""
+        if not self.written:
+            return self.meaning
+        return {bound.key: bound.date or bound.value for bound in self.bounds}
+
+    @property
+    def meaning(self) -> dict[str, Any]:
+        """`tests` in one spelling, for hashing."""
         bounds = {"gt": self.gt, "le": self.le}
         return {key: bound for key, bound in bounds.items() if math.isfinite(bound)}
+
+    @property
+    def items(self) -> int:
+        return len(self.meaning) or 1
 
     def holds(self, value: Value) -> bool:
         if value is None or value != value:
@@ -70,14 +127,16 @@ class Range:
             gt=max(self.gt, other.gt),
             le=min(self.le, other.le),
             missing=self.missing and other.missing,
+            written=self.written + other.written,
         )
 
     def complement(self) -> tuple[Range, ...]:
         """Disjoint conditions, one of which holds exactly when this one does not."""
         if self.no_values:
             return (Range(feature=self.feature, missing=not self.missing),)
-        below = Range(feature=self.feature, le=self.gt, missing=False)
-        above = Range(feature=self.feature, gt=self.le, missing=False)
+        written = tuple(bound.opposite for bound in self.written)
+        below = Range(feature=self.feature, le=self.gt, missing=False, written=written)
+        above = Range(feature=self.feature, gt=self.le, missing=False, written=written)
         first, *rest = [side for side in (below, above) if not side.no_values] or [below]
         return (replace(first, missing=not self.missing), *rest)
 
@@ -108,6 +167,14 @@ class Categories:
         """The value test, as `rules.yaml` spells it; none for `no_values` or `all_values`."""
         return {"not_in" if self.negated else "in": sorted(self.values)} if self.values else {}
 
+    @property
+    def meaning(self) -> dict[str, Any]:
+        return self.tests
+
+    @property
+    def items(self) -> int:
+        return len(self.values) or 1
+
     def holds(self, value: Value) -> bool:
         return self.missing if value is None else (value in self.values) != self.negated
 
@@ -129,7 +196,110 @@ class Categories:
         return (replace(self, negated=not self.negated, missing=not self.missing),)
 
 
-Condition = Range | Categories
+@dataclass(frozen=True, kw_only=True)
+class _List(Generic[Item]):
+    """A list that a person wrote, in their order and spelling. It is never empty."""
+
+    feature: str
+    values: tuple[Item, ...]
+    negated: bool = False
+    missing: bool
+
+    key: ClassVar[str]
+    no_values: ClassVar[bool] = False
+    all_values: ClassVar[bool] = False
+
+    def __hash__(self) -> int:
+        # A list can be very long, and a tuple does not keep its hash.
+        return hash((self.feature, self.values[:2], self.values[-2:], self.negated))
+
+    @property
+    def tests(self) -> dict[str, Any]:
+        return {"not_" * self.negated + self.key: list(self.values)}
+
+    @property
+    def meaning(self) -> dict[str, Any]:
+        return {key: sorted(values) for key, values in self.tests.items()}
+
+    @property
+    def items(self) -> int:
+        return len(self.values)
+
+    def holds(self, value: Value) -> bool:
+        if value is None or value != value:
+            return self.missing
+        return bool(self.holds_each(np.array([value], dtype=object))[0])
+
+    def holds_each(self, values: NDArray[Any]) -> Mask:
+        raise NotImplementedError
+
+    def complement(self) -> tuple[Self, ...]:
+        return (replace(self, negated=not self.negated, missing=not self.missing),)
+
+
+class NumberSet(_List[float]):
+    """The listed numbers or, if `negated`, all the others."""
+
+    key = "in"
+
+    def holds_each(self, values: NDArray[Any]) -> Mask:
+        """NaN is missing."""
+        values = values.astype(np.float64, copy=False)
+        return np.where(
+            np.isnan(values), self.missing, np.isin(values, self.values) != self.negated
+        )
+
+
+class Subnets(_List[str]):
+    """The addresses in these subnets or, if `negated`, any other text, address or not."""
+
+    key = "cidr"
+
+    @cached_property
+    def spans(self) -> list[addresses.Span]:
+        return addresses.spans(map(addresses.subnet, self.values))
+
+    @cached_property
+    def _edges(self) -> NDArray[Any]:
+        return addresses.edge_keys(self.spans)
+
+    def holds_each(self, values: NDArray[Any]) -> Mask:
+        """Over texts, none of them missing."""
+        return self.holds_keys(addresses.address_keys(values))
+
+    def holds_keys(self, keys: NDArray[Any]) -> Mask:
+        inside: Mask = self._edges.searchsorted(keys, side="right") % 2 != self.negated
+        return inside
+
+
+class Suffixes(_List[str]):
+    """Text that ends in one of these, letter case included, or, if `negated`, in none."""
+
+    key = "endswith"
+
+    @cached_property
+    def _by_length(self) -> dict[int, set[str]]:
+        by_length: dict[int, set[str]] = {}
+        for suffix in self.values:
+            by_length.setdefault(len(suffix), set()).add(suffix)
+        return by_length
+
+    def holds_each(self, values: NDArray[Any]) -> Mask:
+        """Over texts, none of them missing."""
+        texts, lengths = values.tolist(), self._by_length.items()
+        if len(self.values) < 8 * len(lengths):
+            found = [text.endswith(self.values) for text in texts]
+        else:
+            found = [any(text[-n:] in ends for n, ends in lengths) for text in texts]
+        inside: Mask = np.array(found, dtype=bool) != self.negated
+        return inside
+
+
+TreeCondition = Range | Categories
+"""The kinds that are learned."""
+
+Condition = Range | Categories | NumberSet | Subnets | Suffixes
+Kind = TypeVar("Kind", bound=Condition)
 
 
 def never_holds(condition: Condition) -> bool:
@@ -140,12 +310,16 @@ def always_holds(condition: Condition) -> bool:
     return condition.all_values and condition.missing
 
 
-def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...] | None:
-    """All of them at once, as one condition for each feature; None if no record satisfies them."""
-    merged: dict[str, Condition] = {}
+def conjoin(conditions: Iterable[Kind]) -> tuple[Kind, ...] | None:
+    """All of them at once; None if that shows that no record satisfies them.
+
+    A feature's ranges become one, and so do its categories. Other lists stay as they are.
+    """
+    merged: dict[object, Any] = {}
     for condition in conditions:
-        earlier = merged.get(condition.feature)
-        merged[condition.feature] = both = condition if earlier is None else earlier & condition
-        if never_holds(both):
+        joins = isinstance(condition, Range | Categories)
+        key = condition.feature if joins else condition
+        merged[key] = merged[key] & condition if joins and key in merged else condition
+        if never_holds(merged[key]):
             return None
     return tuple(condition for condition in merged.values() if not always_holds(condition))

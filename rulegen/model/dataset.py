@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.condition import Condition, Mask, Range
+from rulegen.model.addresses import address_keys
+from rulegen.model.condition import Categories, Condition, Mask, NumberSet, Range, Subnets, Suffixes
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.values import Record, Value
 
@@ -28,7 +30,7 @@ class Numbers:
     values: NDArray[np.float64]
 
     def where(self, condition: Condition, among: Selection = ALL) -> Mask:
-        assert isinstance(condition, Range)
+        assert isinstance(condition, Range | NumberSet)
         return condition.holds_each(self.values[among])
 
     def is_missing(self) -> Mask:
@@ -69,15 +71,27 @@ class Ranked:
 
     def accepted(self, condition: Condition) -> Mask:
         """The condition's answer for each rank, the missing one included."""
-        if isinstance(condition, Range):
-            return np.append(condition.holds_each(self.levels), condition.missing)
+        match condition:
+            case Categories():
+                answers = self._among(condition.values) != condition.negated
+            case Subnets():
+                answers = condition.holds_keys(self._address_keys)
+            case Range() | NumberSet() | Suffixes():
+                answers = condition.holds_each(self.levels)
+            case _:
+                assert_never(condition)
+        return np.append(answers, condition.missing)
+
+    @cached_property
+    def _address_keys(self) -> NDArray[Any]:
+        return address_keys(self.levels.tolist())
+
+    def _among(self, values: Iterable[str]) -> Mask:
         if not self._rank_of:
             self._rank_of.update(zip(self.levels, range(len(self.levels)), strict=True))
-        answers = np.full(len(self.levels) + 1, condition.negated)
-        listed = [self._rank_of[value] for value in condition.values if value in self._rank_of]
-        answers[listed] = not condition.negated
-        answers[-1] = condition.missing
-        return answers
+        listed = np.zeros(len(self.levels), dtype=bool)
+        listed[[self._rank_of[value] for value in values if value in self._rank_of]] = True
+        return listed
 
     def where(self, condition: Condition, among: Selection = ALL) -> Mask:
         ranks = self.ranks[among]
@@ -142,13 +156,20 @@ class Rows:
             values: list[Any] = [record.get(feature.name) for record in records]
             columns[feature.name] = (
                 Ranked.of_numbers(np.array(values, dtype=np.float64))
-                if feature.type == "number"
+                if feature.type != "category"
                 else Ranked.of_categories(values)
             )
         return cls(len(records), columns)
 
     def where(self, condition: Condition, among: Selection = ALL) -> Mask:
         return self.columns[condition.feature].where(condition, among)
+
+    def meeting(self, conditions: Iterable[Condition]) -> Mask:
+        """The rows that satisfy all of them."""
+        met = np.ones(self.size, dtype=bool)
+        for condition in conditions:
+            met &= self.where(condition)
+        return met
 
     def take(self, selection: Selection) -> Rows:
         chosen = np.arange(self.size)[selection]

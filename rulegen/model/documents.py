@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import asdict
+from dataclasses import fields as dataclass_fields
 from typing import Any
 
-from rulegen.model import Condition, Feature, Range, Schema
+from rulegen.model import Alert, Alerts, Condition, Feature, Range, Schema, VerdictInfo
 from rulegen.model.condition import always_holds, never_holds
 from rulegen.model.values import Record, Value, number_text
 
@@ -21,11 +22,14 @@ def condition_fields(condition: Condition) -> dict[str, Any]:
 
 
 def feature_fields(feature: Feature) -> dict[str, Any]:
-    return _without_unset({key: value for key, value in asdict(feature).items() if key != "name"})
+    stored = (
+        field.name for field in dataclass_fields(feature) if field.compare and field.name != "name"
+    )
+    return _without_unset({key: getattr(feature, key) for key in stored})
 
 
 def schema_fields(schema: Schema) -> dict[str, Any]:
-    """All but the features."""
+    """All that `tree.json` keeps of it, but the features."""
     return _without_unset(
         {
             "label": schema.label,
@@ -36,8 +40,17 @@ def schema_fields(schema: Schema) -> dict[str, Any]:
             "binary": schema.binary,
             "missing_spellings": schema.missing_spellings,
             "decimal_comma": schema.decimal_comma,
+            "where": list(map(condition_fields, schema.where)) or None,
         }
     )
+
+
+def alert_fields(alert: Alerts | Alert) -> dict[str, Any]:
+    return _without_unset(asdict(alert))
+
+
+def verdict_fields(info: VerdictInfo) -> dict[str, Any]:
+    return {key: value for key, value in asdict(info).items() if value}
 
 
 def _without_unset(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""Which rules can match the same record as a given one, found for all of them at once."""
+"""Which rules may match the same record as a given one, found for all of them at once.
+
+It is exact for ranges and categories. Other lists are taken to meet any value.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,16 +24,18 @@ class _Tests:
         self.missing[position] = condition.missing
         if isinstance(condition, Range):
             self.gt[position], self.le[position] = condition.gt, condition.le
-            return
-        self.negated[position], self.listed[position] = condition.negated, len(condition.values)
-        for value in condition.values:
-            self.rules_listing[value].append(position)
+        elif isinstance(condition, Categories):
+            self.negated[position], self.listed[position] = condition.negated, len(condition.values)
+            for value in condition.values:
+                self.rules_listing[value].append(position)
 
     def meeting(self, condition: Condition) -> Mask:
         if isinstance(condition, Range):
             by_value = np.maximum(self.gt, condition.gt) < np.minimum(self.le, condition.le)
-        else:
+        elif isinstance(condition, Categories):
             by_value = self._sharing_a_category(condition)
+        else:
+            by_value = (self.gt < self.le) & (self.negated | (self.listed > 0))
         met: Mask = by_value | (self.missing & condition.missing)
         return met
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
@@ -13,11 +14,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.condition import Condition
+from rulegen.errors import InputError
+from rulegen.model.alerts import Alert, Alerts, Threshold, VerdictInfo
+from rulegen.model.condition import Condition, Mask
 from rulegen.model.dataset import Rows
 from rulegen.model.overlap import Overlaps
 from rulegen.model.schema import Feature, Schema
-from rulegen.model.tally import Tally
+from rulegen.model.tally import Tally, WorstCapture
 from rulegen.model.values import Record, name_key
 
 Form = Literal["standalone", "ordered", "paths"]
@@ -48,11 +51,17 @@ class Rule:
     note: str | None = None
     override: bool = False
     """A team's own rule. These go before the learned ones, and outside the proof."""
+    alert: Alert | None = None
 
     @property
     def size(self) -> int:
         """Each bound, category list or bare test for missing is one condition."""
         return sum(len(condition.tests) or 1 for condition in self.conditions)
+
+    @property
+    def items(self) -> int:
+        """Each bound and each listed value is one item."""
+        return sum(condition.items for condition in self.conditions)
 
     @property
     def by_feature(self) -> dict[str, Condition]:
@@ -61,8 +70,7 @@ class Rule:
     @property
     def meaning(self) -> list[Any]:
         """What the rule does, in a canonical form for hashing."""
-        ordered = sorted(self.conditions, key=lambda condition: condition.feature)
-        return [self.verdict, [[c.feature, c.tests or c.all_values, c.missing] for c in ordered]]
+        return [self.verdict, _meaning(self.conditions)]
 
     def matches(self, record: Record) -> bool:
         return all(condition.holds(record.get(condition.feature)) for condition in self.conditions)
@@ -76,8 +84,8 @@ def with_ids(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     for rule in rules:
         rule_id, digits = rule.id, _ID_DIGITS
         if not rule_id:
-            digest = _digest(rule.meaning)
-            while (rule_id := f"r-{digest[:digits].ljust(digits, '0')}") in taken:
+            hashed = digest(rule.meaning)
+            while (rule_id := f"r-{hashed[:digits].ljust(digits, '0')}") in taken:
                 digits += 2
             taken.add(rule_id)
         named.append(replace(rule, id=rule_id))
@@ -94,6 +102,13 @@ class RuleSet:
     """For approximate rules: the share of held-out rows on which they give the tree's verdict."""
     training: Tally | None = None
     held_out: Tally | None = None
+    background: Tally | None = None
+    """On unlabelled traffic of the site."""
+    worst_captures: Mapping[str, WorstCapture] = field(default_factory=dict)
+    """By rule id."""
+    alerts: Alerts | None = None
+    verdict_info: Mapping[str, VerdictInfo] = field(default_factory=dict)
+    """What `rules.yaml` calls `verdicts`."""
 
     @property
     def default(self) -> str:
@@ -104,24 +119,81 @@ class RuleSet:
         return sum(rule.size for rule in self.rules)
 
     @property
+    def items(self) -> int:
+        return sum(rule.items for rule in self.rules)
+
+    @property
     def overrides(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rules if rule.override)
 
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:
-        used = {condition.feature for rule in self.rules for condition in rule.conditions}
-        return tuple(feature for feature in self.schema.features if feature.name in used)
+        return self.schema.tested(c for rule in self.rules for c in rule.conditions)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that can change a verdict; not with ids, notes or layout."""
-        features = sorted(
-            [feature.name, feature.type, name_key(feature.source or feature.name), feature.booleans]
-            for feature in self.used_features
-        )
+        """Changes with anything that can change a verdict or an alert; not with ids or notes."""
+        features = _spellings(self.used_features)
         rules = [[rule.override, rule.meaning] for rule in self.rules]
         missing = sorted(self.schema.missing_spellings)
-        return _digest([self.default, features, missing, rules])[:_FINGERPRINT_DIGITS]
+        content: list[Any] = [self.default, features, missing, rules]
+        # These count only where they are present, so that a rulegen/1 file keeps its fingerprint.
+        if self.schema.where:
+            content.append({"where": _meaning(self.schema.where)})
+        if self.alerts:
+            thresholds = [astuple(self.threshold(rule)) for rule in self.alerting]
+            content.append({"alerts": [self.alerts.time, self.alerts.by, thresholds]})
+        elif own := [[at, astuple(r.alert)] for at, r in enumerate(self.rules) if r.alert]:
+            content.append({"alert": own})
+        return digest(content)[:_FINGERPRINT_DIGITS]
+
+    def reading(self, conditions: Iterable[Condition]) -> list[Any]:
+        """All that settles which rows satisfy these conditions but they themselves, for hashing."""
+        schema = self.schema
+        features = (schema.by_name[c.feature] for c in (*conditions, *schema.where))
+        return [_spellings(features), sorted(schema.missing_spellings), _meaning(schema.where)]
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """Those that it has, by their names in `rules.yaml`."""
+        named = {
+            "training": self.training,
+            "held_out": self.held_out,
+            "background": self.background,
+        }
+        return {name: tally for name, tally in named.items() if tally is not None}
+
+    @property
+    def alerting(self) -> tuple[Rule, ...]:
+        """The rules that can have hits: those whose verdict is not the default."""
+        return tuple(rule for rule in self.rules if rule.verdict != self.default)
+
+    def required_alerts(self) -> Alerts:
+        if self.alerts is None:
+            raise InputError(
+                "The policy does not say how hits become alerts. Add a line such as "
+                "`alerts: {time: ts, by: [src_ip], every: 3600}` to it, or to an --overrides file."
+            )
+        return self.alerts
+
+    def threshold(self, rule: Rule) -> Threshold:
+        return Threshold.of(self.required_alerts(), rule.alert)
+
+    @cached_property
+    def alert_keys(self) -> tuple[str, ...]:
+        """Every `by` column: the policy's, and then those that only its rules name."""
+        own = (name for rule in self.alerting for name in self.threshold(rule).by)
+        return tuple(dict.fromkeys((*self.required_alerts().by, *own)))
+
+    def hits(self, rows: Rows) -> Iterator[tuple[Rule, Mask]]:
+        """Each of `alerting` with the rows that match it and get its verdict."""
+        undecided = np.packbits(np.ones(rows.size, dtype=bool))
+        given: dict[str, Bits] = defaultdict(np.zeros_like(undecided).copy)
+        for rule, matched in zip(self.rules, self.matched(rows), strict=True):
+            given[rule.verdict] |= matched & undecided
+            undecided &= ~matched
+            if rule.verdict != self.default:
+                yield rule, np.unpackbits(matched & given[rule.verdict], count=rows.size).view(bool)
 
     def learned(self) -> RuleSet:
         """The part that the proof covers."""
@@ -133,9 +205,13 @@ class RuleSet:
 
         Used alone, a rule is right only on records that none of these match.
         """
-        rule = self.rules[position]
-        met = self._overlaps.meeting(rule.conditions)[:position].nonzero()[0].tolist()
-        return tuple(self.rules[i] for i in met if self.rules[i].verdict != rule.verdict)
+        met = (self.rules[at] for at in self.overlapping(position))
+        return tuple(rule for rule in met if rule.verdict != self.rules[position].verdict)
+
+    def overlapping(self, position: int) -> list[int]:
+        """The positions of the earlier rules that may match a record along with this one."""
+        met = self._overlaps.meeting(self.rules[position].conditions)[:position]
+        return list(met.nonzero()[0].tolist())
 
     @cached_property
     def _overlaps(self) -> Overlaps:
@@ -147,8 +223,11 @@ class RuleSet:
         return (*((rule.verdict, rule.id) for rule in self.rules), (self.default, None))
 
     def matched(self, rows: Rows) -> Iterator[Bits]:
-        """For each rule in turn, the rows that satisfy it, whatever the earlier rules took."""
-        every_row = np.packbits(np.ones(rows.size, dtype=bool))
+        """For each rule in turn, the rows that satisfy it, whatever the earlier rules took.
+
+        A row that `where` excludes satisfies none.
+        """
+        every_row = np.packbits(rows.meeting(self.schema.where))
         distinct = {condition for rule in self.rules for condition in rule.conditions}
         # One feature after another, so that its column stays in the processor's cache.
         by_feature = sorted(distinct, key=lambda condition: condition.feature)
@@ -183,8 +262,18 @@ class RuleSet:
         )
 
     def verdict(self, record: Record) -> str:
-        return next((rule.verdict for rule in self.rules if rule.matches(record)), self.default)
+        rules = self.rules if self.schema.admits(record) else ()
+        return next((rule.verdict for rule in rules if rule.matches(record)), self.default)
 
 
-def _digest(content: object) -> str:
+def _spellings(features: Iterable[Feature]) -> list[Any]:
+    return sorted([f.name, f.type, name_key(f.source or f.name), f.booleans] for f in features)
+
+
+def _meaning(conditions: Iterable[Condition]) -> list[Any]:
+    ordered = sorted(conditions, key=lambda condition: condition.feature)
+    return [[c.feature, c.meaning or c.all_values, c.missing] for c in ordered]
+
+
+def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -22,11 +22,20 @@ class RuleCounts:
         return self.correct / self.covered if self.covered else None
 
 
+@dataclass(frozen=True, slots=True)
+class WorstCapture:
+    """The capture in which a rule flags the largest share of the benign rows."""
+
+    capture: str
+    flagged: int
+    benign_rows: int
+
+
 @dataclass(frozen=True)
 class Tally:
     rows: int
     rules: Mapping[str, RuleCounts]
-    """By rule id."""
+    """By rule id. An edited policy lacks the rules whose rows may have changed, and `confusion`."""
     confusion: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """Rows by label and then by verdict, without zeros; empty for unlabelled rows."""
     missing: Mapping[str, int] = field(default_factory=dict)

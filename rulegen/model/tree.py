@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.condition import Condition
+from rulegen.model.condition import TreeCondition
 from rulegen.model.dataset import Rows
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.values import Record
@@ -17,7 +17,7 @@ from rulegen.model.values import Record
 
 @dataclass(frozen=True, slots=True)
 class Branch:
-    condition: Condition
+    condition: TreeCondition
     child: int
 
 
@@ -38,8 +38,7 @@ class Tree:
 
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:
-        used = {node.branches[0].condition.feature for node in self.nodes if node.branches}
-        return tuple(feature for feature in self.schema.features if feature.name in used)
+        return self.schema.tested(n.branches[0].condition for n in self.nodes if n.branches)
 
     @property
     def leaf_count(self) -> int:
@@ -50,9 +49,9 @@ class Tree:
     def depth(self) -> int:
         return max(len(conditions) for _, conditions in self.paths())
 
-    def paths(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+    def paths(self) -> Iterator[tuple[int, tuple[TreeCondition, ...]]]:
         """Each leaf, left to right, with the conditions on the way to it."""
-        stack: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
+        stack: list[tuple[int, tuple[TreeCondition, ...]]] = [(0, ())]
         while stack:
             index, conditions = stack.pop()
             branches = self.nodes[index].branches
@@ -61,14 +60,15 @@ class Tree:
             stack += [(b.child, (*conditions, b.condition)) for b in reversed(branches)]
 
     @cached_property
-    def outcomes(self) -> tuple[tuple[str, str], ...]:
+    def outcomes(self) -> tuple[tuple[str, str | None], ...]:
         """The verdict and the name for each index that `decide` gives."""
-        return tuple((node.verdict, f"leaf-{index}") for index, node in enumerate(self.nodes))
+        leaves = tuple((node.verdict, f"leaf-{index}") for index, node in enumerate(self.nodes))
+        return (*leaves, (self.schema.default, None)) if self.schema.where else leaves
 
     def decide(self, rows: Rows) -> NDArray[np.intp]:
-        """The leaf that each row reaches."""
-        leaves = np.zeros(rows.size, dtype=np.intp)
-        stack = [(0, np.arange(rows.size))]
+        """The leaf that each row reaches; `len(nodes)` for a row that `where` excludes."""
+        leaves = np.full(rows.size, len(self.nodes), dtype=np.intp)
+        stack = [(0, np.flatnonzero(rows.meeting(self.schema.where)))]
         while stack:
             index, arrived = stack.pop()
             branches = self.nodes[index].branches
@@ -83,9 +83,11 @@ class Tree:
         return leaves
 
     def verdicts(self, rows: Rows) -> NDArray[np.object_]:
-        return np.array([node.verdict for node in self.nodes], dtype=object)[self.decide(rows)]
+        return np.array([verdict for verdict, _ in self.outcomes], dtype=object)[self.decide(rows)]
 
     def verdict(self, record: Record) -> str:
+        if not self.schema.admits(record):
+            return self.schema.default
         node = self.nodes[0]
         while node.branches:
             value = record.get(node.branches[0].condition.feature)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from rulegen import store
-from rulegen.model import Model, Rule, RuleSet, Tree
+from rulegen.model import Feature, Model, Rule, RuleSet, Tree
+from rulegen.phrases import counted
 from rulegen.progress import log
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from rulegen.table import Data
 
 ModelSource = str | PathLike[str] | Model
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
 
 
 class _Predicting:
@@ -83,15 +85,41 @@ def warn_of_dead_rules(ruleset: RuleSet) -> None:
         )
 
 
-def as_model(source: ModelSource) -> Model:
-    return source if isinstance(source, RuleSet | Tree) else load(source)
+def as_model(source: ModelSource, overrides: Paths = (), where: Sequence[str] = ()) -> Model:
+    """How every command opens a model.
+
+    `overrides` take the place of the policy's own, and turn a tree into rules. A `where` is the
+    reader's to apply, so here it only ends the one that the model holds.
+    """
+    model = source if isinstance(source, RuleSet | Tree) else load(source)
+    if where and model.schema.where:
+        from rulegen.render.wording import Wording
+
+        own = Wording(model.schema, stand_ins=False).conditions(model.schema.where)
+        log.warning("--where replaces the policy's own, which is: %s.", own)
+        model = replace(model, schema=replace(model.schema, where=()))
+    if not (paths := [overrides] if isinstance(overrides, str | PathLike) else overrides):
+        return model
+    policy = as_rules(model)
+    if own_count := len(policy.overrides):
+        log.warning("--overrides replaces the policy's own %s.", counted(own_count, "override"))
+    return with_overrides(policy, store.Overrides(*paths))
 
 
-def as_rules(source: ModelSource) -> RuleSet:
+def as_rules(source: ModelSource, overrides: Paths = (), where: Sequence[str] = ()) -> RuleSet:
     """A tree becomes one rule for each of its leaves."""
-    model = as_model(source)
+    model = as_model(source, overrides, where)
     if isinstance(model, RuleSet):
         return model
     from rulegen.rules import extract
 
     return extract(model, "paths")
+
+
+def with_overrides(
+    policy: RuleSet, overrides: store.Overrides, features: Sequence[Feature] | None = None
+) -> RuleSet:
+    """`features` are those of the overrides, where a training table has settled them."""
+    overridden = overrides.applied_to(policy, features)
+    warn_of_dead_rules(overridden)
+    return overridden

@@ -4,8 +4,21 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import assert_never
 
-from rulegen.model import Categories, Condition, Range, Rule, RuleSet, Schema, Value
+from rulegen.model import (
+    Categories,
+    Condition,
+    NumberSet,
+    Range,
+    Rule,
+    RuleSet,
+    Schema,
+    Subnets,
+    Suffixes,
+    Threshold,
+    Value,
+)
 from rulegen.model.values import number_text
 from rulegen.phrases import counted
 
@@ -52,7 +65,7 @@ def claim(ruleset: RuleSet) -> str:
     sentence = {
         "proved": f"{rules} are proved to give the tree's verdict on every possible record.",
         "approximate": f"{rules} are an approximation, and may differ from the tree{measured}.",
-        "edited": "These rules were edited after training: no proof or count applies to them.",
+        "edited": "These rules were edited after training: the proof does not apply to them.",
         "unproved": "These rules have not been checked against a tree.",
     }[ruleset.standing]
     if overrides and ruleset.standing in ("proved", "approximate"):
@@ -83,17 +96,41 @@ class Wording:
             return f"{name} is missing" if condition.missing else f"{name} is nothing"
         if condition.all_values:
             return f"{name} is anything" if condition.missing else f"{name} is present"
-        if isinstance(condition, Categories):
-            test = _membership(name, condition)
-        elif (whole := self.single_whole(condition)) is not None:
-            test = f"{name} = {whole}"
-        else:
-            test = bounds(name, condition)
-        return test + self._missing_note(condition)
+        return self._test(name, condition) + self._missing_note(condition)
+
+    def _test(self, name: str, condition: Condition) -> str:
+        match condition:
+            case Range():
+                whole = self.single_whole(condition)
+                return bounds(name, condition) if whole is None else f"{name} = {whole}"
+            case Categories():
+                values = list(map(shown, sorted(condition.values)))
+                verbs = "is", "is not", "is one of", "is none of"
+            case NumberSet():
+                values = list(map(shown, condition.values))
+                verbs = "=", "is not", "is one of", "is none of"
+            case Subnets():
+                values = list(condition.values)
+                verbs = "is in", "is not in", "is in one of", "is in none of"
+            case Suffixes():
+                values = list(map(quoted, condition.values))
+                verbs = "ends with", "does not end with", "ends with one of", "ends with none of"
+            case _:
+                assert_never(condition)
+        return f"{name} {verbs[2 * (len(values) > 1) + condition.negated]} {', '.join(values)}"
+
+    def threshold(self, threshold: Threshold) -> str:
+        """What it takes to alert: `30 different values of port for one src in 1 minute`."""
+        amount = counted(threshold.at_least, "hit")
+        if threshold.distinct is not None:
+            values = counted(threshold.at_least, "value", "different values")
+            amount = f"{values} of {self.name(threshold.distinct)}"
+        key = f" for one {' and '.join(map(self.name, threshold.by))}" if threshold.by else ""
+        return f"{amount}{key} in {duration(threshold.every)}"
 
     def single_whole(self, condition: Range) -> int | None:
         """The one value that a range holds in a column of whole numbers, if it holds just one."""
-        if len(condition.tests) < 2:
+        if list(condition.tests) != ["gt", "le"] or any(b.date for b in condition.bounds):
             return None
         highest = math.floor(condition.le)
         whole = self.schema.by_name[condition.feature].whole
@@ -105,23 +142,22 @@ class Wording:
             expected = condition.holds(stand_in)
             if condition.missing == expected:
                 return ""
-        elif not condition.missing and not (
-            isinstance(condition, Categories) and condition.negated
-        ):
+        elif not condition.missing and (isinstance(condition, Range) or not condition.negated):
             return ""  # nobody expects a missing value to be above 5, or to be http
         return " (or missing)" if condition.missing else " (and not missing)"
 
 
 def bounds(name: str, condition: Range) -> str:
-    """A range exactly as it runs."""
-    above, at_most = number_text(condition.gt), number_text(condition.le)
-    if condition.le == math.inf:
-        return f"{name} > {above}"
-    return f"{name} <= {at_most}" if condition.gt == -math.inf else f"{above} < {name} <= {at_most}"
+    """A range as it was written, which is exactly as it runs."""
+    *lower, last = [
+        (bound.sign, bound.date or number_text(bound.value)) for bound in condition.bounds
+    ]
+    before = "".join(f"{value} {sign.replace('>', '<')} " for sign, value in lower)
+    return f"{before}{name} {last[0]} {last[1]}"
 
 
-def _membership(name: str, condition: Categories) -> str:
-    values = ", ".join(map(shown, sorted(condition.values)))
-    if len(condition.values) == 1:
-        return f"{name} is not {values}" if condition.negated else f"{name} is {values}"
-    return f"{name} is {'none' if condition.negated else 'one'} of {values}"
+def duration(seconds: int) -> str:
+    units = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+    return next(
+        counted(seconds // size, unit) for unit, size in units.items() if not seconds % size
+    )

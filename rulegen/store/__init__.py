@@ -13,7 +13,8 @@ from rulegen.store.folder import (
     write_folder,
 )
 from rulegen.store.outputs import check_not_an_input, replace_rule_files
-from rulegen.store.rules_file import Overrides, load_rules
+from rulegen.store.overrides import Overrides
+from rulegen.store.rules_file import load_rules
 from rulegen.store.tree_file import load_tree
 
 __all__ = [

@@ -1,43 +1,50 @@
-"""What `rules.yaml` and `tree.json` spell alike: the format, the schema and a condition."""
+"""What `rules.yaml` and `tree.json` spell alike: the format and the schema."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import get_args
 
-from rulegen.errors import suggestion
-from rulegen.model import Categories, Condition, Feature, Range, Schema
-from rulegen.model.values import FALSE_SPELLINGS, MISSING_SPELLINGS, TRUE_SPELLINGS
+from rulegen.model import Feature, Schema
+from rulegen.model.condition import always_holds
+from rulegen.model.schema import FeatureType
+from rulegen.model.values import FALSE_SPELLINGS, MISSING_SPELLINGS, TRUE_SPELLINGS, name_key
+from rulegen.store.conditions import read_condition
 from rulegen.store.entry import Entry
 
 SCHEMA_KEYS = (
     *("label", "benign", "classes", "label_aliases", "binary"),
-    *("missing_spellings", "decimal_comma"),
+    *("missing_spellings", "decimal_comma", "where", "logsource", "date"),
 )
-FEATURE_KEYS = ("source", "whole", "hex", "stand_in", "booleans")
-TESTS_BY_TYPE = {"number": ("gt", "le"), "category": ("in", "not_in")}
-CONDITION_KEYS = (*TESTS_BY_TYPE["number"], *TESTS_BY_TYPE["category"], "missing")
+FEATURE_KEYS = ("source", "whole", "hex", "stand_in", "booleans", "literal")
 
 
-def check_format(document: Entry, expected: str) -> None:
+def read_format(document: Entry, known: Sequence[str]) -> str:
     """Comes before any other check, as a later format may well have keys that this one lacks."""
     found = document.mapping().get("format")
     if found is None:
-        document.fail(f"This is not a rulegen model: it lacks `format: {expected}`.")
-    if found.text() != expected:
+        document.fail(f"This is not a rulegen model: it lacks `format: {known[-1]}`.")
+    if found.text() not in known:
         found.fail(
-            f"The format is {found.text()!r}, and this rulegen reads {expected!r} here. "
+            f"The format is {found.text()!r}, and this rulegen reads {' and '.join(known)} here. "
             "If a later rulegen wrote the file, upgrade."
         )
+    return found.text()
 
 
-def read_schema(fields: Mapping[str, Entry]) -> Schema:
+def read_schema(fields: Mapping[str, Entry], dated: Collection[str] = ()) -> Schema:
+    """`dated` has the `name_key` of each feature that a date bounds, which makes it a time."""
+    features = (
+        replace(f, type="time") if f.type == "number" and name_key(f.name) in dated else f
+        for f in read_features(fields["features"])
+    )
+    if "date" in fields and fields["date"].date() is None:
+        fields["date"].fail("'date' must be a day, such as 2026-03-01.")
     default = fields["default"].text()
     aliases = fields["label_aliases"].mapping() if "label_aliases" in fields else {}
     spellings = fields.get("missing_spellings")
-    return Schema(
+    schema = Schema(
         label=fields["label"].text() if "label" in fields else "label",
-        features=read_features(fields["features"]),
+        features=tuple(features),
         classes=fields["classes"].texts() if "classes" in fields else (default,),
         default=default,
         benign=fields["benign"].text() if "benign" in fields else None,
@@ -48,7 +55,21 @@ def read_schema(fields: Mapping[str, Entry]) -> Schema:
             tuple(dict.fromkeys(("", *spellings.texts()))) if spellings else MISSING_SPELLINGS
         ),
         decimal_comma="decimal_comma" in fields and fields["decimal_comma"].flag(),
+        logsource=fields["logsource"].text() if "logsource" in fields else None,
+        date=fields["date"].text()[:10] if "date" in fields else None,
     )
+    where = (
+        (read_condition(item, schema) for item in fields["where"].items())
+        if "where" in fields
+        else ()
+    )
+    return replace(schema, where=tuple(c for c in where if not always_holds(c)))
+
+
+def literal_features(entry: Entry) -> list[str]:
+    """Those whose cells hold text such as 10.0.0.0/8, so that `in` may list it."""
+    flags = {name: item.mapping().get("literal") for name, item in entry.mapping().items()}
+    return [name for name, flag in flags.items() if flag and flag.flag()]
 
 
 def read_features(entry: Entry) -> tuple[Feature, ...]:
@@ -57,10 +78,11 @@ def read_features(entry: Entry) -> tuple[Feature, ...]:
 
 def _read_feature(name: str, entry: Entry) -> Feature:
     fields = entry.fields(["type"], FEATURE_KEYS)
-    is_number = fields["type"].choice(TESTS_BY_TYPE) == "number"
+    kind: FeatureType = fields["type"].choice(get_args(FeatureType))
+    is_number = kind != "category"
     feature = Feature(
         name,
-        "number" if is_number else "category",
+        kind,
         source=fields["source"].text() if "source" in fields else None,
         whole="whole" in fields and fields["whole"].flag(),
         hex="hex" in fields and fields["hex"].flag(),
@@ -74,44 +96,3 @@ def _read_feature(name: str, entry: Entry) -> Feature:
         spelt = (false.choice(FALSE_SPELLINGS), true.choice(TRUE_SPELLINGS))
         feature = replace(feature, booleans=spelt)
     return feature
-
-
-def read_condition(entry: Entry, schema: Schema) -> Condition:
-    fields = entry.fields(["feature"], CONDITION_KEYS)
-    name = fields.pop("feature").text()
-    if name not in schema.by_name:
-        hint = suggestion(name, schema.by_name) or " List it under 'features'."
-        entry.fail(f"Unknown feature {name!r}.{hint}")
-    if not fields:
-        entry.fail(f"The condition on {name!r} tests nothing. Add {' or '.join(CONDITION_KEYS)}.")
-    feature = schema.by_name[name]
-    missing = "missing" in fields and fields.pop("missing").flag()
-    for key, test in fields.items():
-        if key not in TESTS_BY_TYPE[feature.type]:
-            fitting = " and ".join(TESTS_BY_TYPE[feature.type])
-            test.fail(f"{name!r} is a {feature.type}, which takes {fitting}, not {key}.")
-
-    kind: Any = Range if feature.type == "number" else Categories
-    if not fields:
-        is_missing: Condition = kind.only_missing(name)
-        return is_missing if missing else is_missing.complement()[0]
-    if kind is Range:
-        gt = fields["gt"].number() if "gt" in fields else -math.inf
-        le = fields["le"].number() if "le" in fields else math.inf
-        return Range(feature=name, gt=gt, le=le, missing=missing)
-    if len(fields) > 1:
-        entry.fail("A condition takes either in or not_in. Remove one.")
-    [(key, listed)] = fields.items()
-    values = frozenset(_read_category(item, feature, schema) for item in listed.items())
-    return Categories(feature=name, values=values, negated=key == "not_in", missing=missing)
-
-
-def _read_category(entry: Entry, feature: Feature, schema: Schema) -> str:
-    """Refuse a category that no cell can read as, since the exports would disagree on it."""
-    text = entry.text()
-    read_as = schema.category(feature, text)
-    if read_as is None:
-        entry.fail(f"{text!r} is a spelling of missing, not a category. Use `missing: true`.")
-    if read_as != text:
-        entry.fail(f"A cell that holds {text!r} reads as {read_as!r}. Write that instead.")
-    return text

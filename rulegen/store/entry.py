@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
@@ -11,11 +12,15 @@ from typing import Any, NoReturn, TypeVar, cast
 import yaml
 
 from rulegen.errors import InputError, suggestion
-from rulegen.model.values import parse_number
+from rulegen.model.times import parse_date
+from rulegen.model.values import number_text, parse_number
+from rulegen.progress import log
 
 Choice = TypeVar("Choice", bound=str)
 
 _YAML_NULLS = ("null", "Null", "NULL", "~")
+_OTHER_SPELLINGS = {"lte": "le", "gte": "ge"}  # the nearest keys, lt and gt, mean something else
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Entry:
@@ -48,8 +53,14 @@ class Entry:
             raise InputError(problem, path=path, line=error.lineno) from error
 
     def fail(self, problem: str) -> NoReturn:
+        raise self._error(problem)
+
+    def warn(self, problem: str) -> None:
+        log.warning("%s", self._error(problem))
+
+    def _error(self, problem: str) -> InputError:
         line = self._raw.start_mark.line + 1 if isinstance(self._raw, yaml.Node) else None
-        raise InputError(problem, path=self._path, line=line)
+        return InputError(problem, path=self._path, line=line)
 
     def text(self) -> str:
         value = self._raw.value if isinstance(self._raw, yaml.ScalarNode) else self._raw
@@ -74,10 +85,28 @@ class Entry:
             self._fail_as("a finite number, without quotes")
         return number
 
-    def count(self) -> int:
+    def date(self) -> float | None:
+        """The Unix seconds of an ISO 8601 date, UTC if it has no zone; None for anything else."""
+        text = self._raw.value if isinstance(self._raw, yaml.ScalarNode) else self._raw
+        if not (isinstance(text, str) and _DATE.match(text)):
+            return None
+        try:
+            return parse_date(text)
+        except ValueError:
+            self._fail_as("a date such as 2026-03-01 or 2026-03-01T12:00:00Z")
+
+    def lists_plain_numbers(self) -> bool:
+        """Whether it lists only numbers in their usual spelling: 80, but not 080 or "80"."""
+        try:
+            texts = [item._unquoted() or "" for item in self.items()]
+            return bool(texts) and all(number_text(parse_number(text)) == text for text in texts)
+        except ValueError:
+            return False
+
+    def count(self, least: int = 0) -> int:
         number = self._raw if type(self._raw) is int else self.number()
-        if number < 0 or number != int(number):
-            self._fail_as("a whole number, 0 or more")
+        if number < least or number != int(number):
+            self._fail_as(f"a whole number, {least} or more")
         return int(number)
 
     def flag(self) -> bool:
@@ -96,6 +125,10 @@ class Entry:
         return [Entry(value, name, self._path) for value in values]
 
     def texts(self) -> tuple[str, ...]:
+        if isinstance(self._raw, yaml.SequenceNode):  # a shortcut, for lists of many thousands
+            texts = tuple(node.value for node in self._raw.value if type(node) is yaml.ScalarNode)
+            if len(texts) == len(self._raw.value) and {"", *_YAML_NULLS}.isdisjoint(texts):
+                return texts
         return tuple(item.text() for item in self.items())
 
     def mapping(self, allowed: Collection[str] | None = None) -> dict[str, Entry]:
@@ -108,7 +141,8 @@ class Entry:
             if key in entries:
                 key_entry.fail(f"The key {key!r} is given twice. Remove one.")
             if allowed is not None and key not in allowed:
-                hint = suggestion(key, allowed) or f" The keys here are {', '.join(allowed)}."
+                meant = _OTHER_SPELLINGS.get(key, key)
+                hint = suggestion(meant, allowed) or f" The keys here are {', '.join(allowed)}."
                 key_entry.fail(f"Unknown key {key!r}.{hint}")
             entries[key] = Entry(value, repr(key), self._path)
         return entries

@@ -1,4 +1,4 @@
-"""Reading `rules.yaml`, and a team's overrides, which are spelt the same way."""
+"""Reading `rules.yaml`."""
 
 from collections.abc import Mapping
 from dataclasses import fields as dataclass_fields
@@ -6,154 +6,148 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from rulegen.model import (
-    Feature,
-    Form,
-    Rule,
-    RuleCounts,
-    RuleSet,
-    Schema,
-    Standing,
-    Tally,
-    with_ids,
-)
-from rulegen.model.condition import always_holds
-from rulegen.model.formats import RULES, RULES_FORMAT
+from rulegen.model import Form, RuleCounts, RuleSet, Schema, Standing, Tally, WorstCapture, with_ids
+from rulegen.model.evidence import with_counts
+from rulegen.model.formats import RULES, RULES_FORMATS
 from rulegen.model.labels import known_benign, label_key
-from rulegen.store.common_fields import (
-    CONDITION_KEYS,
-    SCHEMA_KEYS,
-    TESTS_BY_TYPE,
-    check_format,
-    read_condition,
-    read_features,
-    read_schema,
-)
+from rulegen.model.values import name_key
+from rulegen.store.common_fields import SCHEMA_KEYS, literal_features, read_format, read_schema
+from rulegen.store.conditions import BOUNDS, SubnetText
 from rulegen.store.entry import Entry
+from rulegen.store.rule_fields import (
+    class_finder,
+    read_alerts,
+    read_rules,
+    read_verdicts,
+    written_conditions,
+)
 
 REQUIRED_KEYS = ("format", "default", "features", "rules")
-OPTIONAL_KEYS = (*SCHEMA_KEYS, "form", "standing", "agreement", "fingerprint", "counts")
-RULE_KEYS = ("id", "name", "note", "override")
+OPTIONAL_KEYS = (
+    *SCHEMA_KEYS,
+    *("alerts", "verdicts", "form", "standing", "agreement", "fingerprint", "counts"),
+)
+_TALLIES = ("training", "held_out", "background")
 
 
 def load_rules(path: str | Path) -> RuleSet:
     path = Path(path)
     document = Entry.of_yaml(path / RULES if path.is_dir() else path)
-    check_format(document, RULES_FORMAT)
+    # What the second format refuses or folds is a warning in the first, whose verdicts must last.
+    is_first = read_format(document, RULES_FORMATS) == RULES_FORMATS[0]
     fields = document.fields(REQUIRED_KEYS, OPTIONAL_KEYS)
-    schema = read_schema(fields)
-    rules = with_ids(_read_rules(fields["rules"], schema))
+    schema = read_schema(fields, _dated(fields))
+    schema = replace(schema, benign=schema.benign or _benign_by_name(schema))
+    checked = schema.by_name.keys() - set(literal_features(fields["features"]))
+    subnet_text: dict[str, SubnetText] = dict.fromkeys(checked, "warned" if is_first else "refused")
+    fold = str if is_first else class_finder(schema)
+    rules = with_ids(read_rules(fields["rules"], schema, subnet_text, fold, set()))
     classes = {*schema.classes, schema.default, *(rule.verdict for rule in rules)}
+    schema = replace(schema, classes=tuple(sorted(classes)), benign=None)
+    benign = (
+        fields["benign"].choice(schema.classes) if "benign" in fields else _benign_by_name(schema)
+    )
+    schema = replace(schema, benign=benign)
     form: Form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
-    schema = replace(schema, classes=tuple(sorted(classes)))
-    if "benign" in fields:
-        fields["benign"].choice(schema.classes)
-    policy = RuleSet(replace(schema, benign=schema.benign or _benign_by_name(schema)), rules, form)
+    policy = RuleSet(
+        schema,
+        rules,
+        form,
+        alerts=read_alerts(fields["alerts"]) if "alerts" in fields else None,
+        verdict_info=read_verdicts(fields["verdicts"], fold) if "verdicts" in fields else {},
+    )
+    _warn_of_unfolded(policy, fields["rules"])
     return _with_claims(policy, fields)
+
+
+def _dated(fields: Mapping[str, Entry]) -> set[str]:
+    where = [item.mapping() for item in fields["where"].items()] if "where" in fields else []
+    conditions = [(tests["feature"].text(), tests) for tests in where if "feature" in tests]
+    return {
+        name_key(name)
+        for name, tests in (*conditions, *written_conditions(fields["rules"]))
+        if any(key in tests and tests[key].date() is not None for key in BOUNDS)
+    }
 
 
 def _benign_by_name(schema: Schema) -> str | None:
     """The class that `train` would take for benign; the default, if several are so named."""
-    by_key = {label_key(name): name for name in (schema.default, *schema.classes)}
+    by_key: dict[str, str] = {}
+    for name in (schema.default, *schema.classes):
+        by_key.setdefault(label_key(name), name)
     return next((by_key[key] for key in known_benign(schema.label, by_key)), None)
 
 
-class Overrides:
-    """A team's own rules. Training reads their `features`; `rules` then needs its schema."""
-
-    def __init__(self, path: Path) -> None:
-        fields = Entry.of_yaml(path).fields(["rules"], [*REQUIRED_KEYS, *OPTIONAL_KEYS])
-        self._rules = fields["rules"]
-        declared = read_features(fields["features"]) if "features" in fields else ()
-        by_name = {feature.name: feature for feature in declared}
-        self.features = tuple(
-            by_name.get(feature.name, feature) for feature in _implied_features(self._rules)
-        )
-
-    def rules(self, schema: Schema) -> list[Rule]:
-        return [replace(rule, override=True) for rule in _read_rules(self._rules, schema)]
-
-
-def _implied_features(rules: Entry) -> list[Feature]:
-    """Each feature that the rules name: a number if any of them bounds it, else a category."""
-    is_number: dict[str, bool] = {}
-    for rule in rules.items():
-        for condition in rule.fields(["if", "then"], RULE_KEYS)["if"].items():
-            fields = condition.fields(["feature"], CONDITION_KEYS)
-            name = fields["feature"].text()
-            bounded = any(key in fields for key in TESTS_BY_TYPE["number"])
-            is_number[name] = is_number.get(name, False) or bounded
-    return [Feature(name, "number" if number else "category") for name, number in is_number.items()]
-
-
-def _read_rules(entry: Entry, schema: Schema) -> list[Rule]:
-    rules, ids = [], set()
-    for item in entry.items():
-        rule = _read_rule(item, schema)
-        if rule.id and rule.id in ids:
-            item.fail(f"The id {rule.id!r} is repeated. Give each rule its own.")
-        ids.add(rule.id)
-        rules.append(rule)
-    return rules
-
-
-def _read_rule(entry: Entry, schema: Schema) -> Rule:
-    fields = entry.fields(["if", "then"], RULE_KEYS)
-    conditions = {}
-    for item in fields["if"].items():
-        condition = read_condition(item, schema)
-        if condition.feature in conditions:
-            item.fail(f"{condition.feature!r} is in this rule twice. Join the two conditions.")
-        conditions[condition.feature] = condition
-    return Rule(
-        conditions=tuple(c for c in conditions.values() if not always_holds(c)),
-        verdict=fields["then"].text(),
-        id=fields["id"].text() if "id" in fields else "",
-        name=fields["name"].text() if "name" in fields else None,
-        note=fields["note"].text() if "note" in fields else None,
-        override="override" in fields and fields["override"].flag(),
-    )
+def _warn_of_unfolded(policy: RuleSet, rules: Entry) -> None:
+    """Of each verdict that stands apart from a class which labels would fold it into."""
+    fold = class_finder(replace(policy.schema, classes=(), label_aliases=()))
+    first_rule = {rule.verdict: at for at, rule in reversed(list(enumerate(policy.rules)))}
+    for verdict in dict.fromkeys(rule.verdict for rule in (*policy.learned().rules, *policy.rules)):
+        if (folded := fold(verdict)) != verdict:
+            rules.items()[first_rule[verdict]].warn(
+                f"The verdict {verdict!r} is not the class {folded!r}, and counts as another. "
+                f"If they are one, write {folded!r}."
+            )
 
 
 def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
-    """The proof and the counts belong to the rules that were written, and end with any edit."""
+    """The proof ends with any edit, and a rule's counts with one that may change its rows."""
     if "fingerprint" not in fields:
         return policy
-    if fields["fingerprint"].text() != policy.fingerprint:
-        return replace(policy, standing="edited")
-    counts = fields["counts"].fields([], ["training", "held_out"]) if "counts" in fields else {}
-    tallies = {name: _read_tally(entry, policy) for name, entry in counts.items()}
-    standing: Standing = "unproved"
-    if "standing" in fields:
+    as_written = fields["fingerprint"].text() == policy.fingerprint
+    standing: Standing = "unproved" if as_written else "edited"
+    if as_written and "standing" in fields:
         standing = fields["standing"].choice(get_args(Standing))
-    return replace(
+    agreement = fields["agreement"].number() if as_written and "agreement" in fields else None
+    policy = replace(policy, standing=standing, agreement=agreement)
+    if "counts" not in fields:
+        return policy
+    counts = fields["counts"].fields([], [*_TALLIES, "worst_captures", "basis"])
+    if "basis" not in counts and not as_written:
+        return policy
+    by_position = None if "basis" in counts else [rule.id for rule in policy.rules]
+    tallies = {name: _read_tally(counts[name], by_position) for name in _TALLIES if name in counts}
+    worst = counts["worst_captures"].mapping() if "worst_captures" in counts else {}
+    counted = replace(
         policy,
-        standing=standing,
-        agreement=fields["agreement"].number() if "agreement" in fields else None,
         training=tallies.get("training"),
         held_out=tallies.get("held_out"),
+        background=tallies.get("background"),
+        worst_captures={rule_id: _read_worst(entry) for rule_id, entry in worst.items()},
     )
+    if by_position is not None:
+        return counted
+    bases = {rule_id: entry.text() for rule_id, entry in counts["basis"].mapping().items()}
+    return with_counts(policy, counted, bases, whole=as_written)
 
 
-def _read_tally(entry: Entry, policy: RuleSet) -> Tally:
+def _read_tally(entry: Entry, by_position: list[str] | None) -> Tally:
+    """Without bases, counts go by position, so that a rule whose id was changed keeps its own."""
     fields = entry.fields(["rows", "rules", "confusion", "missing", "categories"])
     names = [field.name for field in dataclass_fields(RuleCounts)]
-    per_rule = [
-        RuleCounts(**_counts(counts.fields(names))) for counts in fields["rules"].mapping().values()
-    ]
-    if len(per_rule) != len(policy.rules):
-        fields["rules"].fail(
-            "There must be counts for each rule. Restore them, or delete 'counts'."
-        )
+    per_rule = {
+        rule_id: RuleCounts(**_counts(counts.fields(names)))
+        for rule_id, counts in fields["rules"].mapping().items()
+    }
+    if by_position is not None:
+        if len(per_rule) != len(by_position):
+            fields["rules"].fail(
+                "There must be counts for each rule. Restore them, or delete 'counts'."
+            )
+        per_rule = dict(zip(by_position, per_rule.values(), strict=True))
     confusion, categories = fields["confusion"].mapping(), fields["categories"].mapping()
     return Tally(
         rows=fields["rows"].count(),
-        # By position, so that a rule whose id was changed keeps its counts.
-        rules={rule.id: counts for rule, counts in zip(policy.rules, per_rule, strict=True)},
+        rules=per_rule,
         confusion={label: _counts(verdicts.mapping()) for label, verdicts in confusion.items()},
         missing=_counts(fields["missing"].mapping()),
         categories={name: frozenset(values.texts()) for name, values in categories.items()},
     )
+
+
+def _read_worst(entry: Entry) -> WorstCapture:
+    fields = entry.fields(["capture", "flagged", "benign_rows"])
+    return WorstCapture(fields.pop("capture").text(), **_counts(fields))
 
 
 def _counts(entries: Mapping[str, Entry]) -> dict[str, int]:

@@ -6,15 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 
 from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
-from rulegen.model.formats import TREE, TREE_FORMAT
-from rulegen.store.common_fields import SCHEMA_KEYS, check_format, read_condition, read_schema
+from rulegen.model.formats import TREE, TREE_FORMATS
+from rulegen.store.common_fields import SCHEMA_KEYS, read_format, read_schema
+from rulegen.store.conditions import read_condition
 from rulegen.store.entry import Entry
 
 
 def load_tree(path: str | Path) -> Tree:
     path = Path(path)
     document = Entry.of_json(path / TREE if path.is_dir() else path)
-    check_format(document, TREE_FORMAT)
+    read_format(document, TREE_FORMATS)
     fields = document.fields(["format", "default", "features", "nodes"], SCHEMA_KEYS)
     schema = read_schema(fields)
     nodes = tuple(
@@ -42,7 +43,10 @@ def _read_node(entry: Entry, index: int, schema: Schema) -> Node:
 
 def _read_branch(entry: Entry, schema: Schema) -> Branch:
     fields = entry.fields(["if", "child"])
-    return Branch(read_condition(fields["if"], schema), fields["child"].count())
+    condition = read_condition(fields["if"], schema)
+    if not isinstance(condition, Range | Categories):
+        entry.fail("A branch takes bounds, or a list of categories.")
+    return Branch(condition, fields["child"].count())
 
 
 def _is_partition(conditions: Sequence[Condition]) -> bool:

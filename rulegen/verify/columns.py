@@ -137,7 +137,9 @@ def columns_of(models: Sequence[Model]) -> tuple[list[Column], list[dict[int, Re
 def _readers(model: Model, repeated: Collection[str]) -> dict[tuple[str, str], Reader]:
     """By header and, where a model has several features with one header, by name."""
     if isinstance(model, Tree):
-        conditions = [branch.condition for node in model.nodes for branch in node.branches]
+        conditions: list[Condition] = [
+            branch.condition for node in model.nodes for branch in node.branches
+        ]
     else:
         conditions = [condition for rule in model.rules for condition in rule.conditions]
     by_feature = defaultdict(set)

@@ -54,7 +54,12 @@ def test_a_file_saved_on_windows_is_the_same_policy(tmp_path):
         ("le: 1e-06", 'le: "5"', 9, "without quotes"),
         ("le: 1e-06", "le: .inf", 9, "'le' must be a finite number"),
         ("le: 1e-06", "le: 1, le: 2", 9, "is given twice"),
-        ("le: 1e-06", "in: [a]", 9, "is a number, which takes gt and le"),
+        (
+            "le: 1e-06",
+            "cidr: [a]",
+            9,
+            "is a number, which takes gt, ge, lt, le, in, not_in, not cidr",
+        ),
         (", le: 1e-06, missing: true", "", 9, "tests nothing"),
         ("1e-06, missing: true", "1, missing: perhaps", 9, "true or false"),
         ("feature: bytes", "feature: byts", 9, "Unknown feature 'byts'. Did you mean 'bytes'"),
@@ -70,7 +75,7 @@ def test_a_file_saved_on_windows_is_the_same_policy(tmp_path):
         ("    then: 1\n", "", 7, "needs the key 'then'"),
         ("id: unknown-service", "id: small", 12, "'small' is repeated"),
         ("type: number", "type: float", 4, "one of number, category"),
-        ("rulegen/1", "rulegen/2", 1, "upgrade"),
+        ("rulegen/1", "rulegen/3", 1, "upgrade"),
         ("    then: 1", "\tthen: 1", 11, "not valid YAML"),
     ],
 )
@@ -88,19 +93,22 @@ def proved_text(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("old", "new", "kept"),
     [
-        ("1.0e-06", "1.0000000000000002e-06"),
-        ('then: "1"', "then: scan"),
-        ('default: "0"', 'default: "1"'),
-        ("bytes: {type: number", "bytes: {source: packets, type: number"),
-        ('"(empty)", ', ""),
+        ("1.0e-06", "1.0000000000000002e-06", {"unknown-service"}),
+        ('then: "1"', "then: scan", {"unknown-service"}),
+        ('default: "0"', 'default: "1"', {"small", "unknown-service"}),
+        ("bytes: {type: number", "bytes: {source: packets, type: number", {"unknown-service"}),
+        ('"(empty)", ', "", set()),
     ],
 )
-def test_an_edit_ends_the_proof_and_the_counts(old, new, proved_text, tmp_path):
+def test_an_edit_ends_the_proof_and_the_counts_that_it_may_change(
+    old, new, kept, proved_text, tmp_path
+):
     edited = load(tmp_path, proved_text.replace(old, new))
-    assert (edited.standing, edited.training) == ("edited", None)
-    assert load(tmp_path, render_yaml(edited)).standing == "edited"
+    assert edited.standing == "edited"
+    assert set(edited.training.rules if edited.training else ()) == kept
+    assert load(tmp_path, render_yaml(edited)) == edited
 
 
 def test_a_new_id_or_note_keeps_the_proof_and_the_counts(proved_text, tmp_path):

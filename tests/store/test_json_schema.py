@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from rulegen.render.targets.yaml import render_yaml
-from rulegen.store import common_fields, rules_file
+from rulegen.store import common_fields, conditions, rule_fields, rules_file
 from tests.support.models import random_rules
 
 SCHEMA = json.loads(files("rulegen").joinpath("rules.schema.json").read_text())
@@ -17,8 +17,8 @@ SCHEMA = json.loads(files("rulegen").joinpath("rules.schema.json").read_text())
     [
         (SCHEMA, [*rules_file.REQUIRED_KEYS, *rules_file.OPTIONAL_KEYS]),
         (SCHEMA["definitions"]["feature"], ["type", *common_fields.FEATURE_KEYS]),
-        (SCHEMA["definitions"]["rule"], ["if", "then", *rules_file.RULE_KEYS]),
-        (SCHEMA["definitions"]["condition"], ["feature", *common_fields.CONDITION_KEYS]),
+        (SCHEMA["definitions"]["rule"], ["if", "then", *rule_fields.RULE_KEYS]),
+        (SCHEMA["definitions"]["condition"], ["feature", *conditions.CONDITION_KEYS]),
     ],
 )
 def test_editors_and_the_loader_know_the_same_keys(described, loaded):

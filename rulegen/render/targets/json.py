@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegen.model import Node, Tree
 from rulegen.model.documents import condition_fields, feature_fields, schema_fields
-from rulegen.model.formats import TREE_FORMAT
+from rulegen.model.formats import TREE_FORMATS
 from rulegen.render.environment import fill
 
 _dump = partial(json.dumps, ensure_ascii=False, allow_nan=False)
@@ -16,7 +16,7 @@ _dump = partial(json.dumps, ensure_ascii=False, allow_nan=False)
 def render_tree_json(tree: Tree) -> str:
     return fill(
         "tree.json.j2",
-        settings={"format": TREE_FORMAT, **schema_fields(tree.schema)},
+        settings={"format": TREE_FORMATS[bool(tree.schema.where)], **schema_fields(tree.schema)},
         features={feature.name: feature_fields(feature) for feature in tree.schema.features},
         nodes=[_node_fields(node) for node in tree.nodes],
         dump=_dump,

@@ -5,31 +5,56 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from rulegen.model import RuleSet
-from rulegen.model.documents import condition_fields, feature_fields, schema_fields
+from rulegen.model import Categories, RuleSet
+from rulegen.model.addresses import is_subnet
+from rulegen.model.documents import (
+    alert_fields,
+    condition_fields,
+    feature_fields,
+    schema_fields,
+    verdict_fields,
+)
+from rulegen.model.evidence import bases
 from rulegen.model.formats import RULES_FORMAT
 from rulegen.model.values import number_text
 from rulegen.render.environment import fill
-from rulegen.render.wording import claim, quoted
+from rulegen.render.wording import Wording, claim, quoted
 
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_./-]*")
 _NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 
 
 def render_yaml(ruleset: RuleSet) -> str:
-    tallies = {"training": ruleset.training, "held_out": ruleset.held_out}
+    schema = ruleset.schema
+    optional = {
+        "logsource": schema.logsource,
+        "date": schema.date,
+        "alerts": ruleset.alerts and alert_fields(ruleset.alerts),
+    }
+    literal = _listing_subnet_text(ruleset)
     return fill(
         "rules.yaml.j2",
         format=RULES_FORMAT,
         policy=ruleset,
         claim=claim(ruleset),
-        settings=schema_fields(ruleset.schema),
-        tallies={name: tally for name, tally in tallies.items() if tally is not None},
+        wording=Wording(schema),
+        settings=schema_fields(schema) | {key: value for key, value in optional.items() if value},
+        features={
+            f.name: feature_fields(f) | ({"literal": True} if f.name in literal else {})
+            for f in schema.features
+        },
+        verdicts={name: verdict_fields(info) for name, info in ruleset.verdict_info.items()},
+        bases=bases(ruleset) if ruleset.tallies or ruleset.worst_captures else None,
         flow=flow,
         asdict=asdict,
         condition_fields=condition_fields,
-        feature_fields=feature_fields,
+        alert_fields=alert_fields,
     )
+
+
+def _listing_subnet_text(ruleset: RuleSet) -> set[str]:
+    lists = (c for rule in ruleset.rules for c in rule.conditions if isinstance(c, Categories))
+    return {listed.feature for listed in lists if any(map(is_subnet, listed.values))}
 
 
 def flow(value: Any) -> str:
