@@ -1,0 +1,70 @@
+"""Labels that are given from outside the table: a class for a capture, and files of rules."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from rulegen.model import Notice, Rule, RuleSet
+from rulegen.phrases import counted, listed
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One `DATA` argument."""
+
+    name: str
+    sources: tuple[str, ...]
+    """The names of its files."""
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A row takes its first matching rule, else its capture's class, its cell or the default."""
+
+    captures: tuple[Capture, ...] = ()
+    files: tuple[tuple[str, RuleSet], ...] = ()
+    """The name and the rules of each `--labels` file."""
+    default: str | None = None
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for _, own in self.files for rule in own.rules)
+
+    @cached_property
+    def given(self) -> frozenset[str]:
+        """The labels that it can give. With none, the table's own column is all there is."""
+        labels = [*(c.label for c in self.captures), *(rule.verdict for rule in self.rules)]
+        return frozenset(label for label in (*labels, self.default) if label is not None)
+
+    @cached_property
+    def _by_source(self) -> dict[str, Capture]:
+        return {source: capture for capture in self.captures for source in capture.sources}
+
+    def capture_of(self, source: str) -> Capture:
+        if source in self._by_source:
+            return self._by_source[source]
+        # What only Spark can reach lists no files, and is one capture.
+        return self.captures[0] if len(self.captures) == 1 else Capture(source, (source,))
+
+    def counts(self, taken: Mapping[int, int]) -> list[tuple[str, str, int]]:
+        """Each rule's name, class and rows. `taken` has the rows by position in `rules`."""
+        names = [
+            f"rule {repr(rule.id or rule.name) if rule.id or rule.name else place} of {path}"
+            for path, own in self.files
+            for place, rule in enumerate(own.rules, 1)
+        ]
+        return [(names[i], rule.verdict, taken.get(i, 0)) for i, rule in enumerate(self.rules)]
+
+    def notices(self, taken: Mapping[int, int]) -> Iterator[Notice]:
+        counts = self.counts(taken)
+        for name, label, rows in counts:
+            if rows:
+                message = f"Labelled {counted(rows, 'row')} as {label!r} by {name}."
+                yield Notice("label-rules", message)
+        if unused := [name for name, _, rows in counts if not rows]:
+            message = (
+                f"No row was labelled by {listed(unused, str)}. Check the values, and that no "
+                "earlier rule takes the same rows."
+            )
+            yield Notice("unused-label-rule", message)
