@@ -1,5 +1,6 @@
-# C5.0's rules, with its default settings: Rscript c50.R TRAIN TEST
+# C5.0's rules, with its default settings: Rscript c50.R TRAIN TEST [RULES]
 # Prints the number of rules, the number of conditions, and then each test row's verdict.
+# The rules themselves are written to RULES.
 library(C50)
 
 paths <- commandArgs(trailingOnly = TRUE)
@@ -22,5 +23,6 @@ names(features) <- paste0("x", seq_along(features))
 
 model <- C5.0(features[in_train, ], usable(train$label), rules = TRUE)
 sizes <- regmatches(model$rules, gregexpr('(?<=conds=")[0-9]+', model$rules, perl = TRUE))[[1]]
+if (length(paths) > 2) writeLines(model$rules, paths[3])
 verdicts <- levels(factor(train$label))[predict(model, features[!in_train, ])]
 writeLines(c(length(sizes), sum(as.integer(sizes)), verdicts))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import asdict
@@ -27,10 +28,13 @@ def command(pair: Pair) -> list[str | Path]:
 
 def score(pair: Pair) -> Score:
     """C5.0 is deterministic, so it runs once for each table."""
-    saved = CACHE / f"{pair.name}.c50.json"
-    if not saved.exists():
-        printed = subprocess.check_output(command(pair), text=True)
+    saved, rules_file = (CACHE / f"{pair.name}.c50.{kind}" for kind in ("json", "rules"))
+    if not (saved.exists() and rules_file.exists()):
+        printed = subprocess.check_output([*command(pair), rules_file], text=True)
         rules, conditions, *verdicts = printed.splitlines()
-        measured = Score.of(int(rules), int(conditions), pair.test_labels(), verdicts)
+        # A list of categories is one condition, and an item for each of its values.
+        lists = re.findall(r"elts=(.*)", rules_file.read_text())
+        items = int(conditions) + sum(listed.count(",") for listed in lists)
+        measured = Score.of(int(rules), int(conditions), pair.test_labels(), verdicts, items)
         saved.write_text(json.dumps(asdict(measured)))
     return Score(**json.loads(saved.read_text()))

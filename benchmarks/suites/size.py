@@ -20,9 +20,10 @@ MODES: dict[str, dict[str, Any]] = {
 
 
 class Gap(NamedTuple):
-    """rulegen against C5.0: a ratio of conditions, points of accuracy, and macro F1."""
+    """rulegen against C5.0: ratios of conditions and items, points of accuracy, and macro F1."""
 
     conditions: float
+    items: float
     accuracy: float
     macro_f1: float
 
@@ -30,6 +31,7 @@ class Gap(NamedTuple):
     def between(cls, ours: Score, theirs: Score) -> "Gap":
         return cls(
             ours.conditions / theirs.conditions,
+            ours.items / theirs.items,
             100 * (ours.accuracy - theirs.accuracy),
             ours.macro_f1 - theirs.macro_f1,
         )
@@ -39,20 +41,20 @@ class Gap(NamedTuple):
 @click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, default=TABLES)
 @click.option("--mode", "modes", type=click.Choice(tuple(MODES)), multiple=True, default=(*MODES,))
 def size(tables: Sequence[str], modes: Sequence[str]) -> None:
-    """Conditions, accuracy and macro F1, beside C5.0's rules."""
+    """Conditions, items, accuracy and macro F1, beside C5.0's rules."""
     gaps: dict[str, dict[str, Gap]] = {mode: {} for mode in modes}
 
     def rows() -> Iterator[list[object]]:
         for table in tables:
             theirs = c50.score(pair(table))
-            yield [table, "C5.0", *_score_cells(theirs), "", "", ""]
+            yield [table, "C5.0", *_score_cells(theirs), "", "", "", ""]
             for mode in modes:
                 ours = _score(pair(table), mode)
                 gaps[mode][table] = gap = Gap.between(ours, theirs)
                 yield [table, mode, *_score_cells(ours), *_gap_cells(gap)]
 
-    scores = ["rules", "conditions", "accuracy", "macro F1"]
-    against = ["conditions ratio", "accuracy gap", "macro F1 gap"]
+    scores = ["rules", "conditions", "items", "accuracy", "macro F1"]
+    against = ["conditions ratio", "items ratio", "accuracy gap", "macro F1 gap"]
     print_table(["table", "learner", *scores, *against], rows())
     groups = {f"all {len(tables)}": tables}
     unshifted = [table for table in tables if table not in SHIFTED]
@@ -71,18 +73,31 @@ def size(tables: Sequence[str], modes: Sequence[str]) -> None:
 def _score(files: Pair, mode: str) -> Score:
     rules = rulegen.train(files.train, test=files.test, **MODES[mode]).rules
     verdicts = rules.predict(files.test).tolist()
-    return Score.of(len(rules), rules.size, files.test_labels(), verdicts)
+    return Score.of(len(rules), rules.size, files.test_labels(), verdicts, rules.items)
 
 
 def _score_cells(score: Score) -> list[object]:
-    return [score.rules, score.conditions, f"{score.accuracy:.2%}", f"{score.macro_f1:.3f}"]
+    return [
+        score.rules,
+        score.conditions,
+        score.items,
+        f"{score.accuracy:.2%}",
+        f"{score.macro_f1:.3f}",
+    ]
 
 
 def _gap_cells(gap: Gap) -> list[str]:
-    return [f"{gap.conditions:.2f}x", f"{gap.accuracy:+.2f}", f"{gap.macro_f1:+.3f}"]
+    return [
+        f"{gap.conditions:.2f}x",
+        f"{gap.items:.2f}x",
+        f"{gap.accuracy:+.2f}",
+        f"{gap.macro_f1:+.3f}",
+    ]
 
 
 def _overall_cells(gaps: Sequence[Gap]) -> list[str]:
-    ratios, accuracies, macro_f1s = zip(*gaps, strict=True)
-    overall = Gap(geometric_mean(ratios), mean(accuracies), mean(macro_f1s))
+    conditions, items, accuracies, macro_f1s = zip(*gaps, strict=True)
+    overall = Gap(
+        geometric_mean(conditions), geometric_mean(items), mean(accuracies), mean(macro_f1s)
+    )
     return [*_gap_cells(overall), f"{min(accuracies):+.2f}"]
