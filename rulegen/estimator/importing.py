@@ -1,10 +1,12 @@
 """A tree that scikit-learn fitted, as a proved policy."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -14,14 +16,16 @@ from rulegen.estimator import classes
 from rulegen.estimator.classifier import RuleTreeClassifier
 from rulegen.estimator.inputs import column_names
 from rulegen.findings.review import policy_summary
-from rulegen.model import Branch, Feature, Form, Node, Range, Schema
+from rulegen.model import Branch, Feature, Form, Node, Range, Rows, RuleSet, Schema
 from rulegen.pipeline.policy import DecisionTree, Policy
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
 from rulegen.table.header import Header
+from rulegen.verify import edge_records
 from rulegen.version import __version__
 
 _NO_CHILD = -1
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def from_sklearn(
@@ -46,12 +50,14 @@ def from_sklearn(
                 "A RuleTreeClassifier takes its names from X and y: fit it on a frame, with the "
                 "class names as labels."
             )
+        names = classes.class_names(fitted.classes_)
         tree = DecisionTree(replace(fitted.tree_.schema, label=label), fitted.tree_.nodes)
     else:
         names = _class_names(fitted.classes_, class_names)
         features = _features(fitted, feature_names)
         tree = _tree(fitted.tree_, features, names, classes.benign_class(names, benign), label)
     rules = proved_rules(tree, form)
+    _check_against_predict(rules, tree, fitted, names)
     summary = policy_summary(rules, tree) | {
         "importances": dict(
             zip(tree.schema.by_name, fitted.feature_importances_.tolist(), strict=True)
@@ -83,7 +89,45 @@ def _fitted_tree(model: Any) -> Any:
         raise InputError("The tree is not fitted yet. Call its fit method first.")
     if getattr(model, "n_outputs_", 1) > 1:
         raise InputError("The tree has several outputs, but a policy gives one verdict. Fit one.")
+    if getattr(model, "is_categorical_", None) is not None:
+        raise InputError(
+            "The tree was fitted with categorical_features, and scikit-learn does not publish "
+            "which categories its splits take. Fit a RuleTreeClassifier, which takes the same "
+            "parameters, on a frame whose columns have a categorical type."
+        )
     return model
+
+
+def _check_against_predict(
+    rules: RuleSet, tree: DecisionTree, fitted: Any, names: Sequence[str]
+) -> None:
+    """The proof compares the rules with our reading of the tree; this checks that reading."""
+    records, features = edge_records(tree), rules.schema.features
+    frame = pl.DataFrame(
+        pl.Series(
+            column,
+            [record.get(feature.name) for record in records],
+            pl.String if feature.type == "category" else pl.Float64,
+        )
+        for column, feature in zip(column_names(fitted), features, strict=True)
+    )
+    if isinstance(fitted, DecisionTreeClassifier):  # it refuses what float32 cannot hold
+        frame = frame.select(pl.all().clip(-_LARGEST, _LARGEST))
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            predicted = fitted.predict(frame)
+        except ValueError:  # some trees refuse missing values
+            predicted = fitted.predict(frame := frame.fill_null(0))
+    records = [dict(zip(rules.schema.by_name, row, strict=True)) for row in frame.iter_rows()]
+    name_of = dict(zip(fitted.classes_.tolist(), names, strict=True))
+    verdicts = rules.verdicts(Rows.of_records(rules.used_features, records))
+    for record, label, verdict in zip(records, predicted.tolist(), verdicts, strict=True):
+        if name_of.get(label) != verdict:
+            raise InputError(
+                f"This {type(fitted).__name__} cannot be imported: it predicts {label!r} for "
+                f"{record}, where its splits as rulegen reads them give {verdict!r}. Fit a "
+                "plain DecisionTreeClassifier, or a RuleTreeClassifier."
+            )
 
 
 def _class_names(

@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.utils import check_array
 
 import rulegen
 from rulegen import InputError, RuleTreeClassifier, from_sklearn
@@ -169,3 +170,30 @@ def test_refuses_what_is_not_one_tree_on_raw_features(model, message):
 def test_refuses_names_that_do_not_fit(options, message):
     with pytest.raises(InputError, match=message):
         from_sklearn(DecisionTreeClassifier().fit(X, Y), **options)
+
+
+def test_a_tree_with_categorical_splits_is_refused():
+    model = DecisionTreeClassifier()
+    if "categorical_features" in model.get_params():
+        model.set_params(categorical_features=[0]).fit(X, Y)
+    else:  # what scikit-learn sets from 1.10 on
+        model.fit(X, Y).is_categorical_ = np.array([True, False])
+    with pytest.raises(InputError, match="categorical_features"):
+        from_sklearn(model)
+
+
+def test_a_tree_that_predicts_otherwise_than_its_splits_say_is_refused():
+    class Rounding(DecisionTreeClassifier):
+        def predict(self, X):
+            return super().predict(np.ceil(np.asarray(X)))
+
+    with pytest.raises(InputError, match="Rounding cannot be imported: it predicts 0 for"):
+        from_sklearn(Rounding().fit(X, Y))
+
+
+def test_a_tree_that_refuses_missing_values_is_checked_without_them():
+    class Strict(DecisionTreeClassifier):
+        def predict(self, X):
+            return super().predict(check_array(X))
+
+    assert from_sklearn(Strict().fit(X, Y)).rules.predict(X).tolist() == list(map(str, Y))
