@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -42,9 +41,8 @@ def _popcount(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(words[0])
 
 
-# One machine instruction each. numba supplies an intrinsic's first argument itself.
+# One machine instruction. numba supplies an intrinsic's first argument itself.
 _count_ones: Any = intrinsic(_popcount)
-_lowest_one: Any = trailing_zeros
 
 
 @kernel
@@ -125,7 +123,7 @@ def histograms(
             word &= comb << np.uint64((at + rows) & (stride - 1))
             cost *= np.float32(stride)
         while word:
-            slots = codes[np.uint64(at * WORD) + _lowest_one(word)]
+            slots = codes[np.uint64(at * WORD) + np.uint64(_count_ones(~word & (word - _ONE)))]
             word &= word - _ONE
             for index in range(len(features)):
                 totals[index, slots[features[index]]] += cost

@@ -74,4 +74,5 @@ def _range(grid: Grid, term: Term, ranks: Ints, gains: Ints) -> Range:
     best = np.flatnonzero(kept == kept.max())
     cut = best[len(best) // 2]
     threshold = threshold_between(levels.item(values[cut]), levels.item(values[cut + 1]))
-    return Range(feature=name, missing=False, **{"le" if is_upper else "gt": threshold})
+    gt, le = (-math.inf, threshold) if is_upper else (threshold, math.inf)
+    return Range(feature=name, gt=gt, le=le, missing=False)

@@ -1,7 +1,7 @@
 """How kernels are compiled: once, cached on disk, and free of the GIL.
 
 Kernels allocate nothing: their callers hand them every array. That lets numba leave out reference
-counting, which would otherwise cost more than the work in a small node.
+counting. All use of numba's internals is in this module, and a numba without them is only slower.
 """
 
 import zlib
@@ -12,7 +12,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import event
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from rulegen.progress import log
@@ -21,40 +22,70 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _kernels: set[object] = set()
+_helpers: set[int] = set()
+
+
+def _supported(**options: Any) -> dict[str, Any]:
+    """Those of these undocumented options that this numba knows."""
+    with suppress(AttributeError):
+        known = cast(Any, numba.core).cpu.CPUTargetOptions
+        return {name: value for name, value in options.items() if hasattr(known, name)}
+    return {}
+
+
+_OPTIONS = {"error_model": "numpy", **_supported(_nrt=False, no_cfunc_wrapper=True)}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     # numba renews a cached kernel only when its own file changes, but names the cache after this.
     function.__qualname__ += f"-{_imported_helpers_checksum(function):x}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    # numba tries the package's folder and then the user's cache; with neither, each run compiles.
-    with suppress(RuntimeError):
-        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    try:
+        compiled: Any = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(AttributeError):
+        compiled._cache = _ForgivingCache(compiled._cache)
     _kernels.add(compiled)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into each of them."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    _helpers.add(id(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def _imported_helpers_checksum(function: Callable[..., Any]) -> int:
-    helpers = filter(numba.extending.is_jitted, function.__globals__.values())
-    files = {each.py_func.__code__.co_filename for each in helpers}
-    files.discard(function.__code__.co_filename)
+    helpers = (each for each in function.__globals__.values() if id(each) in _helpers)
+    files = {each.__code__.co_filename for each in helpers} - {function.__code__.co_filename}
     return zlib.crc32(b"".join(Path(file).read_bytes() for file in sorted(files)))
 
 
-class _QuickCache(caching.FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # numba would first import all that it can compile, and SciPy. That takes longer than
+class _ForgivingCache:
+    """A file that is cut off, stale or cannot be written only means compiling again."""
+
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        # load_overload first imports all that numba can compile, and SciPy. That takes longer than
         # growing most trees, and only compiling needs it.
-        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        load = getattr(self._cache, "_load_overload", self._cache.load_overload)
+        try:
+            return load(*arguments)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self._cache.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            self._cache.save_overload(*arguments)
 
 
 class _FirstCompilation(event.Listener):

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rulegen.model import Categories, Condition, Range, Tree
+from rulegen.model import Categories, Range, Tree, TreeCondition
 from rulegen.model.condition import always_holds, never_holds
 
-Region = Mapping[str, Condition]
+Region = Mapping[str, TreeCondition]
 """By feature, in the order in which the tree tests them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Leaf:
-    conditions: tuple[Condition, ...]
+    conditions: tuple[TreeCondition, ...]
     verdict: str
     rows: int
     parent: int
@@ -70,7 +70,7 @@ def _sole_verdicts(tree: Tree, reachable: Mapping[int, Region]) -> dict[int, str
     return verdicts
 
 
-def _united(sides: Sequence[tuple[Condition, int]]) -> Iterator[tuple[Condition, int]]:
+def _united(sides: Sequence[tuple[TreeCondition, int]]) -> Iterator[tuple[TreeCondition, int]]:
     """Disjoint conditions on one feature, each with its rows, as the fewest conditions."""
     if len(sides) == 1:
         yield from sides
