@@ -52,19 +52,25 @@ class Run:
 ExportStatus = Literal["matches", "missing", "stale", "changed"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     policy: RuleSet
     expected: str | None
     exports: dict[str, ExportStatus]
     runs: tuple[Run, ...]
     """Empty unless data was given."""
-    tree_changed: bool
+    exports_only: bool = False
+    """The policy was not compared with its tree."""
+    tree_changed: bool = False
     """`tree.json` is no longer the tree that training wrote."""
-    counterexample: Counterexample | None
+    counterexample: Counterexample | None = None
     """A record with the verdict of the learned rules first, and the tree's second."""
-    conflict: Conflict | None
+    conflict: Conflict | None = None
     """Where rules that call themselves standalone depend on their order."""
+
+    def __repr__(self) -> str:
+        outcome = "passed" if self.passed else "failed"
+        return f"<Verification of {self.policy.fingerprint[:8]}: {outcome}>"
 
     @property
     def as_expected(self) -> bool:
@@ -76,13 +82,13 @@ class Verification:
         return unchanged and all(run.passed for run in self.runs)
 
     @property
-    def equals_tree(self) -> bool:
-        return self.counterexample is None
+    def equals_tree(self) -> bool | None:
+        return None if self.exports_only else self.counterexample is None
 
     @property
     def passed(self) -> bool:
         """Approximate rules, as they were written, never claimed to equal the tree."""
-        as_claimed = self.equals_tree or self.policy.standing == "approximate"
+        as_claimed = self.counterexample is None or self.policy.standing == "approximate"
         sound = as_claimed and not self.tree_changed and self.conflict is None
         return sound and self.as_expected and self.exports_match
 

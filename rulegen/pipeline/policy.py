@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -37,6 +38,10 @@ class _Predicting:
         )
         return verdicts
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return f"<pre>{escape(str(self))}</pre>"
+
 
 class Policy(_Predicting, RuleSet):
     """A list of rules that can give verdicts. It prints as `rules.txt` reads."""
@@ -50,6 +55,10 @@ class Policy(_Predicting, RuleSet):
     def __getitem__(self, position: int) -> Rule:
         return self.rules[position]
 
+    def __repr__(self) -> str:
+        sizes = f"{counted(len(self), 'rule')}, {counted(self.size, 'condition')}"
+        return f"<Policy {self.fingerprint[:8]}: {sizes}, {self.standing}>"
+
     def __str__(self) -> str:
         from rulegen.render import render
 
@@ -58,6 +67,9 @@ class Policy(_Predicting, RuleSet):
 
 class DecisionTree(_Predicting, Tree):
     """A tree that can give verdicts. It prints indented."""
+
+    def __repr__(self) -> str:
+        return f"<DecisionTree: {counted(self.leaf_count, 'leaf', 'leaves')}, depth {self.depth}>"
 
     def __str__(self) -> str:
         from rulegen.render import render

@@ -3,52 +3,68 @@
 from __future__ import annotations
 
 import re
-from os import PathLike
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rulegen import store
 from rulegen.errors import InputError
 from rulegen.findings.verification import ExportStatus, Run, Verification
 from rulegen.model import RuleSet, Tree
 from rulegen.model.formats import EXPORTS, REPORT, RULES, TREE
+from rulegen.pipeline.command import FilePath, Texts, picked
 from rulegen.progress import log, step
 from rulegen.render import render
 from rulegen.verify import conflict, counterexample
 from rulegen.verify.shipped import run_exports
 
 if TYPE_CHECKING:
-    from rulegen.table import Data, ReadOptions
+    from rulegen.table import Data
 
 
 def verify(
-    folder: str | PathLike[str],
+    folder: FilePath,
     data: Data | None = None,
     *,
     expect: str | None = None,
-    reading: ReadOptions | None = None,
+    exports_only: bool = False,
+    encoding: str | None = None,
+    names: Texts = (),
+    where: Texts = (),
+    decimal_comma: bool = False,
 ) -> Verification:
-    """Check a folder that `train` wrote. Only with `data` is any code in it run."""
-    folder = Path(folder)
-    if not (folder / RULES).is_file() or not (folder / TREE).is_file():
+    """Check a folder that `train` wrote. Only with `data` is any code in it run.
+
+    With `exports_only`, the policy need not equal its tree, so an edited one can pass.
+    """
+    options, folder = dict(locals()), Path(folder)
+    needed = (RULES,) if exports_only else (RULES, TREE)
+    if not all((folder / name).is_file() for name in needed):
         raise InputError(
-            f"This is not a folder with both {RULES} and {TREE}. Give one that `train` wrote; "
+            f"This is not a folder with {' and '.join(needed)}. Give one that `train` wrote; "
             "`rulegen diff` compares two single files.",
             path=folder,
         )
-    policy, tree = store.load_rules(folder), store.load_tree(folder)
-    recorded = store.recorded_hashes(folder)
-    _warn_of_report(folder / REPORT, policy, recorded)
-    runs = () if data is None else _run_exports(folder, policy, data, reading)
-    step("Proving the rules equal to the tree")
-    learned = policy.learned()
+    policy, recorded = store.load_rules(folder), store.recorded_hashes(folder)
     # Training leaves out an export that cannot say the rules exactly.
     due = [name for name in EXPORTS if not recorded or name in recorded or (folder / name).exists()]
-    return Verification(
+    if exports_only and store.file_hash(folder / RULES) != recorded.get(RULES):
+        recorded = {}  # an id or a note may have changed, which the fingerprint does not show
+    found = Verification(
         policy=policy,
         expected=None if expect is None else expect.strip().lower(),
         exports={name: _export_status(folder / name, policy, recorded) for name in due},
-        runs=runs,
+        runs=() if data is None else _run_exports(folder, policy, data, options),
+        exports_only=exports_only,
+    )
+    if exports_only:
+        return found
+    _warn_of_report(folder / REPORT, policy, recorded)
+    step("Proving the rules equal to the tree")
+    learned, tree = policy.learned(), store.load_tree(folder)
+    return replace(
+        found,
         tree_changed=_tree_changed(folder / TREE, tree, recorded),
         counterexample=counterexample(learned, tree),
         conflict=conflict(learned) if policy.form == "standalone" else None,
@@ -86,10 +102,10 @@ def _warn_of_report(path: Path, policy: RuleSet, recorded: dict[str, str]) -> No
 
 
 def _run_exports(
-    folder: Path, policy: RuleSet, data: Data, reading: ReadOptions | None
+    folder: Path, policy: RuleSet, data: Data, options: Mapping[str, Any]
 ) -> tuple[Run, ...]:
     from rulegen.table import ReadOptions, read_batches
 
     step("Running rules.py and rules.sql")
-    batches = read_batches(data, policy.schema, policy.used_features, reading or ReadOptions())
+    batches = read_batches(data, policy.schema, policy.used_features, picked(ReadOptions, options))
     return run_exports(folder, policy, (batch.rows for batch in batches))

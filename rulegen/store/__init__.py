@@ -3,16 +3,11 @@
 from pathlib import Path
 
 from rulegen.model import Model
-from rulegen.store.atomic import replacing, write_file
+from rulegen.store.atomic import replacing
+from rulegen.store.edits import content_hash, file_hash, recorded_hashes
 from rulegen.store.entry import read_text
-from rulegen.store.folder import (
-    check_overwrite,
-    content_hash,
-    file_hash,
-    recorded_hashes,
-    write_folder,
-)
-from rulegen.store.outputs import check_not_an_input, replace_rule_files
+from rulegen.store.folder import check_overwrite, write_folder
+from rulegen.store.outputs import check_not_an_input, replace_rule_files, write_file
 from rulegen.store.overrides import Overrides
 from rulegen.store.rules_file import load_rules
 from rulegen.store.tree_file import load_tree

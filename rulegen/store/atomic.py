@@ -9,12 +9,23 @@ from tempfile import TemporaryDirectory
 from rulegen.errors import InputError
 
 
+def check_reachable(path: Path) -> None:
+    """Refuse a path that can never be written, such as a loop of symbolic links."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        problem = f"Cannot write here ({error.strerror}). Choose another place with -o."
+        raise InputError(problem, path=path) from error
+
+
 @contextmanager
-def staging_folder(parent: Path) -> Iterator[Path]:
+def staging_folder(parent: Path, prefix: str = ".rulegen-") -> Iterator[Path]:
     """A scratch folder from which a rename into `parent` is atomic."""
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        scratch = TemporaryDirectory(prefix=".rulegen-", dir=parent)
+        scratch = TemporaryDirectory(prefix=prefix, dir=parent)
     except OSError as error:
         problem = f"Cannot write in this folder ({error.strerror}). Choose another with -o."
         raise InputError(problem, path=parent) from error
@@ -26,6 +37,7 @@ def staging_folder(parent: Path) -> Iterator[Path]:
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
     path = Path(path)
+    check_reachable(path)
     if path.is_dir():
         raise InputError("This is a folder. Give the name of a file.", path=path)
     if path.exists() and not path.is_file():
@@ -41,11 +53,6 @@ def move_into_place(staged: Path, target: Path) -> None:
     if target.exists():
         shutil.copymode(target, staged)
     staged.replace(target)
-
-
-def write_file(path: str | Path, text: str) -> None:
-    with replacing(path) as staged:
-        staged.write_bytes(encoded(text))
 
 
 def encoded(text: str) -> bytes:

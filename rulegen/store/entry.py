@@ -169,5 +169,7 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError as error:
         raise InputError("There is no such file. Check the path.", path=path) from error
+    except OSError as error:
+        raise InputError(f"Cannot read this file ({error.strerror}).", path=path) from error
     except UnicodeDecodeError as error:
         raise InputError("This is not UTF-8 text. Save it as UTF-8.", path=path) from error

@@ -1,44 +1,95 @@
-"""Writing where `-o` says, without destroying an input or somebody else's file."""
+"""Writing where `-o` says, without destroying an input or a person's work."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
 from rulegen.errors import InputError
+from rulegen.model.checksum import has_checksum
 from rulegen.model.formats import RULES, TREE, WRITTEN_BY_US
-from rulegen.store.atomic import encoded, move_into_place, staging_folder
+from rulegen.phrases import listed
+from rulegen.progress import log
+from rulegen.store.atomic import (
+    check_reachable,
+    encoded,
+    move_into_place,
+    replacing,
+    staging_folder,
+)
+from rulegen.store.edits import hashes_written, is_untouched, text_of
+
+_POLICY = re.compile(r"^\W*format: *\W?rulegen/", re.MULTILINE)
 
 
 def check_not_an_input(output: Path, sources: Iterable[object]) -> None:
     """A folder stands for the models in it. A source that is not a path is in memory, and safe."""
+    check_reachable(output)
     given = [Path(source) for source in sources if isinstance(source, str | PathLike)]
     inputs = [*given, *(folder / name for folder in given for name in (RULES, TREE))]
     if output.is_file() and any(path.is_file() and path.samefile(output) for path in inputs):
         raise InputError("The output would replace an input. Choose another with -o.", path=output)
 
 
-def replace_rule_files(folder: Path, files: Mapping[str, str]) -> int:
+def write_file(path: str | Path, text: str, force: bool = False) -> None:
+    """Without `force`, refuse to replace what a person wrote or changed.
+
+    Text with no checksum, such as a picture or a user's template gives, could not be told from a
+    person's the next time. It replaces any file but a policy, or an edited one of ours.
+    """
+    with replacing(path) as staged:
+        if not force and _would_lose_work(Path(path), text):
+            raise _refusal([Path(path)])
+        staged.write_bytes(encoded(text))
+
+
+def _would_lose_work(path: Path, text: str) -> bool:
+    if not path.is_file() or (there := text_of(path)) in ("", text) or is_untouched(path):
+        return False
+    return bool(
+        has_checksum(text) or has_checksum(there) or hashes_written(path) or _POLICY.search(there)
+    )
+
+
+def _refusal(paths: Sequence[Path]) -> InputError:
+    first, *others = paths
+    more = f" The same goes for {listed([path.name for path in others], str)}." if others else ""
+    return InputError(
+        "Nothing shows that this file is as rulegen wrote it, so it may be edited or your own."
+        f"{more} Move it away, or overwrite it with --force.",
+        path=first,
+    )
+
+
+def replace_rule_files(folder: Path, files: Mapping[str, str], force: bool = False) -> int:
     """Write a file for each rule, and return how many files of an earlier export were removed.
 
-    A rule that left the policy must not stay deployed. Files of other origin are left alone.
+    A rule that left the policy must not stay deployed, but one that a person tuned goes only by
+    `force`. Files of other origin are left alone.
     """
+    check_reachable(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError("This format writes a file for each rule. Give -o a folder.", path=folder)
-    ours = {path.name for path in folder.glob("*.yml") if _written_by_us(path)}
-    for name in files.keys() - ours:
-        if (folder / name).exists():
-            problem = "Since rulegen did not write this file, it will not replace it. Move it away."
-            raise InputError(problem, path=folder / name)
+    for path in filter(Path.is_dir, (folder / name for name in files)):
+        raise InputError("A folder stands where this file belongs. Move it away.", path=path)
+    changed = [
+        folder / name for name, text in files.items() if _would_lose_work(folder / name, text)
+    ]
+    if changed and not force:
+        raise _refusal(changed)
     with staging_folder(folder) as staging:
         for name, text in files.items():
             (staging / name).write_bytes(encoded(text))
         for name in files:
             move_into_place(staging / name, folder / name)
-    stale = ours - files.keys()
-    for name in stale:
-        (folder / name).unlink()
-    return len(stale)
-
-
-def _written_by_us(path: Path) -> bool:
-    return path.is_file() and path.read_bytes().startswith(WRITTEN_BY_US.encode())
+    others = (path for path in sorted(folder.glob("*.yml")) if path.name not in files)
+    stale = [p for p in others if p.is_file() and text_of(p).startswith(WRITTEN_BY_US)]
+    removed = [path for path in stale if force or is_untouched(path)]
+    for path in removed:
+        path.unlink()
+    if kept := [path.name for path in stale if path.exists()]:
+        log.warning(
+            f"Left {listed(kept, str)} in {folder}: no rule of this policy, but perhaps edited. "
+            "--force removes such files, unless you delete their first line."
+        )
+    return len(removed)

@@ -1,9 +1,16 @@
+import shutil
+import signal
+import subprocess
+import sys
+
 import pytest
 
 import rulegen
+from rulegen.model.formats import FILE_NAMES
 from rulegen.store import folder as folder_module
 from tests.support.commands import run
 from tests.support.data import FLOWS
+from tests.support.models import random_rules
 
 
 def contents(folder):
@@ -56,3 +63,106 @@ def test_an_interrupt_between_two_files_leaves_the_earlier_output_whole(trained,
     with pytest.raises(KeyboardInterrupt):
         rulegen.train(FLOWS, max_depth=1).save(trained)
     assert contents(trained) == before
+
+
+def edit(path):
+    path.write_text(path.read_text() + "\n# tuned\n")
+
+
+@pytest.mark.parametrize("name", sorted(set(FILE_NAMES) - {"summary.json"}))
+def test_an_edit_to_any_file_stops_retraining(name, trained):
+    edit(trained / name)
+    before = contents(trained)
+    assert f"{name}: This file was edited" in run("train", FLOWS, "-o", trained, status=2).stderr
+    assert contents(trained) == before
+
+
+def test_other_line_ends_and_our_own_exports_are_no_edits(trained):
+    for path in trained.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    run("export", trained, "--format", "sql", "--dialect", "duckdb", "-o", trained / "rules.sql")
+    run("train", FLOWS, "-o", trained)
+
+
+@pytest.mark.parametrize("format", ["python", "sql", "text", "yaml"])
+def test_an_export_replaces_an_earlier_one_unless_that_was_edited(format, trained, tmp_path):
+    output = tmp_path / "deployed"
+    rulegen.export(random_rules(seed=0), format, output=output)
+    run("export", trained, "--format", format, "-o", output)
+    edit(output)
+    assert "--force" in run("export", trained, "--format", format, "-o", output, status=2).stderr
+    assert "# tuned" in output.read_text()
+    run("export", trained, "--format", format, "-o", output, "--force")
+    assert "# tuned" not in output.read_text()
+
+
+@pytest.mark.parametrize("format", ["yaml", "dot"])
+def test_no_export_replaces_an_edited_policy(format, trained, tmp_path):
+    edit(trained / "rules.yaml")
+    (tmp_path / "mine.yaml").write_text("format: rulegen/2\n")
+    for policy in (trained / "rules.yaml", tmp_path / "mine.yaml"):
+        before = policy.read_bytes()
+        run("export", trained / "tree.json", "--format", format, "-o", policy, status=2)
+        assert policy.read_bytes() == before
+
+
+def test_a_tuned_sigma_file_is_neither_replaced_nor_removed(trained, tmp_path):
+    folder = tmp_path / "sigma"
+    run("export", trained, "--format", "sigma", "-o", folder)
+    first, *_ = sorted(folder.iterdir())
+    edit(shutil.copy(first, folder / "tuned.yml"))
+    before = contents(folder)
+    assert "tuned.yml" in run("export", trained, "--format", "sigma", "-o", folder).stderr
+    assert contents(folder) == before
+    edit(first)
+    run("export", trained, "--format", "sigma", "-o", folder, status=2)
+    assert "# tuned" in first.read_text()
+    run("export", trained, "--format", "sigma", "-o", folder, "--force")
+    assert contents(folder) == {name: text for name, text in before.items() if name != "tuned.yml"}
+
+
+KILLED_WRITE = """
+import json, os, pathlib, signal, sys
+from rulegen import store
+
+folder, moves, mark = pathlib.Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+files = {name: f"{name} {mark}" for name in ("rules.yaml", "tree.json", "rules.py")}
+hashes = {name: store.content_hash(text) for name, text in files.items()}
+
+def kill_before_a_move(event, arguments):
+    global moves
+    if event == "os.rename" and (moves := moves - 1) < 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill_before_a_move)
+store.write_folder(folder, {"summary.json": json.dumps({"files": hashes}), **files})
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+@pytest.mark.parametrize("is_first_run", [False, True])
+def test_a_killed_run_leaves_nothing_that_looks_like_an_edit(is_first_run, trained):
+    folder = trained / "new" if is_first_run else trained
+    for moves in (1, 3, 0, 2):  # each also starts from what the one before it left
+        command = [sys.executable, "-c", KILLED_WRITE, folder, str(moves), str(moves)]
+        assert subprocess.run(command, timeout=60).returncode == -signal.SIGKILL
+    assert (folder / "rules.py").read_text() == "rules.py 3"
+    assert (folder / "tree.json").read_text() == "tree.json 2"
+    with_an_edit = shutil.copytree(folder, trained.parent / "copy")
+    edit(with_an_edit / "rules.yaml")
+    run("train", FLOWS, "-o", with_an_edit, status=2)
+    run("train", FLOWS, "-o", folder)
+    assert contents(folder).keys() == set(FILE_NAMES)
+    assert rulegen.verify_policy(folder).passed
+
+
+@pytest.mark.parametrize("below", ["", "inside"])
+def test_a_loop_of_links_is_refused_in_words(below, trained, tmp_path):
+    (loop := tmp_path / "loop").symlink_to("loop")
+    for command in (
+        ("train", FLOWS),
+        ("apply", trained, FLOWS),
+        ("export", trained, "--format", "sql"),
+        ("export", trained, "--format", "sigma"),
+    ):
+        assert "symbolic links" in run(*command, "-o", loop / below, status=2).stderr

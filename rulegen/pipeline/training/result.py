@@ -18,7 +18,7 @@ from rulegen.render.targets.json import render_summary, render_tree_json
 from rulegen.render.targets.yaml import render_yaml
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     rules: Policy
     tree: DecisionTree
@@ -27,8 +27,14 @@ class Result:
     review: Review | None = None
     """The findings behind the report. A tree that was imported, not trained here, has none."""
 
+    def __repr__(self) -> str:
+        return f"Result({self.rules!r}, {self.tree!r})"
+
+    def _repr_html_(self) -> str:
+        return self.rules._repr_html_()
+
     def save(self, folder: str | PathLike[str], force: bool = False) -> None:
-        """Write every file or none. An edited `rules.yaml` is overwritten only with `force`."""
+        """Write every file or none. Only `force` overwrites a file that a person changed."""
         step("Writing the files")
         files = dict(self._exports())
         files |= {RULES: render_yaml(self.rules), TREE: render_tree_json(self.tree)}

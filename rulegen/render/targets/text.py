@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from textwrap import wrap
 from typing import Any
 
@@ -18,13 +19,12 @@ _QUOTED = re.compile(r'"(?:\\.|[^"\\])*"')
 def render_text(ruleset: RuleSet, options: ExportOptions) -> str:
     wording = Wording(ruleset.schema, options.field_map)
     conditions = (condition for rule in ruleset.rules for condition in rule.conditions)
-    tallies = {"training": ruleset.training, "held out": ruleset.held_out}
     return fill(
         "rules.txt.j2",
         policy=ruleset,
         claim=claim(ruleset),
+        plain=replace(wording, stand_ins=False),
         wrapped=_wrapped,
-        tallies={name: tally for name, tally in tallies.items() if tally is not None},
         **_notes(ruleset, conditions, wording),
     )
 

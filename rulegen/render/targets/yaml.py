@@ -7,6 +7,7 @@ from typing import Any
 
 from rulegen.model import Categories, RuleSet
 from rulegen.model.addresses import is_subnet
+from rulegen.model.checksum import with_checksum
 from rulegen.model.documents import (
     alert_fields,
     condition_fields,
@@ -32,7 +33,7 @@ def render_yaml(ruleset: RuleSet) -> str:
         "alerts": ruleset.alerts and alert_fields(ruleset.alerts),
     }
     literal = _listing_subnet_text(ruleset)
-    return fill(
+    text = fill(
         "rules.yaml.j2",
         format=RULES_FORMAT,
         policy=ruleset,
@@ -50,6 +51,7 @@ def render_yaml(ruleset: RuleSet) -> str:
         condition_fields=condition_fields,
         alert_fields=alert_fields,
     )
+    return with_checksum(text)
 
 
 def _listing_subnet_text(ruleset: RuleSet) -> set[str]:

@@ -59,7 +59,7 @@ def _exports(result: Verification, folder: Path) -> Iterator[str]:
         yield f"  {name} {_STATUS[status]}."
         if status != "matches":
             again = _command("export", folder, "--format", EXPORTS[name], "-o", folder / name)
-            yield f"    To write it again: {again}"
+            yield f"    To write it again: {again}{' --force' * (status == 'changed')}"
     for run in result.runs:
         yield from _run(run)
     if not result.runs:
@@ -79,6 +79,9 @@ def _run(run: Run) -> Iterator[str]:
 
 
 def _proof(result: Verification, folder: Path) -> Iterator[str]:
+    if result.equals_tree is None:
+        yield "The policy was not compared with the tree (--exports-only)."
+        return
     yield f"Does the policy equal the tree? {_answer(result.equals_tree)}"
     found = result.counterexample
     if found is None:
@@ -89,6 +92,8 @@ def _proof(result: Verification, folder: Path) -> Iterator[str]:
         yield f"  The policy says {shown(found.first)} and the tree says {shown(found.second)} on"
         yield f"  {_record(found.record)}"
         yield f"  To see where they differ: {_command('diff', folder / TREE, folder)}"
+        if result.policy.standing == "edited":
+            yield "  If the edit is meant, --exports-only checks all the rest."
     if overrides := len(result.policy.overrides):
         yield f"  This covers the learned rules, and leaves out {counted(overrides, 'override')}."
     if result.tree_changed:
