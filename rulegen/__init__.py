@@ -9,6 +9,7 @@ from rulegen.version import __version__
 if TYPE_CHECKING:
     from rulegen.estimator.classifier import RuleTreeClassifier
     from rulegen.estimator.importing import from_sklearn
+    from rulegen.pipeline.alerts import alerts
     from rulegen.pipeline.apply import apply
     from rulegen.pipeline.compare import compare
     from rulegen.pipeline.diff import diff
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from rulegen.pipeline.train import train
     from rulegen.pipeline.verify import verify as verify_policy
 
-_COMMANDS = ("apply", "compare", "diff", "evaluate", "export", "inspect", "train")
+_COMMANDS = ("alerts", "apply", "compare", "diff", "evaluate", "export", "inspect", "train")
 _MODULE_OF = {
     **{name: f"pipeline.{name}" for name in _COMMANDS},
     "RuleTreeClassifier": "estimator.classifier",
@@ -34,6 +35,7 @@ __all__ = [
     "RuleTreeClassifier",
     "RulegenError",
     "__version__",
+    "alerts",
     "apply",
     "compare",
     "diff",

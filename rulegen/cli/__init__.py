@@ -11,7 +11,17 @@ from rulegen.phrases import listed
 from rulegen.version import __version__
 
 # The command `train` is the function `train` in rulegen/cli/train.py, and so on.
-COMMANDS = ("train", "apply", "export", "verify", "evaluate", "diff", "compare", "inspect")
+COMMANDS = (
+    "train",
+    "apply",
+    "alerts",
+    "export",
+    "verify",
+    "evaluate",
+    "diff",
+    "compare",
+    "inspect",
+)
 _INTERRUPTED = 130
 
 

@@ -1,6 +1,5 @@
 """`rulegen apply`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,8 @@ import click
 import cloup
 
 import rulegen
-from rulegen.cli.reading import reading_options
+from rulegen.cli.printing import table_output_option
+from rulegen.cli.reading import overrides_option, reading_options
 from rulegen.cli.spark import spark_option
 
 
@@ -17,19 +17,14 @@ from rulegen.cli.spark import spark_option
 @cloup.argument("data", nargs=-1, required=True)
 @cloup.option_group(
     "What to write",
-    cloup.option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        default="-",
-        help="CSV, or by its extension .parquet or .jsonl. [default: stdout]",
-    ),
+    table_output_option,
     cloup.option("--keep", metavar="COL", multiple=True, help="Copy an input column; may repeat."),
     cloup.option("--alerts-only", is_flag=True, help="Leave out rows with the default verdict."),
+    overrides_option,
 )
 @reading_options
 @spark_option
-def apply(output: str, **options: Any) -> None:
+def apply(**options: Any) -> None:
     """Give each row a verdict, and name the rule that decided it.
 
     MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA is files, folders,
@@ -40,4 +35,4 @@ def apply(output: str, **options: Any) -> None:
       rulegen apply out new_flows.csv --keep src_ip --alerts-only
       tail -n +1 -F conn.log | rulegen apply out -
     """
-    rulegen.apply(output=sys.stdout.buffer if output == "-" else output, **options)
+    rulegen.apply(**options)

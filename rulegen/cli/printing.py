@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from rulegen.model import Notice
 
 json_option = cloup.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+table_output_option = cloup.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    default="-",
+    callback=lambda context, option, name: sys.stdout.buffer if name == "-" else name,
+    help="CSV, or by its extension .parquet or .jsonl. [default: stdout]",
+)
 
 
 def print_result(result: str | Mapping[str, Any]) -> None:

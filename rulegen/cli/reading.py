@@ -44,6 +44,7 @@ reading_options = cloup.option_group(
     cloup.option("--decimal-comma", is_flag=True, help="1,234 is 1.234, where that is in doubt."),
 )
 
+overrides_option = files_option("--overrides", "In place of the policy's own; may repeat.")
 labels_option = files_option("--labels", "Rules that label rows, as in overrides; may repeat.")
 
 column_options = cloup.option_group(

@@ -38,7 +38,7 @@ from rulegen.cli.spark import spark_option
         "--compact", is_flag=True, help="Far shorter rules that may differ from the tree."
     ),
     cloup.option("--max-conditions", type=int, metavar="N", help="The same, within N conditions."),
-    cloup.option("--overrides", metavar="FILE", help="Your own rules, to go before the learned."),
+    files_option("--overrides", "Your own rules, to go before the learned; may repeat."),
 )
 @column_options
 @cloup.option_group(

@@ -41,6 +41,8 @@ def picked(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
 
 
 def as_texts(value: Any) -> tuple[str, ...]:
+    if value is None:
+        return ()
     return tuple(map(cell_text, value if isinstance(value, list | tuple | set) else [value]))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,11 +11,11 @@ from rulegen.errors import InputError, own_fault
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.review import Provenance, Review
 from rulegen.learn import Learned, learn
-from rulegen.model import Feature, Form, RuleSet, Tally, with_ids
+from rulegen.model import Feature, Form, RuleSet, Tally
 from rulegen.model.formats import RULES
 from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
-from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, warn_of_dead_rules
+from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, with_overrides
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
@@ -35,7 +34,7 @@ def train(
     form: Form | None = None,
     compact: bool = False,
     max_conditions: int | None = None,
-    overrides: FilePath | None = None,
+    overrides: FilePaths = (),
     label: str | None = None,
     labels: FilePaths = (),
     benign: Texts = (),
@@ -92,7 +91,7 @@ def train(
 
 def _train(data: Data, settings: Settings) -> Result:
     run = settings.run
-    overrides = None if run.overrides is None else store.Overrides(Path(run.overrides))
+    overrides = store.Overrides(*run.overrides) if run.overrides else None
     baseline = None if run.baseline is None else as_rules(run.baseline)
 
     extra = [
@@ -103,7 +102,7 @@ def _train(data: Data, settings: Settings) -> Result:
         table, learned = loaded.table, learn(loaded.for_learning, settings.learning)
         rules = _rules(learned, loaded, settings)
         if overrides is not None:
-            rules = _with_overrides(rules, overrides, table.extra[: len(overrides.features)])
+            rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
         background, more_inputs = _background(rules, loaded, run.background)
         found = review(
             TrainingRun(
@@ -150,20 +149,6 @@ def _rules(learned: Learned, loaded: Loaded, settings: Settings) -> RuleSet:
     return compact(exact, training, run.max_conditions, settings.learning.seed)
 
 
-def _with_overrides(
-    rules: RuleSet, overrides: store.Overrides, features: tuple[Feature, ...]
-) -> RuleSet:
-    left_out = [feature for feature in features if feature.name not in rules.schema.by_name]
-    schema = replace(rules.schema, features=(*rules.schema.features, *left_out))
-    own = overrides.rules(schema)
-    classes = tuple(sorted({*schema.classes, *(rule.verdict for rule in own)}))
-    # A learned rule gives way if an override has taken its id.
-    joined = with_ids([*own, *(replace(rule, id="") for rule in rules.rules)])
-    overridden = replace(rules, schema=replace(schema, classes=classes), rules=joined)
-    warn_of_dead_rules(overridden)
-    return overridden
-
-
 def _background(
     rules: RuleSet, loaded: Loaded, data: Data
 ) -> tuple[Tally | None, tuple[InputFile, ...]]:
@@ -180,7 +165,8 @@ def _provenance(
     data: Data, settings: Settings, tables: tuple[InputFile, ...], unlabelled: int
 ) -> Provenance:
     run, chosen = settings.run, settings.chosen()
-    models = [path for path in (run.overrides, run.baseline) if isinstance(path, str | PathLike)]
+    named = (*settings.columns.labels, *run.overrides, run.baseline)
+    models = [path for path in named if isinstance(path, str | PathLike)]
     files = [Path(path, RULES) if Path(path).is_dir() else Path(path) for path in models]
     inputs = (*tables, *(InputFile(str(file), store.file_hash(file), rows=0) for file in files))
     command = command_line("train", [data], {**chosen, "output": "repeat"})

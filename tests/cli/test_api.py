@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 import rulegen
-from rulegen.cli import main
+from rulegen.cli import COMMANDS, main
 from tests.support.commands import run
 from tests.support.data import FLOWS
 
 
-@pytest.mark.parametrize("name", ["train", "apply", "diff", "compare"])
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "verify"])
 def test_the_options_of_a_command_are_the_typed_keywords_of_its_function(name):
     options = {option.name for option in main.get_command(None, name).params}
     function = getattr(rulegen, "verify_policy" if name == "verify" else name)

@@ -20,7 +20,7 @@ def test_an_option_either_repeats_or_refuses_a_second_value(name):
     for option in main.get_command(None, name).params:
         if not isinstance(option, click.Option) or option.is_flag or option.multiple:
             continue
-        assert REPEATING.isdisjoint(option.opts) or option.name == "overrides"
+        assert REPEATING.isdisjoint(option.opts)
         first, second = getattr(option.type, "choices", ("1", "2"))[:2]
         result = run(name, "a", option.opts[0], first, "b", f"{option.opts[-1]}={second}", status=2)
         assert f"{option.opts[-1]} takes one value, and was given {first!r}" in result.stderr

@@ -36,7 +36,7 @@ def test_it_writes_every_file_and_prints_the_outcome(first_run):
 def test_the_policy_is_plain_yaml_in_the_documented_shape(trained):
     policy = yaml.safe_load((trained / "rules.yaml").read_text())
     header = [policy[key] for key in ("format", "label", "form", "default")]
-    assert header == ["rulegen/1", "label", "standalone", "benign"]
+    assert header == ["rulegen/2", "label", "standalone", "benign"]
     assert policy["features"]["service"]["type"] == "category"
     assert {tuple(rule) for rule in policy["rules"]} == {("id", "if", "then")}
 

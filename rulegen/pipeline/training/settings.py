@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -24,7 +23,7 @@ class TrainOptions:
     form: Form | None = None
     compact: bool = False
     max_conditions: int | None = None
-    overrides: str | os.PathLike[str] | None = None
+    overrides: tuple[str, ...] = ()
     background: Data = None
     baseline: ModelSource | None = None
     base_rate: float | None = None
