@@ -18,6 +18,8 @@ _HITS_AT_ONCE = 500_000
 """Grouping takes several times the memory of its input, so windows are taken a few at a time."""
 _LEAST_SAVING = 4
 """Hits wait as they came until merging would leave at most one row in so many."""
+_TABLE_AS_ROWS = 100
+"""The memory of an empty table."""
 _ROW_BITS = 2**32
 _NO_START = 2**62
 
@@ -124,7 +126,7 @@ class _Hits:
 
     def add(self, table: pl.DataFrame) -> None:
         self.tables.append(table)
-        self._rows += len(table)
+        self._rows += len(table) + _TABLE_AS_ROWS
         if self._rows > self._wait_for:
             self._compact()
             self._wait_for = max(self._wait_for, 2 * self._rows)
