@@ -49,6 +49,11 @@ _PATH = click.Path(path_type=Path)
     cloup.option("--view", metavar="NAME", help="Wrap the query in CREATE VIEW."),
     cloup.option("--predicates", is_flag=True, help="Each rule as an expression for a WHERE."),
     cloup.option("--typed", is_flag=True, help="A short query, for columns that have their types."),
+    cloup.option(
+        "--nested",
+        is_flag=True,
+        help="Read a dotted name, such as flow.bytes, as a field of a struct or JSON column.",
+    ),
 )
 @cloup.option_group(
     "Sigma",

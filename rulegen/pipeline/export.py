@@ -11,13 +11,12 @@ from rulegen.model import Model, RuleSet, Schema, Tree
 from rulegen.model.formats import TREE
 from rulegen.model.values import name_key
 from rulegen.phrases import counted, option_name
+from rulegen.pipeline.command import FilePath
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
 from rulegen.render import TARGETS, TEMPLATE_OPTIONS, Rendered, Target, render
 from rulegen.render.options import ExportOptions
 from rulegen.store.entry import Entry
-
-FilePath = str | PathLike[str]
 
 
 def export(
@@ -36,6 +35,7 @@ def export(
     view: str | None = None,
     predicates: bool = False,
     typed: bool = False,
+    nested: bool = False,
     logsource: str | None = None,
 ) -> Rendered:
     """The model as text or, for Sigma, as texts by file name; also written to `output` if given.
@@ -51,13 +51,15 @@ def export(
         "view": view,
         "predicates": predicates,
         "typed": typed,
+        "nested": nested,
         "logsource": logsource,
     }
     options = {name: value for name, value in given.items() if value not in (None, False)}
     _check_options(options, target.options, f"--format {format}" if format else "--template")
+    overrides = [overrides] if isinstance(overrides, str | PathLike) else overrides
     if output is not None:
-        store.check_not_an_input(Path(output), [model, template, field_map])
-    loaded = _load(model, target, format)
+        store.check_not_an_input(Path(output), [model, template, field_map, *overrides])
+    loaded = _load(model, target, format, overrides)
     settings = ExportOptions(**options, field_map=_field_map(field_map, loaded.schema))
     _check_distinct_names(loaded.schema, settings)
     if template is None:
@@ -65,7 +67,7 @@ def export(
     else:
         rendered = _fill_template(as_rules(loaded), Path(template), settings)
     if output is not None:
-        _write(rendered, Path(output))
+        _write(rendered, Path(output), force)
     return rendered
 
 
@@ -89,11 +91,15 @@ def _check_options(given: Iterable[str], used: Collection[str], asked_for: str) 
             )
 
 
-def _load(source: ModelSource, target: Target, format: str | None) -> Model:
+def _load(
+    source: ModelSource, target: Target, format: str | None, overrides: Sequence[FilePath]
+) -> Model:
     if target.from_tree is None:
-        return as_rules(source)
+        return as_rules(source, overrides)
     if target.from_rules is not None:
-        return as_model(source)
+        return as_model(source, overrides)
+    if overrides:
+        raise InputError(f"--overrides does not apply to --format {format}, which draws the tree.")
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         return store.load_tree(Path(source))
     model = as_model(source)
@@ -140,10 +146,10 @@ def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
     return render_user_template(ruleset, store.read_text(path), path, options)
 
 
-def _write(rendered: Rendered, output: Path) -> None:
+def _write(rendered: Rendered, output: Path, force: bool) -> None:
     if isinstance(rendered, str):
-        store.write_file(output, rendered)
+        store.write_file(output, rendered, force)
         return
-    stale = store.replace_rule_files(output, rendered)
+    stale = store.replace_rule_files(output, rendered, force)
     removed = f", and removed {counted(stale, 'stale one')}" if stale else ""
     log.info("Wrote %s to %s%s.", counted(len(rendered), "rule file"), output, removed)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from rulegen.model import Model, Tree
+from rulegen.model.checksum import with_checksum
 from rulegen.render.options import ExportOptions
 
 Rendered = str | dict[str, str]
@@ -26,7 +27,16 @@ TARGETS = {
     "python": Target("python:render_python"),
     "sql": Target(
         "sql:render_sql",
-        options=("dialect", "table", "view", "predicates", "typed", "alerts", "raw_names"),
+        options=(
+            "dialect",
+            "table",
+            "view",
+            "predicates",
+            "typed",
+            "nested",
+            "alerts",
+            "raw_names",
+        ),
     ),
     "sigma": Target("sigma:render_sigma", options=("logsource", "alerts", "raw_names")),
     "tree": Target(from_tree="text:render_text_tree"),
@@ -44,4 +54,6 @@ def render(model: Model, format: str, options: ExportOptions | None = None) -> R
     rendered: Rendered = resolve_name(f"{__name__}.targets.{function}")(
         model, options or ExportOptions()
     )
-    return rendered
+    if isinstance(rendered, str):
+        return with_checksum(rendered)
+    return {name: with_checksum(text) for name, text in rendered.items()}

@@ -16,6 +16,8 @@ class ExportOptions:
     """Each rule as an expression of its own, in place of the whole policy."""
     typed: bool = False
     """The table's columns have their types, so no text needs reading."""
+    nested: bool = False
+    """A dotted name is a field of a struct or JSON column."""
     alerts: bool = False
     """Count hits into alerts, in place of giving each row a verdict."""
     logsource: str | None = None

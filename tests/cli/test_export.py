@@ -141,7 +141,7 @@ def test_sigma_removes_its_stale_files_and_no_others(folder):
 def test_sigma_does_not_replace_a_file_of_other_origin(folder):
     taken = folder / "sigma" / min(render(POLICY, "sigma"))
     store.write_file(taken, "title: Tuned by us\n")
-    assert "will not replace it" in export("out", "--format", "sigma", "-o", "sigma", status=2)
+    assert "or your own" in export("out", "--format", "sigma", "-o", "sigma", status=2)
     assert list(taken.parent.iterdir()) == [taken]
 
 
