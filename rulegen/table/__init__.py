@@ -9,6 +9,7 @@ from rulegen.table.in_memory import read_labelled, read_rows
 from rulegen.table.io.sources import rereadable
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
+from rulegen.table.where import with_where
 
 if TYPE_CHECKING:
     from rulegen.table.survey.training import TrainingTable, rank_frame, read_training
@@ -28,6 +29,7 @@ __all__ = [
     "read_training",
     "rereadable",
     "retyped",
+    "with_where",
 ]
 
 # Giving verdicts needs none of the code that settles types, labels and leaks.

@@ -1,9 +1,8 @@
 """Reading for a model that exists: types come from it, and only the columns that it needs."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,16 +11,17 @@ from numpy.typing import NDArray
 
 from rulegen.errors import InputError, suggestion
 from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
-from rulegen.model.values import has_own_spellings
+from rulegen.model.condition import Mask
 from rulegen.progress import log
-from rulegen.table.cells.parsing import NumberReader, as_keys, as_text, not_a_number
+from rulegen.table.cells.features import FeatureReader
+from rulegen.table.cells.parsing import as_keys, as_text
 from rulegen.table.cells.ranking import rank_texts
-from rulegen.table.cells.times import TimeReader, not_a_time
-from rulegen.table.chunk import Chunk
+from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading
 from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
 from rulegen.table.reading import read_chunks
 from rulegen.table.survey.labels import LabelReader, find_label
+from rulegen.table.where import values_found, where_texts
 
 Labels = Literal["required", "optional", "ignored"]
 
@@ -50,6 +50,10 @@ class Batch:
     source: str
     places: range | NDArray[np.integer]
     """Each row's line in its file or, in a format that has no lines, its number."""
+    included: Mask | None
+    """If the policy has a `where`, the rows that pass it. The others' features read as missing."""
+    taken: Counter[int]
+    """The rows that each label rule took."""
     time: Numbers | None
     """For alerts, in Unix seconds."""
     keys: Mapping[str, pl.Series]
@@ -64,22 +68,34 @@ def read_batches(
     labels: Labels = "ignored",
     keep: Sequence[str] = (),
     alerts: AlertColumns | None = None,
+    may_exclude_all: bool = False,
 ) -> Iterator[Batch]:
     """Every row, in order, as soon as it can be had. No batch is empty."""
-    columns = _Columns(schema, features, labels, keep, alerts)
-    reader = _BatchReader(schema, columns, reading)
+    cells = FeatureReader(schema, reading.decimal_comma)
+    columns = _Columns(schema, features, labels, keep, alerts, cells)
+    reader = _BatchReader(schema, columns, cells)
+    reading = replace(
+        _by_position(data, schema, reading),
+        policy_where=tuple(where_texts(schema)) if columns.where else (),
+        needed=columns.names if labels == "ignored" else (),
+    )
     held: list[Batch] = []
-    for source, chunk in read_chunks(data, _by_position(data, schema, reading), columns.wanted):
+    for source, chunk in read_chunks(data, reading, columns.wanted):
         columns.check(chunk)
         if chunk.size:
             held.append(reader.batch(chunk, source))
-        # Hold rows back until one has a key that the rules test: this may be the wrong log.
-        if columns.has_a_tested_one:
+        # Hold rows back until the rules can apply to one: this may be the wrong log.
+        most = _MOST_ROWS_HELD_FROM_A_PIPE if chunk.may_never_end else np.inf
+        if not columns.has_a_tested_one and reader.included > most:
+            break
+        if columns.has_a_tested_one if reader.included else columns.rows > most:
             yield from held
             held.clear()
-        elif chunk.may_never_end and columns.rows > _MOST_ROWS_HELD_FROM_A_PIPE:
-            break
-    columns.check_keys()
+    if reader.included or not columns.rows:
+        columns.check_keys()
+    elif not may_exclude_all:
+        raise InputError(reader.all_excluded(), path=columns.path)
+    yield from held
 
 
 def _by_position(data: Data, schema: Schema, reading: ReadOptions) -> ReadOptions:
@@ -114,12 +130,16 @@ class _Columns:
         labels: Labels,
         keep: Sequence[str],
         alerts: AlertColumns | None,
+        cells: FeatureReader,
     ) -> None:
-        self._schema, self._keep = schema, keep
+        self._schema, self._keep, self._cells = schema, keep, cells
+        self._for_alerts = (alerts.time, *alerts.keys) if alerts else ()
         self.features, self.labels, self.alerts = features, labels, alerts
-        self._tested = [feature.name for feature in features]
+        names, in_where = [f.name for f in features], {c.feature for c in schema.where}
+        self.where = schema.where if in_where.issubset(names) else ()
+        self._tested = [name for name in names if name not in in_where] or names
         self._latest: tuple[Header, _Found] | None = None
-        self._path: str | None = None
+        self.path: str | None = None
         self.seen: set[str] = set()
         self.rows = 0
 
@@ -129,24 +149,29 @@ class _Columns:
 
     def find(self, header: Header) -> _Found:
         if self._latest is None or self._latest[0] is not header:
-            for_alerts = (self.alerts.time, *self.alerts.keys) if self.alerts else ()
             found = _Found(
                 {f.name: header.find(f.source, f.name) for f in self.features},
                 {name: header.find(name) for name in self._keep},
-                {name: header.find(name) for name in for_alerts},
+                {name: header.find(name) for name in self._for_alerts},
                 None if self.labels == "ignored" else find_label(header, self._schema),
             )
             self._latest = header, found
         return self._latest[1]
 
-    def wanted(self, header: Header) -> Mapping[str, bool]:
+    @property
+    def names(self) -> tuple[str, ...]:
+        spellings = (name for f in self.features for name in (f.name, f.source) if name)
+        return (*spellings, *self._keep, *self._for_alerts)
+
+    def wanted(self, header: Header) -> Mapping[str, int]:
         found = self.find(header)
-        own_spellings = has_own_spellings(self._schema.missing_spellings)
+        needs = [(found.features[f.name], self._cells.need(f)) for f in self.features]
         texts = [*found.kept.values(), found.label]
-        texts += [found.features[f.name] for f in self.features if f.type == "category"]
-        texts += [found.for_alerts[name] for name in (self.alerts.keys if self.alerts else ())]
-        others = (*found.features.values(), *found.for_alerts.values())
-        return {h.key: own_spellings for h in others if h} | {h.key: True for h in texts if h}
+        if self.alerts:
+            time = self._cells.need(Feature(self.alerts.time, "time"))
+            needs.insert(0, (found.for_alerts[self.alerts.time], time))
+            texts += [found.for_alerts[name] for name in self.alerts.keys]
+        return {h.key: need for h, need in needs if h} | {h.key: TEXT for h in texts if h}
 
     def _needs(self, header: Header) -> Iterator[tuple[str, str, Heading | None]]:
         found = self.find(header)
@@ -158,7 +183,7 @@ class _Columns:
             yield from ((name, "for the alerts", h) for name, h in found.for_alerts.items())
 
     def check(self, chunk: Chunk) -> None:
-        self._path = chunk.path
+        self.path = chunk.path
         for name, purpose, heading in self._needs(chunk.header):
             if heading is not None:
                 self.seen.add(name)
@@ -184,59 +209,63 @@ class _Columns:
             name = self._tested[0]
             advice = suggestion(name, [heading.name for heading in header])
             problem = f"No record has any of the policy's keys, such as {name!r}.{advice}"
-            raise InputError(problem, path=self._path)
+            raise InputError(problem, path=self.path)
         for name, purpose, advice in self._unseen(header):
             if name == self._schema.label:
-                header.require(name, purpose, self._path)
+                header.require(name, purpose, self.path)
             log.warning(f"No record has the key {name!r}, so it was always missing.{advice}")
 
 
 class _BatchReader:
-    """Types the cells."""
+    """Types the cells, but for those of rows that the policy's `where` excludes."""
 
-    def __init__(self, schema: Schema, columns: _Columns, reading: ReadOptions) -> None:
-        self._schema, self._columns = schema, columns
-        decimal_comma = schema.decimal_comma or reading.decimal_comma
-        self._numbers = NumberReader(schema.missing_spellings, decimal_comma)
-        self._times: dict[tuple[str | None, str], TimeReader] = defaultdict(
-            lambda: TimeReader(schema.missing_spellings)
-        )
+    def __init__(self, schema: Schema, columns: _Columns, cells: FeatureReader) -> None:
+        self._schema, self._columns, self._cells = schema, columns, cells
         self._class_of = LabelReader(schema)
+        self._values: dict[str, Counter[str | None]] = {c.feature: Counter() for c in columns.where}
+        self.included = 0
 
     def batch(self, chunk: Chunk, source: str) -> Batch:
         found = self._columns.find(chunk.header)
-        columns = {
-            feature.name: self._column(chunk, feature, found.features[feature.name])
-            for feature in self._columns.features
-        }
+
+        def typed(chunk: Chunk, in_where: bool) -> dict[str, Column]:
+            return {
+                feature.name: self._cells.column(chunk, feature, found.features[feature.name])
+                for feature in self._columns.features
+                if (feature.name in self._values) == in_where
+            }
+
+        columns, included, readable = typed(chunk, in_where=True), None, chunk
+        if self._columns.where:
+            included = Rows(chunk.size, columns).meeting(self._columns.where)
+            readable = chunk if included.all() else chunk.blanked(included)
+        self.included += chunk.size if included is None else int(included.sum())
+        if not self.included:
+            self._note_values(chunk, found)
         has_labels = found.label is not None or self._columns.labels == "required"
         return Batch(
-            Rows(chunk.size, columns),
+            Rows(chunk.size, columns | typed(readable, in_where=False)),
             rank_texts(chunk.cells(found.label), self._class_of) if has_labels else None,
             {name: as_text(chunk.cells(heading)) for name, heading in found.kept.items()},
             source,
             chunk.places,
-            *self._time_and_keys(chunk, found.for_alerts),
+            included,
+            chunk.taken,
+            *self._time_and_keys(readable, found.for_alerts),
         )
 
-    def _column(self, chunk: Chunk, feature: Feature, heading: Heading | None) -> Column:
-        if feature.type == "category":
-            return rank_texts(chunk.cells(heading), partial(self._schema.category, feature))
-        if heading is None or feature.type != "number":
-            return self._time(chunk, heading)
-        parsed = self._numbers.parse(chunk, heading.key)
-        if len(parsed.words):
-            raise not_a_number(chunk, heading.key, int(parsed.words[0]))
-        return Numbers(parsed.values)
+    def _note_values(self, chunk: Chunk, found: _Found) -> None:
+        for name, values in self._values.items():
+            if values.total() < _ROWS_TO_WAIT_IN_A_PIPE:
+                values.update(as_keys(chunk.cells(found.features[name])[:_ROWS_TO_WAIT_IN_A_PIPE]))
 
-    def _time(self, chunk: Chunk, heading: Heading | None, latest: float = np.inf) -> Numbers:
-        if heading is None:
-            return Numbers(np.broadcast_to(np.nan, chunk.size))
-        parsed = self._times[chunk.path, heading.key].parse(chunk.cells(heading))
-        if len(odd := np.append(parsed.words, np.flatnonzero(abs(parsed.values) > latest))):
-            row = int(odd.min())
-            raise chunk.error(not_a_time(as_text(chunk.cells(heading))[row]), row, heading.key)
-        return Numbers(parsed.values)
+    def all_excluded(self) -> str:
+        tests = " and ".join(where_texts(self._schema))
+        found = " ".join(values_found(*column) for column in self._values.items())
+        return (
+            f"The policy is only for rows with {tests or 'certain values'}, and no row has that. "
+            f"{found} Give --where to pick other rows."
+        )
 
     def _time_and_keys(
         self, chunk: Chunk, headings: Mapping[str, Heading | None]
@@ -245,7 +274,7 @@ class _BatchReader:
         if alerts is None or not (alerts.required or all(headings.values())):
             return None, {}
         try:
-            time = self._time(chunk, headings[alerts.time], _LATEST_ALERT)
+            time = self._cells.time(chunk, headings[alerts.time], _LATEST_ALERT)
         except InputError:
             if alerts.required:
                 raise

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -13,9 +14,13 @@ from rulegen.errors import InputError
 from rulegen.model.condition import Mask
 from rulegen.table.header import Header, Heading
 
-Wanted = Callable[[Header], Mapping[str, bool]]
-"""Asked before each chunk: the keys of the columns to read, each with whether its exact text is
-needed. A reader may give any other column as numbers."""
+NUMBERS, TEXT, WHOLE_NUMBERS = range(3)
+
+Wanted = Callable[[Header], Mapping[str, int]]
+"""Asked before each chunk: the keys of the columns to read, each with what will do for it.
+
+A reader may always give text. It may give `WHOLE_NUMBERS` as numbers only if none has a point.
+"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,10 @@ class Chunk:
     has_lines: bool = True
     share_read: float | None = None
     """How much of the input has been read so far, where that is known."""
+    ragged: Mapping[int, str] = field(default_factory=dict)
+    """By line, what is wrong with each row of another width. Only `--where` can excuse one."""
+    taken: Counter[int] = field(default_factory=Counter)
+    """The rows that each label rule took."""
 
     @property
     def size(self) -> int:
@@ -43,6 +52,14 @@ class Chunk:
         if heading is None:
             return pl.Series(dtype=pl.String).extend_constant(None, self.size)
         return self.columns[heading.key]
+
+    def is_ragged(self) -> Mask:
+        return np.isin(self.places, list(self.ragged))
+
+    def blanked(self, kept: Mask) -> Chunk:
+        """The other rows have every cell missing."""
+        rows = pl.int_range(self.size, eager=True).set(~pl.Series(kept), None)
+        return replace(self, columns={key: c.gather(rows) for key, c in self.columns.items()})
 
     def filter(self, chosen: Mask) -> Chunk:
         mask = pl.Series(chosen)

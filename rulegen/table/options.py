@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from rulegen.table.labelling.given import Labelling
+
 Data = Any
 """A file, a folder, `-` for stdin or a sequence of those; a pandas or Polars frame; a NumPy
 array; or a list of dicts."""
+
+_NO_LABELLING = Labelling()
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,12 @@ class ReadOptions:
     """`COL=VALUE` or `COL!=VALUE`. Several `=` on one column accept any of their values."""
     decimal_comma: bool = False
     """Read 1,234 as 1.234 even where the file itself leaves that in doubt."""
+    labelling: Labelling = _NO_LABELLING
+    """Set by the pipeline, from `--labels` and `CLASS=PATH`."""
+    policy_where: Sequence[str] = ()
+    """Set by `read_batches`. It picks no rows, but those that it excludes may have any width."""
+    needed: Sequence[str] = ()
+    """Set by `read_batches`: no other column will be asked for, so none need be looked for."""
 
 
 @dataclass(frozen=True)

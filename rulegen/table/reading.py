@@ -1,7 +1,6 @@
 """Any data, as a run of chunks of the rows that `--where` picks."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate
 
@@ -9,15 +8,16 @@ import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
-from rulegen.model.values import PADDING, name_key
-from rulegen.table.cells.parsing import as_text
-from rulegen.table.chunk import Chunk, Wanted
+from rulegen.model.condition import Mask
+from rulegen.progress import log
+from rulegen.table.chunk import TEXT, Chunk, Wanted
 from rulegen.table.formats import frames, read_source
 from rulegen.table.header import Header
 from rulegen.table.io.pieces import Piece
 from rulegen.table.io.sources import File, list_files
 from rulegen.table.io.streams import unpacked
 from rulegen.table.options import Data, ReadOptions
+from rulegen.table.where import Where
 
 IN_MEMORY = "table in memory"
 
@@ -30,14 +30,33 @@ def describe_inputs(data: Data, rows: Mapping[str, int]) -> tuple[InputFile, ...
 
 def read_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tuple[str, Chunk]]:
     """Each chunk with the name of its source."""
-    where = _Where(options.where)
+    where = Where(options.where or options.policy_where)
 
-    def wanted_too(header: Header) -> Mapping[str, bool]:
-        return {**wanted(header), **dict.fromkeys(where.keys(header), True)}
+    def wanted_too(header: Header) -> Mapping[str, int]:
+        return {**wanted(header), **dict.fromkeys(header.keys_of(where.names), TEXT)}
 
-    for name, chunk in _all_chunks(data, options, wanted_too if options.where else wanted):
-        yield name, where.pick(chunk) if options.where else chunk
-    where.check()
+    needed = options.needed and (*options.needed, *where.names)
+    paths, warned = set(), False
+    for name, chunk in _all_chunks(data, replace(options, needed=needed), wanted_too):
+        paths.add(chunk.path)
+        if options.where or chunk.ragged:
+            chosen = where.chosen(chunk)
+            if chunk.ragged:
+                _check_ragged(chunk, chosen, warn=not warned)
+                warned = True
+            chunk = chunk.filter(chosen) if options.where else chunk
+        yield name, chunk
+    if options.where:
+        where.check(paths.pop() if len(paths) == 1 else None)
+
+
+def _check_ragged(chunk: Chunk, chosen: Mask, warn: bool) -> None:
+    """A log may mix kinds of record, each with its own width."""
+    for line in np.asarray(chunk.places)[chosen & chunk.is_ragged()].tolist():
+        raise InputError(chunk.ragged[line], path=chunk.path, line=line)
+    if warn:
+        first = min(chunk.ragged)
+        log.warning(f"{chunk.path}: --where excludes rows of another width, as on line {first}.")
 
 
 def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tuple[str, Chunk]]:
@@ -57,37 +76,3 @@ def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
                     read = chunk.share_read or packed.share_read()
                     share = (done + read * size) / total if read and total else None
                     yield file.name, replace(chunk, share_read=share)
-
-
-class _Where:
-    def __init__(self, tests: Sequence[str]) -> None:
-        self._values: dict[tuple[str, bool], list[str]] = {}
-        self._header: Header | None = None
-        self._unmet: set[str] = set()
-        for test in tests:
-            if not (parts := re.fullmatch(r"(.+?)(!=|==?)(.*)", test, re.DOTALL)):
-                raise InputError(f"--where takes COL=VALUE or COL!=VALUE, not {test!r}.")
-            name, negated = name_key(parts[1]), parts[2] == "!="
-            self._values.setdefault((name, negated), []).append(parts[3].strip(PADDING))
-            self._unmet.add(name)
-
-    def keys(self, header: Header) -> list[str]:
-        return [heading.key for name, _ in self._values if (heading := header.find(name))]
-
-    def pick(self, chunk: Chunk) -> Chunk:
-        self._header = chunk.header
-        chosen = np.ones(chunk.size, dtype=bool)
-        for (name, negated), values in self._values.items():
-            if chunk.header.sparse and not chunk.header.find(name):
-                chosen &= ("" in values) != negated
-                continue
-            self._unmet.discard(name)
-            key = chunk.header.require(name, "for --where", chunk.path).key
-            text = as_text(chunk.columns[key]).fill_null("").str.strip_chars(PADDING)
-            chosen &= text.is_in(values).to_numpy() != negated
-        return chunk.filter(chosen)
-
-    def check(self) -> None:
-        """Where rows leave out their unset keys, only the end shows that a key is misspelt."""
-        if self._unmet and self._header is not None:
-            self._header.require(min(self._unmet), "for --where")

@@ -62,7 +62,7 @@ class Records:
         elif trimmed != b"\n":
             yield from self._row_by_row(self._lines.decode(block, first_line), first_line)
 
-    def _wanted_positions(self) -> dict[int, bool]:
+    def _wanted_positions(self) -> dict[int, int]:
         wanted = self._wanted(self._header)
         return {i: wanted[h.key] for i, h in enumerate(self._header) if h.key in wanted}
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rulegen.table.chunk import NUMBERS, TEXT, WHOLE_NUMBERS
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.header import Header
 
@@ -20,6 +21,7 @@ FEW_ROWS = 50
 """A block with no more rows is left to `csv`. As many are sampled to find the number columns."""
 
 _LINE_FEED, _RETURN = b"\n\r"
+_NUMBER_TYPES = {NUMBERS: pl.Float64, WHOLE_NUMBERS: pl.Int64}
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class RegularParser:
         self._with_words: set[int] = set()
 
     def parse(
-        self, block: bytes, needs_text: Mapping[int, bool]
+        self, block: bytes, needs: Mapping[int, int]
     ) -> tuple[Columns, NDArray[np.intp]] | None:
         """Columns by position, and the lines before each row; None if the block is not regular."""
         shape = _shape(block, self._dialect)
@@ -46,7 +48,7 @@ class RegularParser:
         surplus = range(len(self._header), shape.width)  # what a trailing separator leaves
         try:
             columns = self._columns(
-                block, shape, {**(needs_text or {0: True}), **dict.fromkeys(surplus, True)}
+                block, shape, {**(needs or {0: TEXT}), **dict.fromkeys(surplus, TEXT)}
             )
         except pl.exceptions.PolarsError:
             return None
@@ -54,37 +56,36 @@ class RegularParser:
             return None
         if len(columns[min(columns)]) != len(shape.ends) or self._may_hold_header(columns):
             return None
-        return {position: columns[position] for position in needs_text}, shape.lines
+        return {position: columns[position] for position in needs}, shape.lines
 
-    def _columns(self, block: bytes, shape: _Shape, needs_text: Mapping[int, bool]) -> Columns:
+    def _columns(self, block: bytes, shape: _Shape, needs: Mapping[int, int]) -> Columns:
         """Numbers are parsed in the same pass, where the first rows and earlier blocks allow."""
 
         def read(lines: bytes, numbers: Set[int] = frozenset()) -> Columns:
-            types = {str(i): pl.Float64 if i in numbers else pl.String for i in range(shape.width)}
+            types = {i: _NUMBER_TYPES[needs[i]] for i in numbers}
             frame = pl.read_csv(
                 lines,
                 has_header=False,
                 separator=self._dialect.separator,
                 quote_char=self._dialect.quote,
-                schema=types,
-                columns=sorted(needs_text),
+                schema={str(i): types.get(i, pl.String) for i in range(shape.width)},
+                columns=sorted(needs),
             )
             return {int(column.name): column for column in frame}
 
-        free = {position for position, text in needs_text.items() if not text}
-        self._note_words(read(block[: shape.ends[FEW_ROWS] + 1]), free)
+        def note_words(columns: Columns) -> None:
+            for position in free - self._with_words:
+                cells, dtype = columns[position], _NUMBER_TYPES[needs[position]]
+                if cells.cast(dtype, strict=False).null_count() > cells.null_count():
+                    self._with_words.add(position)
+
+        free = {position for position, need in needs.items() if need != TEXT}
+        note_words(read(block[: shape.ends[FEW_ROWS] + 1]))
         try:
             return read(block, free - self._with_words)
         except pl.exceptions.ComputeError:
-            columns = read(block)
-            self._note_words(columns, free)
+            note_words(columns := read(block))
             return columns
-
-    def _note_words(self, columns: Columns, positions: Set[int]) -> None:
-        for position in positions - self._with_words:
-            cells = columns[position]
-            if cells.cast(pl.Float64, strict=False).null_count() > cells.null_count():
-                self._with_words.add(position)
 
     def _may_hold_header(self, columns: Columns) -> bool:
         if any(column.dtype != pl.String for column in columns.values()):

@@ -11,6 +11,7 @@ from rulegen.model.values import DECIMAL_PATTERN
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
+_UTC = "%Y-%m-%dT%H:%M:%S%.fZ"
 _FORMULA = r"^[\t\r]|^\s*(=|[+@-](?s:.))"
 
 
@@ -28,11 +29,13 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     for position, frame in enumerate(frames):
         names = as_spreadsheet_text(pl.Series(frame.columns))
         safe = pl.DataFrame(dict(zip(names, map(_safe_column, frame), strict=True)))
-        file.write(safe.write_csv(include_header=position == 0).encode())
+        file.write(safe.write_csv(include_header=position == 0, datetime_format=_UTC).encode())
         file.flush()
 
 
 def _safe_column(column: pl.Series) -> pl.Series:
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
+        return column
     if not isinstance(column.dtype, pl.Enum):
         return as_spreadsheet_text(column)
     return as_spreadsheet_text(column.dtype.categories).gather(column.to_physical())
@@ -50,7 +53,7 @@ def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         parts = []
         for position, frame in enumerate(frames):
             parts.append(Path(folder, f"{position}.arrow"))
-            frame.cast(pl.String).write_ipc(parts[-1], compression="lz4")
+            frame.cast({pl.selectors.enum(): pl.String}).write_ipc(parts[-1], compression="lz4")
         pl.scan_ipc(parts, glob=False).sink_parquet(file)
 
 
