@@ -12,7 +12,18 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Network, IPv6Network
 from typing import Literal, assert_never
 
-from rulegen.model import Categories, Condition, Range, Rule, RuleSet, conjoin
+from rulegen.model import (
+    Categories,
+    Condition,
+    NumberSet,
+    Range,
+    Rule,
+    RuleSet,
+    Subnets,
+    Suffixes,
+    conjoin,
+)
+from rulegen.model.addresses import IPV4, subnet
 
 Operator = Literal[">", ">=", "<", "<="]
 
@@ -47,6 +58,7 @@ class InNumbers:
 @dataclass(frozen=True, slots=True)
 class InSubnets:
     networks: tuple[IPv4Network | IPv6Network, ...]
+    """`::ffff:10.0.0.1` is an IPv4 address, and so is in no IPv6 network."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,13 +120,27 @@ def of_condition(condition: Condition) -> Expression:
         return TRUE if missing else IsMissing(feature, negated=True)
     match condition:
         case Range():
-            bounds = (Bound(_OPERATORS[key], number) for key, number in condition.tests.items())
+            bounds = (Bound(_OPERATORS[b.key], b.value, b.date) for b in condition.bounds)
             return Test(feature, Within(tuple(bounds)), missing)
         case Categories():
-            texts = InTexts(tuple(sorted(condition.values)))
-            return Test(feature, texts, missing, condition.negated)
+            values: Values = InTexts(tuple(sorted(condition.values)))
+        case NumberSet():
+            values = InNumbers(condition.values)
+        case Subnets():
+            values = InSubnets(tuple(map(_network, condition.values)))
+        case Suffixes():
+            values = EndsWith(condition.values)
         case _:
             assert_never(condition)
+    return Test(feature, values, missing, condition.negated)
+
+
+def _network(text: str) -> IPv4Network | IPv6Network:
+    first, last = subnet(text)
+    host_bits = (last - first).bit_length()
+    if IPV4[0] <= first <= IPV4[1]:
+        return IPv4Network((first - IPV4[0], 32 - host_bits))
+    return IPv6Network((first, 128 - host_bits))
 
 
 def of_conditions(conditions: Iterable[Condition]) -> Expression:
@@ -123,10 +149,10 @@ def of_conditions(conditions: Iterable[Condition]) -> Expression:
 
 
 def of_rule_alone(ruleset: RuleSet, position: int) -> Expression:
-    """Where a rule gives its verdict with no other rule's help: its tests, then its exceptions."""
+    """Where a rule gives its verdict, used alone: `where`, its tests, its exceptions."""
     own = ruleset.rules[position].conditions
     exceptions = [_exception(rival, own) for rival in ruleset.exceptions(position)]
-    return all_of([of_conditions(own), *exceptions])
+    return all_of([of_conditions((*ruleset.schema.where, *own)), *exceptions])
 
 
 def _exception(rival: Rule, given: tuple[Condition, ...]) -> Expression:
