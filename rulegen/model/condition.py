@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -226,12 +227,10 @@ class _List(Generic[Item]):
         return len(self.values)
 
     def holds(self, value: Value) -> bool:
-        if value is None or value != value:
-            return self.missing
-        return bool(self.holds_each(np.array([value], dtype=object))[0])
+        return self.missing if value is None or value != value else self._has(value) != self.negated
 
-    def holds_each(self, values: NDArray[Any]) -> Mask:
-        raise NotImplementedError
+    def _has(self, value: Any) -> bool:
+        return value in self.values
 
     def complement(self) -> tuple[Self, ...]:
         return (replace(self, negated=not self.negated, missing=not self.missing),)
@@ -244,7 +243,6 @@ class NumberSet(_List[float]):
 
     def holds_each(self, values: NDArray[Any]) -> Mask:
         """NaN is missing."""
-        values = values.astype(np.float64, copy=False)
         return np.where(
             np.isnan(values), self.missing, np.isin(values, self.values) != self.negated
         )
@@ -255,21 +253,27 @@ class Subnets(_List[str]):
 
     key = "cidr"
 
+    sort_keys = staticmethod(addresses.address_keys)
+
+    @cached_property
+    def subnets(self) -> list[addresses.Span]:
+        """One for each of `values`."""
+        return list(map(addresses.subnet, self.values))
+
     @cached_property
     def spans(self) -> list[addresses.Span]:
-        return addresses.spans(map(addresses.subnet, self.values))
+        return addresses.spans(self.subnets)
 
     @cached_property
-    def _edges(self) -> NDArray[Any]:
+    def edges(self) -> NDArray[Any]:
+        """Among texts in the order of `sort_keys`, where runs of listed ones start and stop."""
         return addresses.edge_keys(self.spans)
 
-    def holds_each(self, values: NDArray[Any]) -> Mask:
-        """Over texts, none of them missing."""
-        return self.holds_keys(addresses.address_keys(values))
-
-    def holds_keys(self, keys: NDArray[Any]) -> Mask:
-        inside: Mask = self._edges.searchsorted(keys, side="right") % 2 != self.negated
-        return inside
+    def _has(self, value: str) -> bool:
+        if (point := addresses.address(value)) is None:
+            return False
+        at = bisect_right(self.spans, (point, addresses.LAST_ADDRESS))
+        return at > 0 and point <= self.spans[at - 1][1]
 
 
 class Suffixes(_List[str]):
@@ -277,22 +281,21 @@ class Suffixes(_List[str]):
 
     key = "endswith"
 
-    @cached_property
-    def _by_length(self) -> dict[int, set[str]]:
-        by_length: dict[int, set[str]] = {}
-        for suffix in self.values:
-            by_length.setdefault(len(suffix), set()).add(suffix)
-        return by_length
+    @staticmethod
+    def sort_keys(texts: Iterable[str]) -> NDArray[Any]:
+        return np.array([text.encode(errors="surrogatepass")[::-1] for text in texts], dtype=object)
 
-    def holds_each(self, values: NDArray[Any]) -> Mask:
-        """Over texts, none of them missing."""
-        texts, lengths = values.tolist(), self._by_length.items()
-        if len(self.values) < 8 * len(lengths):
-            found = [text.endswith(self.values) for text in texts]
-        else:
-            found = [any(text[-n:] in ends for n, ends in lengths) for text in texts]
-        inside: Mask = np.array(found, dtype=bool) != self.negated
-        return inside
+    @cached_property
+    def edges(self) -> NDArray[Any]:
+        """Among texts in the order of `sort_keys`, where runs of listed ones start and stop."""
+        edges: list[bytes] = []
+        for key in sorted(self.sort_keys(self.values)):
+            if not edges or key > edges[-1]:
+                edges += key, key + b"\xff"  # a byte that UTF-8 never has
+        return np.array(edges, dtype=object)
+
+    def _has(self, value: str) -> bool:
+        return value.endswith(self.values)
 
 
 TreeCondition = Range | Categories

@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.addresses import address_keys
 from rulegen.model.condition import Categories, Condition, Mask, NumberSet, Range, Subnets, Suffixes
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.values import Record, Value
@@ -55,6 +53,9 @@ class Ranked:
     levels: NDArray[Any]
     ranks: NDArray[np.unsignedinteger[Any]]
     _rank_of: dict[str, int] = field(default_factory=dict, repr=False)
+    _sorted_for: dict[type, tuple[NDArray[Any], NDArray[np.intp]]] = field(
+        default_factory=dict, repr=False
+    )
 
     @classmethod
     def of_numbers(cls, values: NDArray[np.float64]) -> Ranked:
@@ -74,17 +75,24 @@ class Ranked:
         match condition:
             case Categories():
                 answers = self._among(condition.values) != condition.negated
-            case Subnets():
-                answers = condition.holds_keys(self._address_keys)
-            case Range() | NumberSet() | Suffixes():
+            case Subnets() | Suffixes():
+                answers = self._in_runs(condition) != condition.negated
+            case Range() | NumberSet():
                 answers = condition.holds_each(self.levels)
             case _:
                 assert_never(condition)
         return np.append(answers, condition.missing)
 
-    @cached_property
-    def _address_keys(self) -> NDArray[Any]:
-        return address_keys(self.levels.tolist())
+    def _in_runs(self, condition: Subnets | Suffixes) -> Mask:
+        """The levels are sorted once for each kind, so that a list of any length costs little."""
+        if type(condition) not in self._sorted_for:
+            keys = condition.sort_keys(self.levels.tolist())
+            order = keys.argsort(kind="stable")
+            self._sorted_for[type(condition)] = keys[order], order.argsort()
+        keys, places = self._sorted_for[type(condition)]
+        lengths = np.diff(keys.searchsorted(condition.edges), prepend=0, append=len(keys))
+        listed: Mask = np.arange(len(lengths)) % 2 == 1
+        return listed.repeat(lengths).take(places)
 
     def _among(self, values: Iterable[str]) -> Mask:
         if not self._rank_of:

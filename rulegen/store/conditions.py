@@ -85,8 +85,11 @@ def _read_range(
     for one, other in (("gt", "ge"), ("lt", "le")):
         if one in fields and other in fields:
             entry.fail(f"A condition takes either {one} or {other}. Remove one.")
-    if feature.type == "time" and any(b.value >= FINER_UNITS[0][0] and not b.date for b in bounds):
-        entry.fail("A time is bounded by a date or by Unix seconds, whatever unit its cells have.")
+    if feature.type == "time" and any(b.value >= FINER_UNITS[0][0] for b in bounds):
+        entry.fail(
+            "This bound is past the year 5000. Leave it out, or write a date or Unix seconds, "
+            "whatever unit the cells have."
+        )
     if any(bound.cut == float("-inf") for bound in bounds):
         entry.fail("No finite number lies below this bound. Leave it out.")
     return Range.of(feature.name, *bounds, missing=missing)
@@ -119,7 +122,7 @@ def _read_subnets(listed: Entry, name: str, negated: bool, missing: bool) -> Sub
     texts = tuple(dict.fromkeys(listed.texts()))
     subnets = Subnets(feature=name, values=texts, negated=negated, missing=missing)
     try:
-        if subnets.spans:
+        if subnets.subnets:
             return subnets
     except ValueError:
         pass

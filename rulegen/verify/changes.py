@@ -6,10 +6,15 @@ from itertools import product
 
 from rulegen.findings.difference import Change, RuleChanges
 from rulegen.model import Rule, RuleSet
+from rulegen.model.ruleset import digest
 
 
 def _content(rule: Rule) -> Hashable:
-    return rule.verdict, frozenset(rule.conditions)
+    return digest(rule.meaning)
+
+
+def _is_kept(pair: Change) -> bool:
+    return _content(pair.old) == _content(pair.new) and pair.old.alert == pair.new.alert
 
 
 def _shapes(rule: Rule) -> Iterator[Hashable]:
@@ -53,8 +58,8 @@ def rule_changes(old: RuleSet, new: RuleSet) -> RuleChanges:
     pairs = [Change(old.rules[origin[now]], new.rules[now]) for now in sorted(origin)]
     old_order = [origin[now] for now in sorted(origin)]
     return RuleChanges(
-        kept=tuple(pair.new for pair in pairs if _content(pair.old) == _content(pair.new)),
-        changed=tuple(pair for pair in pairs if _content(pair.old) != _content(pair.new)),
+        kept=tuple(pair.new for pair in pairs if _is_kept(pair)),
+        changed=tuple(pair for pair in pairs if not _is_kept(pair)),
         removed=tuple(removed.values()),
         added=tuple(added.values()),
         reordered=old_order != sorted(old_order),

@@ -1,24 +1,42 @@
 """Each input column as a finite list of cells, within which no model can tell two values apart.
 
 Thresholds cut the number line into intervals, and a condition holds for all of an interval or for
-none of it. Categories that the same conditions name are alike, and so are all that none names. So
-one value speaks for each cell, and a set of cells is an `int` with a bit for each.
+none of it. Categories that the same conditions name are alike, and so are all that none names,
+but for subnets and suffixes (see `patterns`). So one value speaks for each cell, and a set of cells
+is an `int` with a bit for each.
 """
 
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, pairwise
+from typing import assert_never
 
 import numpy as np
 
-from rulegen.model import Categories, Condition, Feature, Model, Range, Rows, Schema, Tree, Value
+from rulegen.model import (
+    Bound,
+    Categories,
+    Condition,
+    Feature,
+    Model,
+    NumberSet,
+    Range,
+    Rows,
+    Schema,
+    Subnets,
+    Suffixes,
+    Tree,
+    Value,
+)
 from rulegen.model.values import PADDING, name_key, number_text, parse_number
-from rulegen.verify.bitsets import before, bits_of, lowest
+from rulegen.verify.bitsets import before, bits_of, lowest, members
+from rulegen.verify.patterns import Patterns, Place
 
 MISSING = 1
 """The first cell of every column."""
@@ -54,20 +72,41 @@ class Column:
     def __init__(self, name: str, readers: Sequence[Reader]) -> None:
         self.name, self.readers = name, readers
         conditions = [condition for reader in readers for condition in reader.conditions]
-        ranges = [condition for condition in conditions if isinstance(condition, Range)]
-        self.thresholds = sorted({bound for c in ranges for bound in c.tests.values()})
+        self.written: dict[float, Bound] = {}
+        """A bound for each threshold."""
+        lists, listed_numbers = [], set[float]()
+        for condition in conditions:
+            match condition:
+                case Range():
+                    self.written |= {bound.cut: bound for bound in condition.bounds}
+                case NumberSet():
+                    listed_numbers.update(condition.values)
+                case Categories():
+                    lists.append(condition)
+                case Subnets() | Suffixes():
+                    pass
+                case _:
+                    assert_never(condition)
+        around = (Bound(key, number) for number in listed_numbers for key in ("ge", "le"))
+        self.written = {bound.cut: bound for bound in around} | self.written
+        self.thresholds = sorted(self.written)
+        self.patterns = Patterns(conditions)
 
         spellings = sorted({text for reader in readers for text in _special_spellings(reader)})
-        groups = _alike([c for c in conditions if isinstance(c, Categories)], set(spellings))
+        groups = _alike(lists, set(spellings), self.patterns)
         taken = {*spellings, *(text for group in groups for text in group)}
-        fences = [-math.inf, *self.thresholds, math.inf] if ranges else []
-        numbers = [_first_free(_numbers(*interval), taken) for interval in pairwise(fences)]
-        if ranges:  # to the model that reads numbers, no two categories need be alike
+        unnamed = list(self.patterns.examples(taken))
+        plain = (f"unseen{chr(0xE0 + n - 1) if n else ''}" for n in count())
+        self.unseen = next(t for t in plain if t not in taken and self.patterns.place(t) == (0, 0))
+        is_number = any(reader.feature.type != "category" for reader in readers)
+        fences = [-math.inf, *self.thresholds, math.inf] if is_number else []
+        avoided = {*taken, *unnamed}
+        numbers = [_first_free(_numbers(*interval), avoided) for interval in pairwise(fences)]
+        if is_number:  # to the model that reads numbers, no two categories need be alike
             groups = [(text,) for group in groups for text in group]
-        self.unseen = _first_free((f"unseen{n or ''}" for n in count()), taken)
 
         candidates: list[tuple[str | None, ...]] = [(None,), *zip(numbers), *groups]
-        candidates += zip([*spellings, self.unseen])
+        candidates += zip([*spellings, *unnamed, self.unseen])
         cells: dict[tuple[Value | type[ValueError], ...], tuple[str | None, ...]] = {}
         for texts in candidates:
             readings = tuple(reader.read(texts[0]) for reader in readers)
@@ -76,6 +115,40 @@ class Column:
         self._readings, self.texts = list(cells), list(cells.values())
         self.everything = before(len(cells))
         self.intervals = before(len(numbers)) << 1
+        self.points = sum(1 << self.interval_of(number) for number in listed_numbers)
+        """The intervals that hold just one number, which a condition lists."""
+        others = {self.unseen, *unnamed}
+        self._unnamed = {
+            self.place(cell): cell for cell, (text, *_) in enumerate(self.texts) if text in others
+        }
+        self.unnamed = sum(1 << cell for cell in self._unnamed.values())
+        """The cells of the texts that no condition lists."""
+
+    @property
+    def as_text(self) -> Feature:
+        return Feature(self.name, "category")
+
+    def interval_of(self, number: float) -> int:
+        return 1 + bisect_left(self.thresholds, number)
+
+    def place(self, cell: int) -> Place:
+        return self.patterns.place(self.texts[cell][0] or "")
+
+    def cell_of(self, reader: Reader, category: Value) -> int:
+        """For a model that reads categories: a cell that it cannot tell from this one."""
+        cell = self._named[reader].get(category)
+        return self._unnamed[self.patterns.place(str(category))] if cell is None else cell
+
+    @cached_property
+    def _named(self) -> dict[Reader, dict[object, int]]:
+        texts = [
+            (t, cell)
+            for cell in members(self.everything ^ self.intervals)
+            for t in self.texts[cell]
+        ]
+        return {
+            reader: {reader.read(text): cell for text, cell in texts} for reader in self.readers
+        }
 
     def read_by(self, reader: Reader) -> list[Value]:
         """Each cell as one model reads it, with None for those that it refuses."""
@@ -142,9 +215,9 @@ def _readers(model: Model, repeated: Collection[str]) -> dict[tuple[str, str], R
         ]
     else:
         conditions = [condition for rule in model.rules for condition in rule.conditions]
-    by_feature = defaultdict(set)
-    for condition in conditions:
-        by_feature[condition.feature].add(condition)
+    by_feature: dict[str, dict[Condition, None]] = defaultdict(dict)
+    for condition in (*conditions, *model.schema.where):
+        by_feature[condition.feature][condition] = None
     readers = {}
     for feature in model.used_features:
         header = _header(feature)
@@ -163,8 +236,10 @@ def _special_spellings(reader: Reader) -> Iterator[str]:
         yield from (category, *reader.feature.spellings(category))
 
 
-def _alike(conditions: Sequence[Categories], apart: Collection[str]) -> list[tuple[str, ...]]:
-    """The named categories that a cell can spell, grouped by the conditions that name them."""
+def _alike(
+    conditions: Sequence[Categories], apart: Collection[str], patterns: Patterns
+) -> list[tuple[str, ...]]:
+    """The named categories that a cell can spell, grouped by the conditions that hold on them."""
     named_by = defaultdict(list)
     for position, condition in enumerate(conditions):
         for value in condition.values:
@@ -172,7 +247,7 @@ def _alike(conditions: Sequence[Categories], apart: Collection[str]) -> list[tup
     groups = defaultdict(list)
     for value in sorted(named_by):
         if value == value.strip(PADDING) and value not in apart:
-            groups[tuple(named_by[value])].append(value)
+            groups[*named_by[value], patterns.place(value)].append(value)
     return [tuple(group) for group in groups.values()]
 
 

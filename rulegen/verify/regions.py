@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from rulegen.findings.difference import Region, Regions
 from rulegen.model import Model, Rows
 from rulegen.verify.bitsets import before, lowest, members
-from rulegen.verify.phrasing import condition, sayable
+from rulegen.verify.phrasing import conditions, sayable
 from rulegen.verify.proof import earlier_than, rivals
 from rulegen.verify.sample import Sample
 from rulegen.verify.search import uncovered
@@ -143,9 +143,10 @@ class _Survey:
         inside = self.sample.inside(patch.box) if self.real else 0
         return Region(
             conditions=tuple(
-                condition(space.columns[column], cells)
+                condition
                 for column, cells in sorted(patch.box.items())
                 if cells != space.whole[column]
+                for condition in conditions(space.columns[column], cells)
             ),
             old=patch.verdicts[0],
             new=patch.verdicts[1],

@@ -99,21 +99,15 @@ def _kinds(
     column: Column, reader: Reader, values: Values
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """A number for each cell and each row, the same where this model sees no difference."""
-    if reader.feature.type == "number":
+    if reader.feature.type != "category":
         fences = np.array([*column.thresholds, np.inf])  # NaN sorts after them all
         of_cells = fences.searchsorted(np.array(column.read_by(reader), dtype=np.float64))
         if isinstance(values, Numbers):
             return of_cells, fences.searchsorted(values.values)
         return of_cells, fences.searchsorted(np.append(values.levels, np.nan))[values.ranks]
     assert isinstance(values, Ranked)
-    kind_of = {
-        reader.read(text): cell
-        for cell in members(column.everything ^ column.intervals)
-        for text in column.texts[cell]
-    }
-    unnamed = kind_of[column.unseen]
     of_cells, of_levels = (
-        np.array([kind_of.get(category, unnamed) for category in categories])
+        np.array([column.cell_of(reader, category) for category in categories])
         for categories in (column.read_by(reader), (*values.levels, None))
     )
     return of_cells, of_levels[values.ranks]

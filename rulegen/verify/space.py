@@ -32,6 +32,8 @@ class Space:
         self.whole: Box = {position: c.everything for position, c in enumerate(self.columns)}
         self.boxes: list[Box] = []
         self.verdicts: list[str] = []
+        self.conditions: list[tuple[Condition, ...]] = []
+        """For each box, those of its rule and of `where`."""
         self.layers = [self._lay_out(*pair) for pair in zip(models, self.readers, strict=True)]
         """The boxes of each model."""
         self.giving: dict[str, int] = defaultdict(int)
@@ -58,7 +60,9 @@ class Space:
             if refused := column.refused(reader):
                 self.boxes.append({position: refused})
                 self.verdicts.append(REFUSED)
-        for box, verdict in _boxes(model, tests):
+                self.conditions.append(())
+        for box, verdict, conditions in _boxes(model, tests):
+            self.conditions.append((*conditions, *model.schema.where))
             self.boxes.append(box)
             self.verdicts.append(verdict)
         return before(len(self.boxes)) ^ before(start)
@@ -110,18 +114,23 @@ class Space:
         }
 
 
-def _boxes(model: Model, tests: Mapping[Condition, Box]) -> Iterator[tuple[Box, str]]:
-    if not isinstance(model, Tree):
+def _boxes(
+    model: Model, tests: Mapping[Condition, Box]
+) -> Iterator[tuple[Box, str, tuple[Condition, ...]]]:
+    scope = common(*(tests[condition] for condition in model.schema.where))
+    if isinstance(model, Tree):
+        reaching = {0: scope}
+        for position, node in enumerate(model.nodes):
+            box = reaching.pop(position)
+            reaching |= {b.child: common(box, tests[b.condition]) for b in node.branches}
+            if not node.branches:
+                yield box, node.verdict, ()
+    else:
         for rule in model.rules:
-            yield common(*(tests[condition] for condition in rule.conditions)), rule.verdict
-        yield {}, model.default
-        return
-    reaching: dict[int, Box] = {0: {}}
-    for position, node in enumerate(model.nodes):
-        box = reaching.pop(position)
-        reaching |= {branch.child: common(box, tests[branch.condition]) for branch in node.branches}
-        if not node.branches:
-            yield box, node.verdict
+            box = common(scope, *(tests[condition] for condition in rule.conditions))
+            yield box, rule.verdict, rule.conditions
+    if scope or not isinstance(model, Tree):
+        yield {}, model.schema.default, ()
 
 
 def common(*boxes: Box) -> Box:
