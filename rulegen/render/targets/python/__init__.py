@@ -94,7 +94,6 @@ class _Module:
             "tested": [field for name, field in self.fields.items() if name in tested],
             "columns": list(dict.fromkeys(columns)),
             "quick": self._reads_quickly(),
-            "gaps": any(f.type == "number" and f.stand_in is None for f in policy.used_features),
             "steps": "\n".join(_lines(nested(policy.rules), terse)),
             "tests": {c: self._test(c, wording, writer) for c in self._conditions},
             "constants": writer.constants,

@@ -19,6 +19,8 @@ class Field:
     type: str
     options: tuple[str, ...]
     """The keyword arguments that reading it takes."""
+    has_gaps: bool
+    """Its cells may often be missing."""
 
     @property
     def reading(self) -> str:
@@ -32,7 +34,7 @@ def fields_of(ruleset: RuleSet, options: ExportOptions) -> dict[str, Field]:
     used = ruleset.used_features
     names = [options.field_name(feature) for feature in used]
     return {
-        f.name: Field(name, key_of(f, options), variable, f.type, _options(f))
+        f.name: Field(name, key_of(f, options), variable, f.type, _options(f), f.stand_in is None)
         for f, name, variable in zip(used, names, identifiers(names), strict=True)
     }
 

@@ -18,7 +18,7 @@ _TAKEN_NAMES = frozenset(
         *("read_category", "read_cell", "read_number", "read_time", "read_typed_category"),
         *("in_subnets", "unix_time"),
         *("datetime", "timezone", "defaultdict", "ip_address", "ip_network", "itemgetter"),
-        *("isinf", "isnan", "lru_cache", "nan", "re", "record", "numbers", "joined", "l"),
+        *("isinf", "isnan", "lru_cache", "nan", "re", "record", "numbers", "text", "l"),
     )
 )
 

@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from rulegen.model import Condition, Rule, conjoin
+from rulegen.model import Condition, Range, Rule, conjoin
 from rulegen.model.overlap import Overlaps
 
-_DEEPEST = 8
+_DEEPEST = 12
 _LOOKAHEAD = 256
 
 
@@ -44,58 +44,53 @@ def nested(rules: Sequence[Rule]) -> list[Step]:
 class _Nester:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
+        self._tests = [[half for c in rule.conditions for half in _halves(c)] for rule in rules]
         overlaps = Overlaps([rule.conditions for rule in rules])
 
-        @cache
-        def meeting(*conditions: Condition) -> int:
-            """A bit for each rule that can hold along with the conditions."""
-            return int.from_bytes(
-                np.packbits(overlaps.meeting(conditions), None, "little"), "little"
-            )
+        def meeting(conditions: Sequence[Condition]) -> int:
+            """A bit for each rule that may hold along with the conditions."""
+            bits = np.packbits(overlaps.meeting(conditions), bitorder="little")
+            return int.from_bytes(bits.tobytes(), "little")
 
-        self._meeting = meeting
+        self._overlapping = cache(lambda position: meeting(rules[position].conditions))
+        self._outcomes = cache(lambda test: (meeting([test]), meeting(test.complement())))
 
-    def steps(
-        self, waiting: list[int], given: tuple[Condition, ...], depth: int = 0
-    ) -> Iterator[Step]:
+    def steps(self, waiting: list[int], given: tuple[Condition, ...]) -> Iterator[Step]:
+        """Each takes the first rule: alone, or under that test of its which settles most rules."""
         while waiting:
-            rule = self._rules[waiting[0]]
-            open_ = tuple(c for c in rule.conditions if not _follows(c, given))
-            splits = [(c, *self._sides(c, waiting[:_LOOKAHEAD])) for c in open_ if depth < _DEEPEST]
-            split = max(splits, key=lambda each: len(each[1]) + len(each[2]), default=None)
-            # A single rule gains nothing from a level of its own.
-            if split is None or len(split[1]) + len(split[2]) < 2:
-                yield Leaf(rule, open_)
-                if not open_:
-                    return
-                waiting = waiting[1:]
-                continue
-            condition, then, otherwise = split
-            opposite = condition.complement()
-            known = opposite if len(opposite) == 1 else ()
-            yield Branch(
-                condition,
-                list(self.steps(then, (*given, condition), depth + 1)),
-                list(self.steps(otherwise, (*given, *known), depth + 1)),
-            )
-            placed = {*then, *otherwise}
-            waiting = [position for position in waiting if position not in placed]
+            tests = [test for test in self._tests[waiting[0]] if not _follows(test, given)]
+            sides = {test: self._sides(test, waiting[:_LOOKAHEAD]) for test in tests}
+            settled = {t: {*then, *rest} for t, (then, rest) in sides.items() if waiting[0] in then}
+            test = max(settled, key=lambda test: len(settled[test]), default=None)
+            if test is None or len(settled[test]) == 1 or len(given) == _DEEPEST:
+                yield Leaf(self._rules[waiting[0]], conjoin(tests) or ())
+                waiting = waiting[1:] if tests else []
+            else:
+                then = list(self.steps(sides[test][0], (*given, test)))
+                otherwise = list(self.steps(sides[test][1], (*given, *test.complement())))
+                yield Branch(test, then, otherwise)
+                waiting = [position for position in waiting if position not in settled[test]]
 
-    def _sides(self, condition: Condition, waiting: list[int]) -> tuple[list[int], list[int]]:
-        """The rules that need the condition to hold, and to fail, and that may go first."""
-        can_hold, can_fail = self._meeting(condition), 0
-        for way in condition.complement():
-            can_fail |= self._meeting(way)
+    def _sides(self, test: Condition, waiting: list[int]) -> tuple[list[int], list[int]]:
+        """The rules that need the test to hold, and to fail, and that may go first."""
+        can_hold, can_fail = self._outcomes(test)
         sides: tuple[list[int], list[int]] = ([], [])
         stays = can_hold & can_fail
         for position in waiting:
             if stays >> position & 1:
-                stays |= self._meeting(*self._rules[position].conditions) >> position << position
+                stays |= self._overlapping(position)
             else:
                 sides[can_fail >> position & 1].append(position)
         return sides
 
 
-def _follows(condition: Condition, given: tuple[Condition, ...]) -> bool:
-    same = [each for each in given if each.feature == condition.feature]
-    return all(conjoin((*same, way)) is None for way in condition.complement())
+def _halves(condition: Condition) -> list[Condition]:
+    """A range's bounds apart, so that every test has one opposite."""
+    if isinstance(condition, Range) and condition.bounds:
+        return [Range.of(condition.feature, b, missing=condition.missing) for b in condition.bounds]
+    return [condition]
+
+
+def _follows(test: Condition, given: tuple[Condition, ...]) -> bool:
+    same = [each for each in given if each.feature == test.feature]
+    return test in same or conjoin((*same, *test.complement())) is None
