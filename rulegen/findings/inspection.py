@@ -6,6 +6,7 @@ from typing import Literal
 
 from rulegen.findings.scores import Summary
 from rulegen.model import Notice
+from rulegen.model.schema import FeatureType
 from rulegen.phrases import counted
 
 Role = Literal["feature", "label", "left out", "weight", "group", "time"]
@@ -14,7 +15,7 @@ Role = Literal["feature", "label", "left out", "weight", "group", "time"]
 @dataclass(frozen=True)
 class ColumnDescription:
     name: str
-    type: Literal["number", "category"] | None
+    type: FeatureType | None
     """None if it has no values, or was not read."""
     role: Role
     reason: str | None = None

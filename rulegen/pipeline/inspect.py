@@ -4,9 +4,9 @@ from rulegen.findings.inspection import Inspection, RootGains
 from rulegen.learn.grow.gains import root_gains
 from rulegen.model import Dataset, Rows, Schema
 from rulegen.pipeline.command import FilePaths, Texts, picked
+from rulegen.pipeline.labelling import labelled
 from rulegen.table import ColumnOptions, Data, ReadOptions
 from rulegen.table.io.sources import rereadable
-from rulegen.table.labelling.captures import as_captures
 from rulegen.table.survey.table import Survey, survey_table
 
 
@@ -31,9 +31,10 @@ def inspect(
 ) -> Inspection:
     """Each column's type, role and gains, and the class balance. The label is optional."""
     reading, columns = picked(ReadOptions, locals()), picked(ColumnOptions, locals())
-    data, _ = as_captures(data)
+    data, reading = labelled(data, reading, columns.labels)
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns, count_all=True)
+        notices = tuple(survey.notices())
     sizes = survey.classes.sizes if survey.classes else {}
     return Inspection(
         rows=survey.scan.size,
@@ -42,7 +43,7 @@ def inspect(
         benign=survey.classes.benign if survey.classes else None,
         classes=dict(sorted(sizes.items(), key=lambda size: -size[1])),
         columns=tuple(column.description for column in survey.columns),
-        notices=tuple(survey.notices()),
+        notices=notices,
         gains=_gains(survey),
     )
 

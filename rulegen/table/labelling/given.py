@@ -6,6 +6,14 @@ from functools import cached_property
 
 from rulegen.model import Notice, Rule, RuleSet
 from rulegen.phrases import counted, listed
+from rulegen.table.header import Header, Heading
+
+LABEL_KEY = "\0label"
+"""The label's key in every file, whatever each calls its own column."""
+
+
+def given_label(header: Header) -> Heading | None:
+    return next((heading for heading in header if heading.key == LABEL_KEY), None)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,9 +16,14 @@ from rulegen.errors import InputError
 from rulegen.model import Ranked
 from rulegen.table import limits
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
-from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header, Heading
-from rulegen.table.survey.columns import Census, GatheredColumn, TextColumn, TypedColumn
+from rulegen.table.survey.columns import (
+    Census,
+    GatheredColumn,
+    TextColumn,
+    TypedColumn,
+    first_strays,
+)
 from rulegen.table.survey.profile import Pairs, Profile
 
 MOST_VALUES = 1 << 16
@@ -32,12 +38,13 @@ class ColumnSummary:
     """The `rows` of each `value` and `label`. None if the pieces did not agree on its type."""
     present: Counter[str]
     """By label, the rows that have a value."""
-    census: Census
+    by_file: Mapping[str, Census]
     share: float = 1
     """Of the distinct values, how many `pairs` holds."""
     has_hex: bool = False
     stray: InputError | None = None
     overflowed: bool = False
+    strays: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, column: GatheredColumn, labels: Ranked) -> ColumnSummary:
@@ -58,21 +65,25 @@ class ColumnSummary:
             }
         )
         present = Counter(dict(pairs.group_by("label").agg(pl.sum("rows")).iter_rows()))
-        whole = cls(pairs, present, column.census, 1, typed.has_hex, typed.stray, typed.overflowed)
-        return whole._sampled()
+        facts = typed.has_hex, typed.stray, typed.overflowed, typed.strays
+        return cls(pairs, present, dict(column.by_file), 1, *facts)._sampled()
 
     def __add__(self, other: ColumnSummary) -> ColumnSummary:
-        pairs = None
+        pairs, mine, theirs = None, self.by_file, other.by_file
         if self.pairs is not None and other.pairs is not None and self.is_text == other.is_text:
             pairs = pl.concat([self.pairs, other.pairs]).group_by("value", "label").sum()
         return ColumnSummary(
             pairs,
             self.present + other.present,
-            self.census + other.census,
+            {
+                path: mine.get(path, Census()) + theirs.get(path, Census())
+                for path in {*mine, *theirs}
+            },
             min(self.share, other.share),
             self.has_hex or other.has_hex,
             self.stray or other.stray,
             self.overflowed or other.overflowed,
+            first_strays(self.strays, other.strays),
         )._sampled()
 
     @property
@@ -108,20 +119,22 @@ class ColumnSummary:
             typed.values,
             rank_texts(pairs["label"], class_of.get),
             benign,
+            self.strays,
+            self.share,
             counts=pairs["rows"].to_numpy(),
             size=sum(sizes[label] for label in class_of),
-            share=self.share,
         )
         is_overfull = not profile.is_number and profile.distinct > limits.CATEGORIES
-        return profile, replace(typed, overflowed=self.overflowed or is_overfull)
+        return profile, replace(
+            typed, overflowed=self.overflowed or is_overfull, by_file=self.by_file
+        )
 
     def _typed(self, values: pl.Series) -> TypedColumn:
         if not self.is_text:
             numbers = rank_numbers(values.to_numpy())
             return TypedColumn(numbers, has_hex=self.has_hex, stray=self.stray)
         column = TextColumn(limits.CATEGORIES)
-        column.add(Chunk(Header(()), {"": values}, range(len(values))), "", start=0)
-        column.census = self.census
+        column.add_cells(values)
         return column.typed(len(values))
 
 
@@ -131,7 +144,6 @@ class SummedProfile(Profile):
 
     counts: NDArray[np.intp]
     size: int
-    share: float
 
     @property
     def rows(self) -> int:
@@ -141,14 +153,9 @@ class SummedProfile(Profile):
     def missing(self) -> int:
         return int(self.counts[self.column.is_missing()].sum())
 
-    @property
-    def distinct(self) -> int:
-        return min(round(len(self.column.levels) / self.share), self.size)
-
-    @property
-    def singletons(self) -> int:
-        rows = np.bincount(self.column.ranks, self.counts)[: len(self.column.levels)]
-        return round(np.count_nonzero(rows == 1) / self.share)
+    @cached_property
+    def level_rows(self) -> NDArray[Any]:
+        return np.bincount(self.column.ranks, self.counts)[: len(self.column.levels)]
 
     @property
     def counts_the_rows(self) -> bool:

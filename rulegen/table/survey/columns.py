@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -18,33 +20,40 @@ from rulegen.model.values import FALSE_SPELLINGS, MISSING_SPELLINGS, PADDING, TR
 from rulegen.table import limits
 from rulegen.table.cells.parsing import NumberReader, as_text, look_like_numbers, not_a_number
 from rulegen.table.cells.ranking import rank_numbers, relabel, stack
+from rulegen.table.cells.times import TimeReader
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Heading
 
 _STRAY_SHARE = 0.1
 _ROWS_AT_ONCE = 200_000
+_STRAYS_KEPT = 50
 
 
 @dataclass(frozen=True)
 class Census:
-    """How many of a column's cells are numbers, however they are written, and how many are not."""
+    """How many of a column's cells are numbers, however written, and how many are words."""
 
     numbers: int = 0
     words: int = 0
+    with_upper: int = 0
+    """The words that have a capital letter."""
+    with_lower: int = 0
 
     @classmethod
-    def of_texts(cls, texts: pl.Series, counts: NDArray[Any] | None = None) -> Census:
-        is_number = look_like_numbers(_categories(texts))  # null where missing
-        rows = pl.Series(np.ones(len(texts), dtype=int) if counts is None else counts)
-        return cls(int(rows.filter(is_number).sum()), int(rows.filter(~is_number).sum()))
+    def of_texts(cls, texts: pl.Series) -> Census:
+        return cls(*_kinds(texts).sum(axis=1).tolist())
 
     def __add__(self, other: Census) -> Census:
-        return Census(self.numbers + other.numbers, self.words + other.words)
+        return Census(*map(add, vars(self).values(), vars(other).values()))
+
+    @property
+    def cells(self) -> int:
+        return self.numbers + self.words
 
     @property
     def says_categories(self) -> bool:
         """A stray word never turns a column of numbers into categories."""
-        few = max(1, _STRAY_SHARE * (self.numbers + self.words))
+        few = max(1, _STRAY_SHARE * self.cells)
         return self.words > few or 0 < self.words >= self.numbers
 
 
@@ -57,8 +66,18 @@ class TypedColumn:
     """What to say of the first cell that is no number, if the column is used."""
     overflowed: bool = False
     """It has too many categories, and holds only its first rows."""
-    mostly_numbers: bool = False
-    """It holds categories, though most of its cells are numbers."""
+    by_file: Mapping[str, Census] = field(default_factory=dict)
+    strays: tuple[str, ...] = ()
+    """The first few of the words among its numbers, in the order of the alphabet."""
+    seconds: NDArray[np.float64] | None = None
+    """Each row's time, where the column was gathered as dates."""
+
+    @property
+    def mostly_numbers(self) -> bool:
+        """It holds categories, though most of its cells are numbers."""
+        census = total(self.by_file)
+        is_text = self.values.levels.dtype == object
+        return is_text and census.says_categories and census.numbers > census.words
 
     @classmethod
     def all_missing(cls, size: int) -> TypedColumn:
@@ -93,7 +112,8 @@ class NumberColumn:
         self._parts: list[tuple[int, Ranked]] = []
         self._stray: InputError | None = None
         self._has_hex = False
-        self.census = Census()
+        self._strays: tuple[str, ...] = ()
+        self.by_file: dict[str, Census] = defaultdict(Census)
         self.held_bytes = 0
 
     def add(self, chunk: Chunk, key: str, start: int) -> None:
@@ -102,14 +122,23 @@ class NumberColumn:
         part = rank_numbers(parsed.values)
         self._parts.append((start, part))
         self.held_bytes += part.ranks.nbytes + part.levels.nbytes // 2
-        self.census += Census(numbers=chunk.size - int(np.count_nonzero(part.is_missing())))
+        path = chunk.path or ""
+        self.by_file[path] += Census(chunk.size - int(np.count_nonzero(part.is_missing())))
         if len(parsed.words):
-            self.census += Census.of_texts(as_text(chunk.columns[key].gather(parsed.words)))
+            words = as_text(chunk.columns[key].gather(parsed.words)).str.strip_chars(PADDING)
+            self.by_file[path] += Census.of_texts(words)
+            self._strays = first_strays(self._strays, words.unique().bottom_k(_STRAYS_KEPT))
             way_out = "If the column holds categories, name it with --categorical."
             self._stray = self._stray or not_a_number(chunk, key, int(parsed.words[0]), way_out)
 
     def typed(self, size: int) -> TypedColumn:
-        return TypedColumn(stack(self._parts, size), has_hex=self._has_hex, stray=self._stray)
+        return TypedColumn(
+            stack(self._parts, size),
+            has_hex=self._has_hex,
+            stray=self._stray,
+            by_file=self.by_file,
+            strays=self._strays,
+        )
 
 
 class TextColumn:
@@ -121,26 +150,32 @@ class TextColumn:
         self._categories = pl.Categories.random()
         # The empty text has code 0. Polars forgets the categories once no column uses them.
         self._empty = pl.Series([""], dtype=pl.Categorical(self._categories))
-        self._parts: list[tuple[int, NDArray[Any]]] = []
+        self._parts: list[tuple[int, str, NDArray[Any]]] = []
         self._counts = np.zeros(1, dtype=np.int64)
 
     @property
     def overflowed(self) -> bool:
         return len(self._counts) - 1 > self.most
 
+    @property
+    def is_done(self) -> bool:
+        """It takes no more rows."""
+        return self.overflowed
+
     def add(self, chunk: Chunk, key: str, start: int) -> None:
         for offset in range(0, chunk.size, _ROWS_AT_ONCE):
             if not self.overflowed:
-                self._add(chunk.columns[key].slice(offset, _ROWS_AT_ONCE), start + offset)
+                cells = chunk.columns[key].slice(offset, _ROWS_AT_ONCE)
+                self.add_cells(cells, start + offset, chunk.path or "")
 
-    def _add(self, cells: pl.Series, start: int) -> None:
+    def add_cells(self, cells: pl.Series, start: int = 0, path: str = "") -> None:
         coded = as_text(cells).cast(self._empty.dtype).to_physical()
         codes = (coded.fill_null(0) if coded.has_nulls() else coded).to_numpy()
         counts = np.bincount(codes, minlength=len(self._counts))
         counts[: len(self._counts)] += self._counts
         self._counts = counts
-        self._parts.append((start, codes.astype(rank_type(len(counts)))))
-        self.held_bytes += self._parts[-1][1].nbytes
+        self._parts.append((start, path, codes.astype(rank_type(len(counts)))))
+        self.held_bytes += self._parts[-1][2].nbytes
 
     @cached_property
     def texts(self) -> pl.Series:
@@ -148,8 +183,14 @@ class TextColumn:
         return self._categories.to_series()[: len(self._counts)]
 
     @cached_property
-    def census(self) -> Census:
-        return Census.of_texts(self.texts, self._counts)
+    def by_file(self) -> Mapping[str, Census]:
+        kinds, paths = _kinds(self.texts), {path for _, path, _ in self._parts}
+        if len(paths) == 1:
+            return {paths.pop(): Census(*(kinds @ self._counts).tolist())}
+        found: dict[str, Census] = defaultdict(Census)
+        for _, path, codes in self._parts:
+            found[path] += Census(*(int(np.count_nonzero(kind.take(codes))) for kind in kinds))
+        return found
 
     def counts(self, size: int) -> dict[str, int]:
         """The rows that have each text."""
@@ -162,7 +203,7 @@ class TextColumn:
         ranks_by_code = np.nan_to_num(meanings.rank("dense").to_numpy() - 1, nan=len(levels))
         ranks_by_code = ranks_by_code.astype(rank_type(len(levels)))
         ranks = np.full(size, ranks_by_code[0])
-        for start, codes in self._parts:
+        for start, _, codes in self._parts:
             ranks[start : start + len(codes)] = ranks_by_code.take(codes)
         return Ranked(np.array(levels.to_list(), dtype=object), ranks)
 
@@ -178,13 +219,53 @@ class TextColumn:
             no, yes = booleans
             spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)
             values = relabel(values, spelt.get)
-        mostly_numbers = self.census.says_categories and self.census.numbers > self.census.words
-        return TypedColumn(
-            values, booleans, overflowed=self.overflowed, mostly_numbers=mostly_numbers
-        )
+        return TypedColumn(values, booleans, overflowed=self.overflowed, by_file=self.by_file)
+
+
+class DateColumn(TextColumn):
+    """Keeps every row's time, so that a sample of its many distinct texts will do."""
+
+    def __init__(self, most: float) -> None:
+        super().__init__(most)
+        self._reader = TimeReader()
+        self._seconds: list[tuple[int, NDArray[np.float64]]] | None = []
+
+    @property
+    def is_done(self) -> bool:
+        return self.overflowed and self._seconds is None
+
+    def add(self, chunk: Chunk, key: str, start: int) -> None:
+        super().add(chunk, key, start)
+        if self._seconds is not None:
+            parsed = self._reader.parse(chunk.columns[key])
+            self._seconds = None if len(parsed.words) else [*self._seconds, (start, parsed.values)]
+            self.held_bytes += parsed.values.nbytes
+
+    def typed(self, size: int) -> TypedColumn:
+        if self._seconds is None:
+            return super().typed(size)
+        seconds = np.full(size, np.nan)
+        for start, part in self._seconds:
+            seconds[start : start + len(part)] = part
+        return replace(super().typed(size), seconds=seconds)
 
 
 GatheredColumn = NumberColumn | TextColumn
+
+
+def total(by_file: Mapping[str, Census]) -> Census:
+    return sum(by_file.values(), Census())
+
+
+def first_strays(*groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set().union(*groups))[:_STRAYS_KEPT])
+
+
+def _kinds(texts: pl.Series) -> NDArray[np.bool_]:
+    """For each field of a `Census`, which of the texts count towards it."""
+    is_number = look_like_numbers(_categories(texts))  # null where missing
+    cases = (~is_number & texts.str.contains(letter) for letter in ("[A-Z]", "[a-z]"))
+    return np.array([kind.fill_null(False).to_numpy() for kind in (is_number, ~is_number, *cases)])
 
 
 def _categories(texts: pl.Series) -> pl.Series:

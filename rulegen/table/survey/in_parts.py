@@ -14,26 +14,18 @@ from rulegen.table import limits
 from rulegen.table.header import Heading
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.survey.column_summary import ColumnSummary
-from rulegen.table.survey.columns import Census, NumberColumn, TextColumn, TypedColumn
-from rulegen.table.survey.labels import Classes, find_classes
+from rulegen.table.survey.columns import NumberColumn, TextColumn, TypedColumn, total
+from rulegen.table.survey.label_column import Label, choose_label, header_label
+from rulegen.table.survey.labels import Classes
 from rulegen.table.survey.profile import Profile
-from rulegen.table.survey.roles import Label, check_options
+from rulegen.table.survey.roles import check_options, described
 from rulegen.table.survey.scan import Scan
-from rulegen.table.survey.table import (
-    Survey,
-    check_has_label,
-    choose_label,
-    declared_texts,
-    described,
-    first_texts,
-    header_label,
-    unread,
-)
+from rulegen.table.survey.table import Survey, classes_of, declared_texts, first_texts, unread
 
 _NO_VALUES = ColumnSummary(
     pl.DataFrame(schema={"value": pl.Float64, "label": pl.String, "rows": pl.Int64}),
     Counter(),
-    Census(),
+    {},
 )
 
 
@@ -48,8 +40,8 @@ class _Plan:
 
 
 class _SummedScan(Scan):
-    def __init__(self, data: Data, reading: ReadOptions) -> None:
-        super().__init__(data, reading, limits.CATEGORIES)
+    def __init__(self, data: Data, plan: _Plan) -> None:
+        super().__init__(data, plan.reading, limits.CATEGORIES, plan.options)
         self.summaries: dict[str, ColumnSummary] = {}
         self.label_sizes: Counter[str] = Counter()
         self.label_keys: set[str | None] = set()
@@ -83,7 +75,9 @@ class _SummedScan(Scan):
     def settled(self, plan: _Plan) -> _Plan:
         """The plan, with every column's type as all the pieces together show it."""
         texts = declared_texts(self.header, plan.options) | self.label_keys
-        is_text = {k: k in texts or s.census.says_categories for k, s in self.summaries.items()}
+        is_text = {
+            k: k in texts or total(s.by_file).says_categories for k, s in self.summaries.items()
+        }
         reading = replace(plan.reading, decimal_comma=self.numbers.decimal_comma)
         return replace(plan, reading=reading, is_text=is_text)
 
@@ -94,7 +88,7 @@ def survey_pieces(
     """One pass, and another if the pieces guessed a type wrongly or the header names no label."""
 
     def read(plan: _Plan) -> _SummedScan:
-        scan = _SummedScan(data, reading) + pieces.total(partial(_summarised, plan))
+        scan = _SummedScan(data, plan) + pieces.total(partial(_summarised, plan))
         scan.close_header()
         return scan
 
@@ -104,35 +98,33 @@ def survey_pieces(
     guessed = {key: summary.is_text for key, summary in scan.summaries.items()}
     if (plan.reading, plan.is_text) != (reading, guessed):
         scan = read(plan)
-    label = choose_label(scan, options)
-    if label is not None:
-        check_has_label(scan, label.heading)
-        if scan.label_keys != {key := label.heading.key}:
-            scan = read(replace(plan, label=key, is_text=plan.is_text | {key: True}))
-    return _survey(scan, label, options)
+    label = choose_label(scan)
+    if label is not None and scan.label_keys != {key := label.heading.key}:
+        scan = read(replace(plan, label=key, is_text=plan.is_text | {key: True}))
+    return _survey(scan, label)
 
 
-def _survey(scan: _SummedScan, label: Label | None, options: ColumnOptions) -> Survey:
+def _survey(scan: _SummedScan, label: Label | None) -> Survey:
     sizes, classes = scan.label_sizes, None
     class_of = dict.fromkeys(sizes, "")
     if label is not None:
-        classes = find_classes(label.heading.name, sizes, options.benign, options.binary)
+        classes = classes_of(scan, label.heading, sizes)
         class_of = dict(classes.of_label)
         scan.summaries[label.heading.key] = _label_summary(classes, sizes)
     benign = classes.benign if classes else None
-    profiled = (scan.profiled(heading, class_of, benign) for heading in scan.header)
-    return Survey(scan, described(scan, label, options, profiled), classes)
+    profiled = [scan.profiled(heading, class_of, benign) for heading in scan.header]
+    return Survey(scan, described(scan, label, profiled), classes)
 
 
 def _label_summary(classes: Classes, sizes: Counter[str]) -> ColumnSummary:
     rows = [(name, text, sizes[text]) for text, name in classes.of_label.items()]
     schema = {"value": pl.String, "label": pl.String, "rows": pl.Int64}
-    return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes, Census())
+    return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes, {})
 
 
 def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
-    summed = _SummedScan(None, plan.reading)
-    scan = Scan(pieces, plan.reading, limits.CATEGORIES)
+    summed = _SummedScan(None, plan)
+    scan = Scan(pieces, plan.reading, limits.CATEGORIES, plan.options)
     for key, is_text in plan.is_text.items():
         scan.columns[key] = TextColumn(limits.CATEGORIES) if is_text else NumberColumn(scan.numbers)
     scan.gather(partial(first_texts, plan.options), partial(unread, plan.options))
@@ -140,7 +132,7 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
         return summed
     scan.close_header()
     named = header_label(plan.options, scan.header)
-    label = plan.label or (named.key if named else None)
+    label = plan.label or (named.heading.key if named else None)
     column = scan.columns.get(label or "")
     labels = (column if isinstance(column, TextColumn) else TextColumn(0)).as_written(scan.size)
     summed.absorb(scan)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulegen import phrases
 from rulegen.errors import InputError, suggestion
@@ -11,14 +11,19 @@ from rulegen.model import Schema
 from rulegen.model.labels import (
     ATTACK,
     BENIGN_WORDS,
+    is_placeholder,
+    is_undecided,
     known_benign,
     label_key,
+    mentions_benign,
     name_words,
     says_benign,
 )
-from rulegen.model.values import MISSING_SPELLINGS, name_key
+from rulegen.model.values import name_key
 from rulegen.table import limits
 from rulegen.table.header import Header, Heading, plainness
+from rulegen.table.labelling.given import given_label
+from rulegen.table.options import ColumnOptions
 
 USUAL_LABEL_NAMES = ("label", "labels", "class", "target")
 _LABEL_NAMES = (
@@ -26,14 +31,11 @@ _LABEL_NAMES = (
     *("class label", "attack label", "binary label", "ground truth", "标签", "类别"),
     *("is attack", "attack", "is malicious", "malicious", "is anomaly", "anomaly", "intrusion"),
     *("is benign", "attack cat", "attack category", "attack type", "attack class", "attack name"),
-    *("classification", "verdict", "outcome"),
 )
+_LIKELY_LABEL_NAMES = ("classification", "verdict", "outcome")
 _ENDS_IN_LABEL = r"(?!.*(flow|mpls|ipv6|dns|domain)).* label"
 # These also name features, so they count only if the column has a benign class.
 _POSSIBLE_LABEL_NAMES = ("action", "category", "type", "traffic type", "result", "threat", "tag")
-
-# `None` and `NULL` are names of classes too (no attack; a kind of scan), and `-` may be one.
-_NO_LABEL = frozenset(MISSING_SPELLINGS) - {"None", "NULL", "null", "-"}
 
 
 def _named(header: Header, names: Sequence[str]) -> list[Heading]:
@@ -41,10 +43,26 @@ def _named(header: Header, names: Sequence[str]) -> list[Heading]:
     return [by_words[name] for name in names if name in by_words]
 
 
-def named_label(header: Header) -> Heading | None:
+def named_label(header: Header, beyond_doubt: bool = False) -> Heading | None:
     """By a whole name or else, as in `traffic_label`, by its last word."""
+    names = _LABEL_NAMES if beyond_doubt else _LABEL_NAMES + _LIKELY_LABEL_NAMES
     ending = (h for h in header if re.fullmatch(_ENDS_IN_LABEL, " ".join(name_words(h.name))))
-    return next(iter(_named(header, _LABEL_NAMES)), None) or next(ending, None)
+    return next(iter(_named(header, names)), None) or next(ending, None)
+
+
+def unassigned(header: Header, options: ColumnOptions) -> Header:
+    """The columns to which no option gives a part, so that one of them may be the label."""
+    parts = [options.weight, options.split_by, options.split_time, options.time, *options.by]
+    assigned = header.keys_of([*options.drop, *options.only, *parts])
+    return Header(tuple(heading for heading in header if heading.key not in assigned))
+
+
+def own_label(options: ColumnOptions, header: Header) -> Heading | None:
+    """A file's label column where labels are also given, and so it need have none."""
+    if options.label is not None:
+        return header.find(options.label)
+    free = unassigned(header, replace(options, only=(*options.only, *options.keep)))
+    return named_label(free, beyond_doubt=True)
 
 
 def possible_labels(header: Header) -> list[Heading]:
@@ -54,7 +72,8 @@ def possible_labels(header: Header) -> list[Heading]:
 def find_label(header: Header, schema: Schema) -> Heading | None:
     """A trained model's label in a new table, where `class` may be called `label`."""
     synonyms = USUAL_LABEL_NAMES if name_key(schema.label) in USUAL_LABEL_NAMES else ()
-    return header.find(schema.label) or header.find(*synonyms)
+    others = (name for name in synonyms if not schema.find(name))
+    return given_label(header) or header.find(schema.label) or header.find(*others)
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,12 @@ class Classes:
     sizes: Mapping[str, int]
     """The rows of each class, sorted by code point."""
     benign: str | None
+    undecided: Sequence[str] = ()
+    """The labels, such as `Background`, that were taken for none."""
+
+    @property
+    def passed_over(self) -> str:
+        return f", counting {listed(self.undecided)} as none" if self.undecided else ""
 
     @property
     def default(self) -> str:
@@ -76,19 +101,35 @@ class Classes:
 
 
 def find_classes(
-    column: str, counts: Mapping[str, int], benign: Sequence[str] = (), binary: bool = False
+    column: str,
+    counts: Mapping[str, int],
+    benign: Sequence[str] = (),
+    binary: bool = False,
+    given: Collection[str] = (),
 ) -> Classes:
-    """Settle the classes, from the number of rows that have each text in the label column."""
+    """Settle the classes, from the number of rows that have each text in the label column.
+
+    `given` are the labels that came from `CLASS=PATH` or `--labels`.
+    """
     asked = [label_key(str(value)) for value in benign]
-    no_label = _NO_LABEL | ({"-"} if any(map(says_benign, counts)) else set())
     labelled = {
         text: rows
         for text, rows in counts.items()
-        if rows and (text.strip() not in no_label or label_key(text) in asked)
+        if rows and (not is_placeholder(text) or label_key(text) in asked)
     }
     spelling = _commonest_spellings(labelled)
-    benign_keys = _asked_benign(column, asked, spelling) or known_benign(column, spelling)
-    benign_name = (spelling[benign_keys[0]] or "benign") if benign_keys else None
+    given_keys = set(map(label_key, given))
+    benign_keys = _asked_benign(column, asked, spelling) or _benign(column, spelling, given_keys)
+    benign_keys += [key for key in spelling if key in given_keys and says_benign(key, BENIGN_WORDS)]
+    if benign_keys:
+        others = spelling.keys() - benign_keys
+        undecided = {key for key in others - given_keys if is_undecided(spelling[key])}
+        # Beside the benign class alone, they are what the user wants told from it.
+        undecided &= {"-"} if undecided == others else undecided
+        labelled = {
+            text: rows for text, rows in labelled.items() if label_key(text) not in undecided
+        }
+    benign_name = _benign_name(benign_keys, spelling, bool(asked))
     if binary:
         _check_binary(column, benign_name, spelling.values())
     class_of = {key: ATTACK if binary else name for key, name in spelling.items()}
@@ -103,7 +144,22 @@ def find_classes(
             "Name the label column with --label, or fold the attacks with --binary.",
             column=column,
         )
-    return Classes(of_label, dict(sorted(sizes.items())), benign_name)
+    worded = [t for t, rows in counts.items() if rows and t not in labelled and name_words(t)]
+    return Classes(of_label, dict(sorted(sizes.items())), benign_name, worded)
+
+
+def _benign(column: str, keys: Collection[str], given: Collection[str]) -> list[str]:
+    """A column's 0 is benign even beside the classes that were given to other rows."""
+    own = [key for key in keys if key not in given or key in ("0", "1")]
+    return list(dict.fromkeys(known_benign(column, own) + known_benign(column, keys)))
+
+
+def _benign_name(keys: Sequence[str], spelling: Mapping[str, str], asked: bool) -> str | None:
+    if not keys:
+        return None
+    # Of many such as `From-Normal-V42-Stribrek`, none describes the others.
+    is_one_of_many = len(set(keys)) > 1 and not (asked or says_benign(keys[0]) or keys[0] in "01")
+    return "benign" if is_one_of_many else spelling[keys[0]] or "benign"
 
 
 def _commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
@@ -142,8 +198,8 @@ def listed(classes: Collection[str]) -> str:
 class LabelReader:
     """Folds new labels as training folded its own. A class that it never saw stays as it is."""
 
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+    def __init__(self, schema: Schema, given: Collection[str] = ()) -> None:
+        self._schema, self._given = schema, given
         pairs = (*schema.label_aliases, *((name, name) for name in schema.classes))
         self._exact = dict(pairs)
         self._by_key = {label_key(label): name for label, name in pairs}
@@ -152,10 +208,12 @@ class LabelReader:
         text, key, benign = text.strip(), label_key(text), self._schema.benign
         if text in self._exact:
             return self._exact[text]
-        if text in _NO_LABEL or text == "-":
+        if is_placeholder(text):
             return None
         if key in self._by_key:
             return self._by_key[key]
-        if benign is not None and says_benign(text, BENIGN_WORDS) and says_benign(benign):
+        if is_undecided(text) and text not in self._given:
+            return None
+        if benign is not None and mentions_benign(text):
             return benign
         return ATTACK if self._schema.binary else self._by_key.setdefault(key, text)

@@ -1,8 +1,10 @@
 """What is known of a column when its role is decided."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,12 @@ _LEVELS_TO_MATCH = 500
 _CHARACTERS_TO_MATCH = 200
 _NEARLY_ALL = 0.9
 _FEW_LEVELS = 3
+_FILLER = re.compile(r"0(\.0+)?|-1|\[ ?\]|\{\}|none|unknown", re.IGNORECASE)
+"""What logs put in a cell that does not apply."""
+_MEASURE = re.compile(
+    "byte|octets|pkt|packet|length|size|count|total|mean|dur|port|ttl|win|score|flows|tcpb"
+    r"|\b(len|cnt|tot|num|sum|rate|ratio|avg|std|max|min|iat|load|jit|proto)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,10 @@ class Profile:
     column: Ranked
     labels: Ranked | None = None
     benign: str | None = None
+    strays: Sequence[str] = ()
+    """Some of the words among a column of numbers."""
+    share: float = 1
+    """Of the distinct values, how many `column` holds."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -43,6 +55,15 @@ class Profile:
 
     def name_has(self, pattern: str) -> bool:
         return re.search(pattern, "".join(self.words)) is not None
+
+    @property
+    def names_a_measure(self) -> bool:
+        return _MEASURE.search(" ".join(self.words)) is not None
+
+    @property
+    def may_be_judged_by_values(self) -> bool:
+        """A measure may take any values, and a table's only feature is meant as one."""
+        return len(self.header) > 2 and not self.names_a_measure
 
     @property
     def is_number(self) -> bool:
@@ -62,14 +83,18 @@ class Profile:
     def counts_the_rows(self) -> bool:
         return self.is_consecutive and self.distinct == self.rows
 
+    @cached_property
+    def level_rows(self) -> NDArray[Any]:
+        return self.column.level_counts()
+
     @property
     def singletons(self) -> int:
         """The values that only one row has."""
-        return int(np.count_nonzero(self.column.level_counts() == 1))
+        return round(np.count_nonzero(self.level_rows == 1) / self.share)
 
     @property
     def distinct(self) -> int:
-        return len(self.column.levels)
+        return min(round(len(self.column.levels) / self.share), self.rows)
 
     @property
     def rows(self) -> int:
@@ -79,22 +104,44 @@ class Profile:
     def missing(self) -> int:
         return int(np.count_nonzero(self.column.is_missing()))
 
-    def values_match(self, pattern: str, share: float = _NEARLY_ALL) -> bool:
-        """Whether nearly all of a text column's distinct values have this form."""
-        if self.is_number or not self.distinct:
-            return False
-        spread = self.column.levels[:: self.distinct // _LEVELS_TO_MATCH + 1]
-        matches = re.compile(pattern, re.IGNORECASE).fullmatch
-        return sum(1 for level in spread if matches(level[:_CHARACTERS_TO_MATCH])) >= share * len(
-            spread
-        )
+    @property
+    def present(self) -> int:
+        return self.rows - self.missing
 
-    def values_between(self, low: float, high: float) -> bool:
+    @property
+    def missing_share(self) -> float:
+        return self.missing / max(self.rows, 1)
+
+    @property
+    def _spread(self) -> NDArray[Any]:
+        """Some of the distinct values, from all over their range."""
+        return self.column.levels[:: len(self.column.levels) // _LEVELS_TO_MATCH + 1]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        """Without fillers. A few addresses among zeros are the values of their column."""
+        few_numbers = self.strays if self.distinct <= _FEW_LEVELS else ()
+        texts = few_numbers if self.is_number else self._spread
+        return [text[:_CHARACTERS_TO_MATCH] for text in texts if not _FILLER.fullmatch(text)]
+
+    def values_match(self, pattern: str, share: float = _NEARLY_ALL) -> bool:
+        """Whether nearly all of the distinct texts have this form."""
+        return _match(self._texts, pattern, share)
+
+    def digits_match(self, pattern: str) -> bool:
+        return _match([f"{number:.0f}" for number in self._spread if number], pattern, _NEARLY_ALL)
+
+    def is_mostly(self, pattern: str) -> bool:
+        """As `values_match`, but fillers count."""
+        return not self.is_number and _match(self._spread.tolist(), pattern, _NEARLY_ALL)
+
+    def values_between(self, low: float, high: float, share: float = _NEARLY_ALL) -> bool:
         """Whether nearly all of a number column's distinct values lie in this range."""
-        if not self.is_number or not self.distinct:
+        levels = self.column.levels
+        if not self.is_number or not len(levels):
             return False
-        outside = np.count_nonzero((self.column.levels < low) | (self.column.levels > high))
-        return bool(outside <= (1 - _NEARLY_ALL) * self.distinct)
+        inside = levels.searchsorted(high, side="right") - levels.searchsorted(low)
+        return bool(inside >= share * len(levels))
 
     def may_be_in_thousands(self) -> bool:
         """Whole numbers under 1000 beside others with exactly three decimals, none of them 0.x."""
@@ -112,6 +159,13 @@ class Profile:
         assert self.labels is not None
         every_step = slice(None, None, step)
         return Pairs.of(self.column.take(every_step), self.labels.take(every_step))
+
+
+def _match(texts: Sequence[str], pattern: str, share: float) -> bool:
+    matches = re.compile(pattern, re.IGNORECASE).fullmatch
+    allowed = (1 - share) * len(texts) + 1e-9
+    misses = (1 for text in texts if not matches(text))
+    return bool(texts) and next(islice(misses, int(allowed), None), None) is None
 
 
 class Pairs(NamedTuple):

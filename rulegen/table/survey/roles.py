@@ -1,69 +1,95 @@
 """The part that each column plays, and what a user should be told of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
 from rulegen.errors import InputError
 from rulegen.findings.inspection import ColumnDescription, Role
-from rulegen.model import Notice
+from rulegen.model import Feature, Notice
 from rulegen.model.values import DECIMAL_PATTERN
 from rulegen.table import limits
 from rulegen.table.formats.layout import is_number
-from rulegen.table.header import Header, Heading
+from rulegen.table.header import Header
 from rulegen.table.options import ColumnOptions
 from rulegen.table.survey import leaks
 from rulegen.table.survey.columns import TypedColumn
+from rulegen.table.survey.label_column import LAST_COLUMN, Label
+from rulegen.table.survey.leaks.files import file_difference
 from rulegen.table.survey.profile import Profile
-from rulegen.table.survey.second_labels import is_second_label
+from rulegen.table.survey.scan import Scan
 
-LAST_COLUMN = "it is the last column, and none is named like a label"
 _DROPPED = "it was named with --drop"
+_NOT_CHOSEN = "it was not named with --only"
 _EMPTY = "it has no values"
 _TOO_VARIED = f"it has more than {limits.CATEGORIES:,} categories"
-_CLASHES = (
-    ("--keep", "--drop"),
-    *(
-        ("--label", other)
-        for other in ("--drop", "--weight", "--split-by", "--split-time", "--time", "--by")
-    ),
-)
+_NO_LABEL = ("--drop", "--only", "--weight", "--split-by", "--split-time", "--time", "--by")
+_CLASHES = (("--keep", "--drop"), ("--only", "--drop"), *(("--label", no) for no in _NO_LABEL))
 
 
 @dataclass(frozen=True)
-class Label:
-    heading: Heading
-    reason: str
+class SurveyedColumn:
+    description: ColumnDescription
+    profile: Profile
+    typed: TypedColumn
+
+    @property
+    def feature(self) -> Feature:
+        return self.typed.feature(self.profile.heading)
 
 
-class Roles:
-    def __init__(
-        self,
-        header: Header,
-        label: Label | None,
-        options: ColumnOptions,
-        file_lacking: Callable[[str], str | None],
-    ) -> None:
-        self._file_lacking = file_lacking
-        self._kept = header.keys_of(options.keep)
-        self._categorical = header.keys_of(options.categorical) | header.categorical
+def described(
+    scan: Scan, label: Label | None, columns: Sequence[tuple[Profile, TypedColumn]]
+) -> tuple[SurveyedColumn, ...]:
+    """One error names every column that cannot be used as it is."""
+    roles = _Roles(scan, label, [profile for profile, _ in columns])
+    found, errors = [], []
+    for profile, column in columns:
+        # A key that only other kinds of event have is no column of this table.
+        if profile.distinct or column.stray or not scan.header.sparse or roles.is_named(profile):
+            try:
+                found.append(SurveyedColumn(roles.describe(profile, column), profile, column))
+            except InputError as error:
+                errors.append(error)
+    if errors:
+        first = errors[0]
+        problem = "\n".join([first.problem, *map(str, errors[1:])])
+        raise InputError(problem, path=first.path, line=first.line, column=first.column)
+    return tuple(found)
+
+
+class _Roles:
+    def __init__(self, scan: Scan, label: Label | None, profiles: Sequence[Profile]) -> None:
+        self._scan, options, keys_of = scan, scan.options, scan.header.keys_of
+        self._by_place = leaks.leaks_by_place(profiles, label and label.heading)
+        self._kept = kept = keys_of([*options.keep, *options.only])
+        self._categorical = keys_of(options.categorical) | scan.header.categorical
         self._given: dict[str, tuple[Role, str | None]] = {
-            **dict.fromkeys(header.keys_of(options.drop), ("left out", _DROPPED)),
-            **dict.fromkeys(header.keys_of([options.weight]) - self._kept, ("weight", None)),
-            **dict.fromkeys(header.keys_of([options.split_by]) - self._kept, ("group", None)),
-            **dict.fromkeys(
-                header.keys_of([options.split_time, options.time]) - self._kept, ("time", None)
-            ),
+            **dict.fromkeys(keys_of(options.drop), ("left out", _DROPPED)),
+            **dict.fromkeys(keys_of([options.weight]) - kept, ("weight", None)),
+            **dict.fromkeys(keys_of([options.split_by]) - kept, ("group", None)),
+            **dict.fromkeys(keys_of([options.split_time, options.time]) - kept, ("time", None)),
         }
         if label is not None:
             self._given[label.heading.key] = "label", label.reason
 
-    def is_named(self, heading: Heading) -> bool:
-        return heading.key in self._given or heading.key in self._kept
+    def is_named(self, profile: Profile) -> bool:
+        return profile.heading.key in self._given or profile.heading.key in self._kept
 
     def describe(self, profile: Profile, column: TypedColumn) -> ColumnDescription:
-        heading = profile.heading
-        role, reason = self._given.get(heading.key) or self._decide(profile, column)
+        heading, shortcut = profile.heading, None
+        role: Role
+        if heading.key in self._given:
+            role, reason = self._given[heading.key]
+            if role == "label" and not profile.distinct:
+                role, reason = "left out", _EMPTY
+        elif self._scan.options.only and heading.key not in self._kept:
+            role, reason = "left out", _NOT_CHOSEN
+        elif (reason := self._objection(profile, column)) and heading.key not in self._kept:
+            role = "left out"
+        else:
+            risk = None if heading.hidden or reason == _EMPTY else reason
+            role, reason, shortcut = "feature", None, risk or leaks.shortcut(profile)
         if role != "left out":
             column.check(heading.name)
         is_counted = reason != _DROPPED and not column.overflowed
@@ -72,41 +98,34 @@ class Roles:
             column.feature(heading).type if profile.distinct else None,
             role,
             reason,
-            missing=profile.missing / max(profile.rows, 1) if is_counted else None,
+            missing=profile.missing_share if is_counted else None,
             distinct=profile.distinct if is_counted else None,
-            shortcut=self._shortcut(profile) if role == "feature" else None,
+            shortcut=shortcut,
         )
 
-    def _shortcut(self, profile: Profile) -> str | None:
-        brought_back = leaks.leak(profile) if profile.heading.key in self._kept else None
-        return brought_back or leaks.shortcut(profile)
-
-    def _decide(self, profile: Profile, column: TypedColumn) -> tuple[Role, str | None]:
-        if profile.heading.key not in self._categorical:
-            _check_common_word(profile)
-        reason = None if profile.heading.key in self._kept else self._objection(profile, column)
-        return ("left out", reason) if reason else ("feature", None)
-
     def _objection(self, profile: Profile, column: TypedColumn) -> str | None:
-        heading = profile.heading
+        heading, scan = profile.heading, self._scan
         if not profile.distinct and not column.stray:
             return _EMPTY
         if heading.hidden and heading.spelling.strip():
             return "a later column has the same name, and a script sees only that one"
         if heading.hidden:
             return "it has no name, like a row counter"
-        if reason := leaks.leak(profile):
+        reason = leaks.leak(profile) or self._by_place.get(heading)
+        if reason not in (None, leaks.FREE_TEXT):
             return reason
-        if path := self._file_lacking(heading.key):
-            return f"{path} lacks it, so it would tell the files apart"
-        return _TOO_VARIED if column.overflowed else None
+        path = scan.lacking(heading.key)
+        difference = file_difference(profile, column, scan.file_sizes)
+        if difference := f"{path} lacks it" if path else difference:
+            return f"{difference}, so it would tell the files apart"
+        if heading.key not in self._categorical:
+            _check_common_word(profile)
+        return reason or (_TOO_VARIED if column.overflowed else None)
 
 
 def _check_common_word(profile: Profile) -> None:
     """A word such as `none` may fill too many rows to be stray, yet the column is of numbers."""
-    if not profile.values_match(DECIMAL_PATTERN) or profile.heading.hidden:
-        return
-    if leaks.leak(profile, leaks.PLAIN_LEAKS) or is_second_label(profile):
+    if not profile.is_mostly(DECIMAL_PATTERN):
         return
     if word := next(filterfalse(is_number, profile.column.levels), None):
         raise InputError(
@@ -123,6 +142,7 @@ def check_options(header: Header, options: ColumnOptions, path: str | None) -> N
         "--label": [options.label],
         "--drop": options.drop,
         "--keep": options.keep,
+        "--only": options.only,
         "--categorical": options.categorical,
         "--weight": [options.weight],
         "--split-by": [options.split_by],
@@ -139,22 +159,21 @@ def check_options(header: Header, options: ColumnOptions, path: str | None) -> N
                 raise InputError(f"It is named with both {first} and {second}.", column=name)
 
 
-def notices(
-    description: ColumnDescription, profile: Profile, column: TypedColumn
-) -> Iterator[Notice]:
+def notices(scan: Scan, column: SurveyedColumn) -> Iterator[Notice]:
+    description, profile = column.description, column.profile
     name, role, reason = description.name, description.role, description.reason
     if reason == LAST_COLUMN:
         message = f"Took {name!r} as the label: {reason}. Name another with --label."
         yield Notice("label-guessed", message, name)
-    if role == "left out" and reason != _DROPPED:
+    if role == "left out" and reason not in (_DROPPED, _NOT_CHOSEN):
         way_back = "" if reason in (_EMPTY, _TOO_VARIED) else " --keep brings it back."
         yield Notice("left-out", f"Left out {name!r}: {reason}.{way_back}", name)
     if role != "feature":
         return
-    if column.mostly_numbers:
+    if column.typed.mostly_numbers:
         message = f"Read {name!r} as categories: most of its cells are numbers, but many are not."
         yield Notice("mixed-column", message, name)
-    if profile.may_be_in_thousands():
+    if profile.may_be_in_thousands() and not scan.shows_decimal_points(profile.heading.key):
         message = (
             f"Read the points in {name!r} as decimal points, though they may mark thousands. "
             "If 1.234 there means 1234, save the numbers without them."

@@ -11,35 +11,54 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+import polars as pl
+
 from rulegen.errors import InputError
-from rulegen.model.values import MISSING_SPELLINGS
+from rulegen.model.values import MISSING_SPELLINGS, key_text
 from rulegen.progress import step
 from rulegen.table import limits
 from rulegen.table.cells.parsing import NumberReader, as_text
-from rulegen.table.chunk import Chunk
-from rulegen.table.header import Header, Heading, merge_headers
+from rulegen.table.cells.ranking import rank_texts
+from rulegen.table.chunk import TEXT, Chunk
+from rulegen.table.header import Header, Heading, merge_headers, plainness
 from rulegen.table.io.sources import list_files
-from rulegen.table.options import Data, ReadOptions
+from rulegen.table.labelling.chunks import labelled_chunks
+from rulegen.table.labelling.given import LABEL_KEY
+from rulegen.table.options import DEFAULT_COLUMNS, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import read_chunks
 from rulegen.table.survey.columns import (
     Census,
+    DateColumn,
     GatheredColumn,
     NumberColumn,
     TextColumn,
     TypedColumn,
+    total,
 )
+from rulegen.table.survey.labels import own_label
+from rulegen.table.survey.leaks.addresses import may_be_endpoint
+from rulegen.table.survey.leaks.clocks import CLOCK_TEXT
 from rulegen.table.survey.profile import Profile
 
 Keys = Callable[[Header], Set[str]]
 
 _ROWS_TO_GUESS_FROM = 1000
+_ROWS_TO_MATCH = 50
 _ROWS_FOR_THREADS = 10_000
+_NOT_OF_THOUSANDS = r"\.([0-9]{1,2}|[0-9]{4,})([^0-9]|$)"
 
 
 class Scan:
-    def __init__(self, data: Data, reading: ReadOptions, most_texts: int) -> None:
+    def __init__(
+        self,
+        data: Data,
+        reading: ReadOptions,
+        most_texts: int,
+        options: ColumnOptions = DEFAULT_COLUMNS,
+    ) -> None:
         """The data may be read twice. At first, a column stops at `most_texts` texts."""
-        self._data, self._reading, self._most_texts = data, reading, most_texts
+        self._data, self.reading, self.options = data, reading, options
+        self._most_texts = most_texts
         self._headers: dict[tuple[str | None, Collection[str] | None], Header] = {}
         self._categorical: frozenset[str] = frozenset()
         self.numbers = NumberReader(MISSING_SPELLINGS, reading.decimal_comma)
@@ -48,6 +67,10 @@ class Scan:
         self.size = 0
         self.sizes: Counter[str] = Counter()
         """The rows from each source."""
+        self.file_sizes: Counter[str] = Counter()
+        """The rows of each file, of which an archive may have several."""
+        self.taken: Counter[int] = Counter()
+        """The rows that each label rule took."""
         self.runs: list[tuple[str, int]] = []
         """Each chunk's source and rows, in order."""
         self.header = Header(())
@@ -72,7 +95,18 @@ class Scan:
 
     def glance(self, heading: Heading) -> Profile:
         """A column that it has, as gathered so far and without the labels."""
-        return Profile(heading, self.header, self.columns[heading.key].typed(self.size).values)
+        typed = self.columns[heading.key].typed(self.size)
+        return Profile(heading, self.header, typed.values, strays=typed.strays)
+
+    def shows_decimal_points(self, key: str) -> bool:
+        """Whether a cell such as `7.0` rules out points of thousands, which only text shows."""
+        if self._data is None:  # a Spark frame, whose numbers are typed
+            return True
+        for _, chunk in read_chunks(self._data, self.reading, lambda _: {key: TEXT}):
+            cells = chunk.columns.get(key, pl.Series(dtype=pl.String))
+            if cells.dtype.is_float() or as_text(cells).str.contains(_NOT_OF_THOUSANDS).any():
+                return True
+        return False
 
     def read(self, texts: Keys, skipped: Keys) -> None:
         self.gather(texts, skipped)
@@ -97,12 +131,19 @@ class Scan:
         self.numbers.decimal_comma |= other.numbers.decimal_comma
         self.size += other.size
         self.sizes += other.sizes
+        self.file_sizes += other.file_sizes
+        self.taken += other.taken
 
     def close_header(self) -> None:
         if not self.size:
-            problem = "No row passes --where." if self._reading.where else "The table is empty."
+            problem = "No row passes --where." if self.reading.where else "The table is empty."
             raise InputError(problem, path=self.path)
-        self.header = replace(merge_headers(self._headers.values()), categorical=self._categorical)
+        merged = merge_headers(self._headers.values())
+        # The label keeps its name in the files that have it, beside those that were given a class.
+        own = [h for header in self._headers.values() for h in header if h.key == LABEL_KEY]
+        label = min(own, key=lambda h: (h.hidden, plainness(h.spelling)), default=None)
+        headings = tuple(label if label and h.key == LABEL_KEY else h for h in merged)
+        self.header = replace(merged, headings=headings, categorical=self._categorical)
 
     def settle(self, texts: Set[str], in_full: Mapping[str, float]) -> None:
         """Read again each column that was gathered as the wrong type, or in too small a part.
@@ -112,7 +153,7 @@ class Scan:
         again: dict[str, GatheredColumn] = {}
         for key, column in self.columns.items():
             most = in_full.get(key)
-            if key not in texts and not column.census.says_categories:
+            if key not in texts and not total(column.by_file).says_categories:
                 if isinstance(column, TextColumn):
                     again[key] = NumberColumn(self.numbers)
             elif isinstance(column, NumberColumn) or (
@@ -131,12 +172,14 @@ class Scan:
     def _pass(self, plan: Keys) -> None:
         def wanted(header: Header) -> dict[str, bool]:
             columns = {key: self.columns.get(key) for key in plan(header)}
-            full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.overflowed}
+            full = {key for key, c in columns.items() if isinstance(c, TextColumn) and c.is_done}
             return {key: isinstance(c, TextColumn) for key, c in columns.items() if key not in full}
 
-        self.size, self.sizes, self.runs = 0, Counter(), []
+        self.size, self.runs = 0, []
+        self.sizes, self.file_sizes, self.taken = Counter(), Counter(), Counter()
+        find, name = partial(own_label, self.options), self.options.label or "label"
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for source, chunk in read_chunks(self._data, self._reading, wanted):
+            for source, chunk in labelled_chunks(self._data, self.reading, wanted, find, name):
                 if not chunk.size:
                     continue
                 self._note_header(chunk)
@@ -145,6 +188,8 @@ class Scan:
                 list(each(add, plan(chunk.header) & chunk.columns.keys()))
                 self.size += chunk.size
                 self.sizes[source] += chunk.size
+                self.file_sizes[chunk.path or ""] += chunk.size
+                self.taken += chunk.taken
                 self.runs.append((source, chunk.size))
                 self._check_memory(chunk.share_read or 1)
                 step(f"Reading {source}: {self.size:,} rows")
@@ -161,10 +206,20 @@ class Scan:
             if census == Census():
                 return
             is_text = census.says_categories
-            self.columns[key] = (
-                TextColumn(self._most_texts) if is_text else NumberColumn(self.numbers)
-            )
+            self.columns[key] = self._text(chunk, key) if is_text else NumberColumn(self.numbers)
         self.columns[key].add(chunk, key, start)
+
+    def _text(self, chunk: Chunk, key: str) -> TextColumn:
+        """Times and hosts are needed for every row, and a guess now saves reading them again."""
+        if self._most_texts < limits.CATEGORIES:
+            heading = next(heading for heading in chunk.header if heading.key == key)
+            first = rank_texts(chunk.columns[key][:_ROWS_TO_MATCH], key_text)
+            profile = Profile(heading, chunk.header, first)
+            if profile.values_match(CLOCK_TEXT):
+                return DateColumn(self._most_texts)
+            if may_be_endpoint(profile):
+                return TextColumn(limits.CATEGORIES)
+        return TextColumn(self._most_texts)
 
     def _check_memory(self, share_read: float) -> None:
         held = sum(column.held_bytes for column in self.columns.values())

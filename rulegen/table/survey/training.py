@@ -1,30 +1,34 @@
 """A table to learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.inspection import ColumnDescription
-from rulegen.model import Dataset, Feature, Notice, Numbers, Ranked, Rows, Schema
+from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.dataset import Origins
 from rulegen.table import limits
-from rulegen.table.cells.times import TimeReader, rank_times
+from rulegen.table.cells.times import rank_times
 from rulegen.table.in_memory import read_ranked
 from rulegen.table.io.sources import rereadable
-from rulegen.table.labelling.captures import Capture, as_captures
+from rulegen.table.labelling.captures import with_captures
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
-from rulegen.table.survey import origins
+from rulegen.table.survey import leaks, origins
 from rulegen.table.survey.labels import Classes, listed
 from rulegen.table.survey.scan import Scan
-from rulegen.table.survey.table import Survey, survey_table
+from rulegen.table.survey.table import Survey, declared_texts, survey_table
+from rulegen.table.where import parse_tests, with_where
 
 _REASONS_LISTED = 5
+_HOW_TO_LABEL = (
+    "give each capture a class, as in scan=nmap.log benign=office.log, or label rows with --labels."
+)
 _BAD_WEIGHTS = "--weight needs a finite number in every row: none negative, and not all zero."
 
 
@@ -45,25 +49,34 @@ class TableFacts:
     by: tuple[Feature, ...]
     """What `--by` names. The rows have a column for each."""
     weight: Feature | None
+    where: tuple[str, ...]
+    """The `--where` tests that the policy keeps. Their columns end `extra`."""
 
     @classmethod
     def of(cls, survey: Survey, options: ColumnOptions, extra: Sequence[Feature]) -> "TableFacts":
-        schema = _schema(survey, options.binary)
-        readable = [c.profile for c in survey.columns if c.is_readable]
-        time = survey.named(options.time, "for --time").profile if options.time else None
-        found = (time or origins.clock_time(readable), *origins.endpoints(readable))
-        features = {column.profile.heading: column.feature for column in survey.columns}
-        time_, source, destination = (own and features[own.heading] for own in found)
+        schema = _schema(survey)
+        source, destination = origins.host_features(survey)
+        where = dict(_kept_where(survey))
+        extra = [*extra, *where.values()]
         return cls(
             schema,
             tuple(column.description for column in survey.columns),
-            tuple(survey.notices()),
+            (*survey.notices(), *_where_notices(list(where))),
             survey.unlabelled,
             tuple(_resolved(feature, survey, schema) for feature in extra),
-            *(time_, source, destination),
+            origins.time_feature(survey),
+            source,
+            destination,
             by=tuple(survey.named(name, "for --by").feature for name in options.by),
             weight=_weight(survey, options.weight) if options.weight else None,
+            where=tuple(where),
         )
+
+    def keeping_where(self, learned: Schema) -> Schema:
+        """After learning, since `--where` may test a column that no rule may."""
+        tested = self.extra[len(self.extra) - len(self.where) :]
+        left_out = [feature for feature in tested if feature.name not in learned.by_name]
+        return with_where(learned.with_features(left_out), self.where)
 
     @property
     def scored_features(self) -> tuple[Feature, ...]:
@@ -91,9 +104,11 @@ def read_training(
     extra: Sequence[Feature] = (),
 ) -> TrainingTable:
     """`extra` features, such as overrides use, get a column in the rows but are not learnt from."""
-    data, captures = as_captures(data)
+    if not reading.labelling.captures:
+        data, reading = with_captures(data, reading)
     with rereadable(data) as data:
         survey = survey_table(data, reading, columns)
+        assert survey.labelled is not None
         facts = TableFacts.of(survey, columns, extra)
         read = {c.description.name: c.profile.column for c in survey.columns}
         values = {
@@ -101,17 +116,15 @@ def read_training(
         }
         rows = Rows(survey.scan.size - facts.unlabelled, values)
         if unread := [feature for feature in facts.extra if feature.name not in values]:
-            assert survey.labelled is not None
             more = read_ranked(data, facts.schema, unread, reading).take(survey.labelled)
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
     weights = row_weights(read[facts.weight.name], facts.weight.name) if facts.weight else None
     by, time = columns.split_by, columns.split_time
-    assert survey.labelled is not None
     seen = Origins(
-        _capture_column(captures, survey.scan.runs).take(survey.labelled),
-        facts.time and _seconds(read[facts.time.name]),
-        *(feature and read[feature.name] for feature in (facts.source, facts.destination)),
+        origins.captures(reading.labelling, survey.scan.runs).take(survey.labelled),
+        origins.seconds(survey.named(facts.time.name, ""), survey.labelled) if facts.time else None,
+        *(read[host.name] if host else None for host in (facts.source, facts.destination)),
     )
     return TrainingTable(
         **vars(facts),
@@ -123,19 +136,7 @@ def read_training(
     )
 
 
-def _capture_column(captures: Sequence[Capture], runs: Sequence[tuple[str, int]]) -> Ranked:
-    capture_of = {source: capture.name for capture in captures for source in capture.sources}
-    by_run = Ranked.of_categories([capture_of[source] for source, _ in runs])
-    return Ranked(by_run.levels, by_run.ranks.repeat([size for _, size in runs]))
-
-
-def _seconds(column: Ranked) -> Numbers | None:
-    """None if some cell is no time, for alerts would stop at it."""
-    parsed = TimeReader().parse(pl.Series(column.levels.tolist()))
-    return None if len(parsed.words) else Numbers(np.append(parsed.values, np.nan)[column.ranks])
-
-
-def _schema(survey: Survey, binary: bool) -> Schema:
+def _schema(survey: Survey) -> Schema:
     classes = _learnable_classes(survey)
     features = tuple(column.feature for column in survey.having("feature"))
     if not features:
@@ -151,9 +152,29 @@ def _schema(survey: Survey, binary: bool) -> Schema:
         default=classes.default,
         benign=classes.benign,
         label_aliases=classes.aliases,
-        binary=binary,
+        binary=survey.scan.options.binary,
         decimal_comma=survey.scan.numbers.decimal_comma,
+        logsource=survey.scan.header.logsource,
     )
+
+
+def _kept_where(survey: Survey) -> Iterator[tuple[str, Feature]]:
+    """Each test with its column. New traffic has no label to test, first or second."""
+    for text in survey.scan.reading.where:
+        column = survey.named(parse_tests([text])[0].name, "for --where")
+        found = column.description
+        if found.role != "label" and found.reason != leaks.SECOND_LABEL:
+            is_read = found.type and not column.typed.stray
+            yield text, column.feature if is_read else Feature(found.name, "category")
+
+
+def _where_notices(where: Sequence[str]) -> Iterator[Notice]:
+    if where:
+        message = (
+            f"The policy keeps {' '.join(f'--where {text}' for text in where)}: other rows get the "
+            "default verdict. A --where given later replaces it."
+        )
+        yield Notice("where-kept", message)
 
 
 def _learnable_classes(survey: Survey) -> Classes:
@@ -163,16 +184,27 @@ def _learnable_classes(survey: Survey) -> Classes:
         is_constant = last and last.distinct == 1 and not last.missing
         fault = "has only one class" if is_constant else "does not look like one"
         raise InputError(
-            f"No column is named like a label, and the last {fault}. Name the label with --label.",
+            f"No column is named like a label, and the last {fault}. Name the label with --label. "
+            f"If there is none, {_HOW_TO_LABEL}",
             path=path,
         )
-    label = survey.having("label")[0].description.name
     if not survey.classes.sizes:
-        raise InputError("No row has a label.", path=path, column=label)
+        unused = (notice.message for notice in survey.scan.reading.labelling.notices({}))
+        advice = next(unused, f"Fill in the label column, or {_HOW_TO_LABEL}")
+        raise InputError(f"No row has a label{survey.classes.passed_over}. {advice}", path=path)
+    label = survey.having("label")[0].description.name
     if len(survey.classes.sizes) == 1:
+        labelling, advice = survey.scan.reading.labelling, "name another column with --label."
+        if labelling.files and labelling.default is None and survey.unlabelled:
+            advice = "label the rest with `default: benign` in the --labels file."
+        elif labelling.given:
+            advice = "another capture, as in benign=office.log."
+        unused = (
+            n.message for n in labelling.notices(survey.scan.taken) if n.kind != "label-rules"
+        )
         raise InputError(
             f"The label has only one class, {listed(survey.classes.sizes)}, and learning needs "
-            "two. Add rows of another class, or name another column with --label.",
+            f"two. Add rows of another class, or {advice} {next(unused, '')}".rstrip(),
             path=path,
             column=label,
         )
@@ -182,8 +214,13 @@ def _learnable_classes(survey: Survey) -> Classes:
 def _resolved(feature: Feature, survey: Survey, schema: Schema) -> Feature:
     heading = survey.scan.header.find(feature.source, feature.name)
     name = heading.name if heading else feature.name
-    found = survey.named(name, "for --overrides or --baseline").feature
-    if found.name in schema.by_name or found.type == feature.type:
+    column = survey.named(name, "for --overrides or --baseline")
+    found, has_words = column.feature, column.description.type == "category"
+    if (
+        found.name in schema.by_name
+        or found.type == feature.type
+        or (has_words and feature.type == "number")
+    ):
         return found
     return replace(feature, name=found.name, source=found.source)
 
@@ -215,11 +252,13 @@ def rank_frame(
     labels: Sequence[str] | Ranked,
     names: Sequence[str] = (),
     weights: NDArray[np.float64] | None = None,
+    categorical: Collection[str] = (),
 ) -> Dataset:
     """Every column of a table in memory as a feature, and its labels exactly as they are given."""
     scan = Scan(table, ReadOptions(names=names), limits.CATEGORIES)
-    scan.read(lambda header: header.categorical, skipped=lambda _: set())
-    scan.settle(scan.header.categorical, in_full={})
+    texts = partial(declared_texts, options=ColumnOptions(categorical=tuple(categorical)))
+    scan.read(texts, skipped=lambda _: set())
+    scan.settle(texts(scan.header), in_full={})
     labels = labels if isinstance(labels, Ranked) else Ranked.of_categories(labels)
     if scan.size != len(labels.ranks):
         raise InputError(f"There are {scan.size:,} rows, but {len(labels.ranks):,} labels.")

@@ -1,9 +1,12 @@
 """Columns that repeat the label, told by their name, their values and how well they match it."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.labels import BENIGN_WORDS, label_key, says_benign
+from rulegen.model.labels import BENIGN_WORDS, label_key, says_attack, says_benign
+from rulegen.table.header import Heading
 from rulegen.table.survey.profile import Profile
 
 _BEFORE = "(is|sub|detailed|binary|multi|true|orig|original|traffic|encoded|main){0,2}"
@@ -38,11 +41,38 @@ def is_second_label(profile: Profile) -> bool:
     names_benign = any(says_benign(value) or value == "none" for value in values)
     if names_benign and profile.is_named(f"{_LIKELY_LABEL_NAME}|{_POSSIBLE_LABEL_NAME}"):
         return _shared_information(profile) > 0.8
+    if sum(map(says_attack, values)) > max(1, len(values) / 2):
+        return _shared_information(profile) > 0.8
     speaks_of_classes = any(says_benign(value, BENIGN_WORDS) for value in values) or (
         len(values & _keys(profile.labels.levels)) > 1 and profile.benign is not None
     )
     is_likely = profile.is_named(_LIKELY_LABEL_NAME) and profile.distinct <= profile.rows / 10
     return (speaks_of_classes or is_likely) and _shared_information(profile) > 0.95
+
+
+def second_labels_by_place(profiles: Sequence[Profile], label: Heading | None) -> Iterator[Heading]:
+    """Beside the label of a table with no header: the attack's name, or the label as 0 and 1."""
+    places = [place for place, profile in enumerate(profiles) if profile.heading == label]
+    if not places or not profiles[0].header.numbered:
+        return
+    for profile in profiles[max(places[0] - 1, 0) : places[0] + 2]:
+        if profile.heading != label and profile.benign is not None and _marks_attacks(profile):
+            yield profile.heading
+
+
+def _marks_attacks(profile: Profile) -> bool:
+    """Whether the attacks are just the rows that have a name in it, or a 1."""
+    assert profile.labels is not None
+    ranks, labels, rows = profile.against_labels()
+    if not profile.is_number and 1 < profile.distinct <= _MOST_VALUES:
+        is_marked = ranks < profile.distinct
+    elif profile.column.levels.tolist() == [0, 1] and len(profile.labels.levels) > 2:
+        is_marked = ranks == 1
+    else:
+        return False
+    is_attack = (profile.labels.levels != profile.benign)[labels]
+    smaller = min(rows[is_attack].sum(), rows[~is_attack].sum())
+    return bool(rows[is_marked != is_attack].sum() < smaller / 100)
 
 
 def _keys(levels: NDArray[np.generic]) -> set[str]:

@@ -1,0 +1,84 @@
+"""Which column is the label, where no option names it."""
+
+from typing import NamedTuple
+
+from rulegen.errors import InputError
+from rulegen.model.labels import mentions_benign, says_benign
+from rulegen.table import limits
+from rulegen.table.header import Header, Heading
+from rulegen.table.labelling.given import given_label
+from rulegen.table.options import ColumnOptions
+from rulegen.table.survey import leaks
+from rulegen.table.survey.labels import named_label, possible_labels, unassigned
+from rulegen.table.survey.scan import Scan
+
+LAST_COLUMN = "it is the last column, and none is named like a label"
+_GIVEN = "it was given with CLASS=PATH or --labels"
+_TEXT_NAME = "info|msg|message|description|comments?|notes?|payload|url|uri|useragent"
+_SENSOR_NAME = "history|service|(conn)?state|(inner)?vlan|tunnelparents|.*(proto|local).*"
+_FEW_CLASSES = 30
+
+
+class Label(NamedTuple):
+    heading: Heading
+    reason: str
+
+
+def header_label(options: ColumnOptions, header: Header) -> Label | None:
+    """As far as the header alone can say."""
+    if given := given_label(header):
+        return Label(given, _GIVEN)
+    if heading := header.find(options.label):
+        return Label(heading, "it was named with --label")
+    heading = named_label(unassigned(header, options))
+    return Label(heading, "its name says so") if heading else None
+
+
+def choose_label(scan: Scan) -> Label | None:
+    label = header_label(scan.options, scan.header) or _by_values(scan)
+    if label is None:
+        return None
+    if path := scan.lacking(label.heading.key):
+        raise InputError(
+            f"The file lacks the label column {label.heading.name!r}. If all its rows are of one "
+            f"class, give that, as in benign={path}.",
+            path=path,
+        )
+    is_classed = all(capture.label for capture in scan.reading.labelling.captures)
+    if scan.options.label and label.heading.hidden and label.reason == _GIVEN and not is_classed:
+        others = tuple(heading for heading in scan.header if heading != label.heading)
+        Header(others).require(scan.options.label, "for --label", scan.path)
+    return label
+
+
+def _by_values(scan: Scan) -> Label | None:
+    free = unassigned(scan.header, scan.options)
+    for heading in possible_labels(free):
+        texts = scan.texts(heading)
+        if len(texts) > 1 and any(says_benign(text) or mentions_benign(text) for text in texts):
+            return Label(heading, "its name and its values say so")
+    present = [h for h in free if scan.has(h.key) or not scan.header.sparse]
+    last = present[-1] if present else None
+    return Label(last, LAST_COLUMN) if last and _may_be_label(scan, last) else None
+
+
+def _may_be_label(scan: Scan, heading: Heading) -> bool:
+    """The last column of an unlabelled table is a measurement, free text or a constant."""
+    if not scan.has(heading.key):
+        return False
+    profile = scan.glance(heading)
+    most = min(limits.CLASSES, max(_FEW_CLASSES, profile.present / 2))
+    if not 1 < profile.distinct <= most or profile.missing_share > 0.9 or leaks.leak(profile):
+        return False
+    if not profile.is_number and any(map(says_benign, profile.column.levels)):
+        return True
+    if scan.header.logsource and profile.is_named(_SENSOR_NAME):
+        return False
+    if not profile.is_number:
+        is_text = profile.singletons > max(_FEW_CLASSES / 2, profile.distinct / 2)
+        return not (is_text or profile.is_named(_TEXT_NAME))
+    if not profile.is_whole or profile.names_a_measure:
+        return False
+    # Codes are few or in a row, and each is a class of several rows; counts have a thin tail.
+    is_run = profile.is_consecutive or profile.distinct <= _FEW_CLASSES / 3
+    return is_run and profile.singletons <= max(2, profile.distinct / 4)
