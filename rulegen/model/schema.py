@@ -70,6 +70,8 @@ class Schema:
     """The kind of log that training read, as PRODUCT/SERVICE: `zeek/conn`."""
     date: str | None = field(default=None, compare=False)
     """The day of the latest training row, as 2026-03-01."""
+    missing_seen: tuple[str, ...] | None = field(default=None, compare=False)
+    """The spellings of missing that training met in a category; None if that is not known."""
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

@@ -13,7 +13,7 @@ from rulegen.store.entry import Entry
 
 SCHEMA_KEYS = (
     *("label", "benign", "classes", "label_aliases", "binary"),
-    *("missing_spellings", "decimal_comma", "where", "logsource", "date"),
+    *("missing_spellings", "decimal_comma", "where", "logsource", "date", "missing_seen"),
 )
 FEATURE_KEYS = ("source", "whole", "hex", "stand_in", "booleans", "literal")
 
@@ -55,6 +55,7 @@ def read_schema(fields: Mapping[str, Entry], dated: Collection[str] = ()) -> Sch
             tuple(dict.fromkeys(("", *spellings.texts()))) if spellings else MISSING_SPELLINGS
         ),
         decimal_comma="decimal_comma" in fields and fields["decimal_comma"].flag(),
+        missing_seen=fields["missing_seen"].texts() if "missing_seen" in fields else None,
         logsource=fields["logsource"].text() if "logsource" in fields else None,
         date=fields["date"].text()[:10] if "date" in fields else None,
     )

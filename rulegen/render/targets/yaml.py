@@ -28,6 +28,7 @@ _NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "nul
 def render_yaml(ruleset: RuleSet) -> str:
     schema = ruleset.schema
     optional = {
+        "missing_seen": schema.missing_seen,
         "logsource": schema.logsource,
         "date": schema.date,
         "alerts": ruleset.alerts and alert_fields(ruleset.alerts),
@@ -39,7 +40,7 @@ def render_yaml(ruleset: RuleSet) -> str:
         policy=ruleset,
         claim=claim(ruleset),
         wording=Wording(schema),
-        settings=schema_fields(schema) | {key: value for key, value in optional.items() if value},
+        settings=schema_fields(schema) | {k: v for k, v in optional.items() if v is not None},
         features={
             f.name: feature_fields(f) | ({"literal": True} if f.name in literal else {})
             for f in schema.features
