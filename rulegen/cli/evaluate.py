@@ -22,10 +22,18 @@ from rulegen.errors import CheckFailedError
     cloup.option(
         "--min-recall", type=float, metavar="RATE", help="Lowest share of attacks caught."
     ),
-    cloup.option("--fail-on-drift", is_flag=True, help="No rule may have drifted."),
+    cloup.option(
+        "--fail-on-drift", is_flag=True, help="No rule may have drifted, nor a figure worsened."
+    ),
 )
 @cloup.option_group(
     "Scoring",
+    cloup.option(
+        "--overrides",
+        metavar="FILE",
+        multiple=True,
+        help="Your own rules, in place of the policy's; may repeat.",
+    ),
     cloup.option("--label", metavar="COL", help="The class of each row. [default: as in training]"),
     cloup.option(
         "--reference",
@@ -53,7 +61,7 @@ from rulegen.errors import CheckFailedError
 @reading_options
 @spark_option
 def evaluate(as_json: bool, **options: Any) -> None:
-    """Score a policy on new data, and name the rules that have drifted.
+    """Score a policy on new data, and say whether to keep, tune or retrain it.
 
     MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels.
 

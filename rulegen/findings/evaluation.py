@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from math import inf
 from typing import Literal
 
 from rulegen.findings.production import Production
 from rulegen.findings.review import Examples, Provenance
 from rulegen.findings.scores import Rate, Scores, Summary
-from rulegen.model.notice import Notice
-from rulegen.model.ruleset import RuleSet
-from rulegen.model.tally import Tally
+from rulegen.model import Condition, Notice, Record, Rule, RuleSet, Tally, Value
+from rulegen.model.documents import condition_fields
+from rulegen.model.values import number_text
 
 Change = Literal["stopped-firing", "fires-less", "fires-more", "lost-precision"]
 
@@ -25,6 +26,57 @@ class RuleDrift:
 
     def summary(self) -> Summary:
         return asdict(self) | {"before": self.before.value, "now": self.now.value}
+
+
+@dataclass(frozen=True, slots=True)
+class Decline:
+    """A figure of the whole policy, or the recall of one class, that has got worse."""
+
+    change: Literal["lost-recall", "more-false-positives"]
+    before: Rate
+    now: Rate
+    label: str | None = None
+
+    def summary(self) -> Summary:
+        rates = {"before": self.before.value, "now": self.now.value}
+        return {"change": self.change, "class": self.label, **rates}
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """A condition that missed attacks fail, in the rules that came nearest to catching them."""
+
+    label: str
+    rows: Rate
+    """Of the class's missed rows, those that fail it."""
+    rule: Rule
+    condition: Condition
+    example: Record
+
+    def summary(self) -> Summary:
+        return {
+            "class": self.label,
+            "missed": self.rows.total,
+            "failing": self.rows.hits,
+            "rule": self.rule.id,
+            "condition": condition_fields(self.condition),
+            "example": {name: _for_json(value) for name, value in self.example.items()},
+        }
+
+
+def _for_json(value: Value) -> Value:
+    return number_text(value) if value in (inf, -inf) and not isinstance(value, str) else value
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    action: Literal["keep", "tune", "retrain"]
+    reason: str
+    advice: str
+    """What the command is for."""
+    command: str
+    measured: bool = True
+    """False if the policy is kept only because nothing could be measured against it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +108,7 @@ class Drift:
     """The changes that touch the most rows come first. A rule may have two."""
     new_missing: tuple[NewMissing, ...] = ()
     unseen_categories: tuple[UnseenCategories, ...] = ()
+    declines: tuple[Decline, ...] = ()
 
     @cached_property
     def by_rule(self) -> Mapping[str, list[RuleDrift]]:
@@ -66,6 +119,7 @@ class Drift:
 
     def summary(self) -> Summary:
         return {
+            "declines": [decline.summary() for decline in self.declines],
             "drift": [change.summary() for change in self.rules],
             "unseen_categories": {new.feature: new.summary() for new in self.unseen_categories},
             "new_missing": {new.feature: new.summary() for new in self.new_missing},
@@ -86,7 +140,7 @@ class Earlier:
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """A limit on a rate. For `fail-on-drift`, the rate is the share of rules that drifted."""
+    """A limit on a rate. For `fail-on-drift`, its hits are the drifted rules and the declines."""
 
     name: Literal["max-fpr", "min-recall", "fail-on-drift"]
     limit: float
@@ -103,10 +157,12 @@ class Check:
 
 @dataclass(frozen=True)
 class Evaluation:
+    conclusion: Conclusion
     scores: Scores
     before: Earlier | None
     """An edited policy has none, unless reference rows are given."""
     drift: Drift
+    misses: tuple[Miss, ...]
     checks: tuple[Check, ...]
     notices: tuple[Notice, ...]
     examples: Examples
@@ -114,7 +170,8 @@ class Evaluation:
     provenance: Provenance
 
     def __repr__(self) -> str:
-        return f"<Evaluation of {self.rules.fingerprint[:8]} on {self.scores.rows:,} rows>"
+        policy, action = self.rules.fingerprint[:8], self.conclusion.action
+        return f"<Evaluation of {policy} on {self.scores.rows:,} rows: {action}>"
 
     @property
     def rules(self) -> RuleSet:
@@ -135,6 +192,7 @@ class Evaluation:
 
     def summary(self) -> Summary:
         return {
+            "conclusion": asdict(self.conclusion),
             "fingerprint": self.rules.fingerprint,
             "standing": self.rules.standing,
             "labelled": self.scores.labelled,
@@ -142,6 +200,7 @@ class Evaluation:
             "checks": [check.summary() for check in self.checks],
             **self.scores.summary(),
             **self.drift.summary(),
+            "misses": [miss.summary() for miss in self.misses],
             "unseen_classes": dict(self.unseen_classes),
             "warnings": [asdict(notice) for notice in self.notices],
             "production": self.production and self.production.summary(),

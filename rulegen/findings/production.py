@@ -1,8 +1,10 @@
 """What measured rates would mean on live traffic, where attacks are rare."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rulegen.findings.scores import Rate, Scores, Summary
+from rulegen.findings.captures import Evidence, worst_evidence
+from rulegen.findings.scores import Rate, Summary
 
 USUAL_BASE_RATE = 0.001
 
@@ -12,10 +14,15 @@ class Production:
     """What a million flows would give if the share `base_rate` of them were attacks."""
 
     base_rate: float
-    recall: Rate
-    false_positive_rate: Rate
+    recall: float
+    evidence: Evidence
+    """The worst that there is of the false-positive rate."""
 
     FLOWS = 1_000_000
+
+    @property
+    def false_positive_rate(self) -> Rate:
+        return self.evidence.rate
 
     @property
     def attacks(self) -> float:
@@ -23,7 +30,7 @@ class Production:
 
     @property
     def true_alerts(self) -> float:
-        return self.attacks * self.recall.share
+        return self.attacks * self.recall
 
     @property
     def false_alerts(self) -> float:
@@ -54,11 +61,18 @@ class Production:
             "false_alerts_per_million": self.false_alerts,
             "most_false_alerts_per_million": self.most_false_alerts,
             "precision": self.precision,
+            "recall": self.recall,
+            "false_positive_rate": self.false_positive_rate.value,
+            "false_positive_rate_on": self.evidence.on,
+            "capture": self.evidence.capture,
         }
 
 
-def in_production(scores: Scores, base_rate: float | None) -> Production | None:
-    """None unless both attacks and benign rows were scored."""
-    if not (scores.recall and scores.false_positive_rate):
+def in_production(
+    recalls: Iterable[float | None], evidence: Iterable[Evidence | None], base_rate: float | None
+) -> Production | None:
+    """By the worst figures that were measured. It takes both a recall and a false-positive rate."""
+    recall = min((recall for recall in recalls if recall is not None), default=None)
+    if recall is None or (worst := worst_evidence(filter(None, evidence))) is None:
         return None
-    return Production(base_rate or USUAL_BASE_RATE, scores.recall, scores.false_positive_rate)
+    return Production(base_rate or USUAL_BASE_RATE, recall, worst)

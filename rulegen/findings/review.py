@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rulegen.findings.captures import LeftOut
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.production import Production
 from rulegen.findings.pruning import PruningStep
@@ -46,10 +47,11 @@ class Example:
 
 @dataclass(frozen=True)
 class Examples:
-    """By rule id; a rule may lack either."""
+    """By rule id; a rule may lack any."""
 
-    matches: Mapping[str, Example]
-    misses: Mapping[str, Example]
+    matches: Mapping[str, Example] = field(default_factory=dict)
+    false_positives: Mapping[str, Example] = field(default_factory=dict)
+    misses: Mapping[str, Example] = field(default_factory=dict)
     """The benign row that comes nearest to matching."""
 
 
@@ -92,11 +94,14 @@ class Baseline:
     test: PairedTest
     recall: Rate
     false_positive_rate: Rate
+    saw_these_rows: bool | None = None
+    """Whether it was trained on a file that the held-out rows are from; None if unknown."""
 
     def summary(self) -> Summary:
         return self.test.summary() | {
             "question": self.question,
             "fingerprint": self.fingerprint,
+            "trained_on_these_rows": self.saw_these_rows,
             "old_recall": self.recall.value,
             "old_false_positive_rate": self.false_positive_rate.value,
         }
@@ -135,6 +140,7 @@ class Review:
     rules: RuleSet
     """With its tallies and, if it is approximate, its agreement."""
     tree: Tree
+    left_out_captures: LeftOut
     training: Scores
     held_out: Scores | None
     novel: Scores | None
@@ -142,9 +148,11 @@ class Review:
     agreement: Rate
     """The scored rows on which the learned rules give the tree's verdict."""
     notices: tuple[Notice, ...]
-    left_out: Mapping[str, str]
+    left_out_columns: Mapping[str, str]
     """The reason for each column that training left out."""
     examples: Examples
+    training_examples: Examples
+    """For the rules that cover no held-out row."""
     pruning: tuple[PruningStep, ...]
     importances: Mapping[str, float]
     provenance: Provenance
@@ -161,6 +169,7 @@ class Review:
     def summary(self) -> Summary:
         """It holds no clock time, so a repeated run gives the same bytes."""
         return policy_summary(self.rules, self.tree) | {
+            "captures_left_out": self.left_out_captures.summary(),
             "rows": {
                 "training": self.training.rows,
                 "held_out": self.held_out.rows if self.held_out else 0,
@@ -169,13 +178,14 @@ class Review:
             "figures_on": "held_out" if self.held_out else "training",
             "agreement": self.agreement.value,
             "warnings": [asdict(notice) for notice in self.notices],
-            "left_out": dict(self.left_out),
+            "left_out": dict(self.left_out_columns),
             "held_out": self.held_out and self.held_out.summary(),
             "held_out_novel": self.novel and self.novel.headline(),
             "training": self.training.headline() if self.held_out else self.training.summary(),
             "production": self.production and self.production.summary(),
             "budget": self.budget and self.budget.summary(),
             "baseline": self.baseline and self.baseline.summary(),
+            "worst_captures": {id_: asdict(w) for id_, w in self.rules.worst_captures.items()},
             "background": self.background and _firing(self.background),
             "importances": dict(self.importances),
             "pruning_path": [asdict(step) for step in self.pruning],
@@ -194,6 +204,7 @@ def policy_summary(rules: RuleSet, tree: Tree) -> Summary:
         "sizes": {
             "rules": len(rules.rules),
             "conditions": rules.size,
+            "items": rules.items,
             "leaves": tree.leaf_count,
             "depth": tree.depth,
         },

@@ -10,6 +10,8 @@ from functools import cached_property
 from statistics import NormalDist, fmean
 from typing import Any
 
+from rulegen.findings.ports import wide_port_range
+from rulegen.model.condition import Condition
 from rulegen.model.ruleset import Rule, RuleSet
 from rulegen.model.tally import RuleCounts, Tally
 
@@ -19,10 +21,14 @@ Summary = dict[str, Any]
 ENOUGH_EVIDENCE = 30
 """A precision measured on fewer rows than this is marked as resting on little evidence."""
 
+FEWEST_MISTAKES = 3
+"""Fewer mistakes than this are never held against a rule or a policy."""
+
 NOISY_RATE = 0.01
 """A rule that alerts on a greater share of a site's ordinary traffic is noisy."""
 
-
+_MOST_CULPRITS = 3
+_CULPRIT_SHARE = 0.1
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -54,6 +60,11 @@ class Rate:
     @property
     def high(self) -> float:
         return 1 - Rate(self.total - self.hits, self.total).low
+
+    def exceeds(self, other: Rate) -> bool:
+        """Whether it is higher beyond chance, by Newcombe's 95% interval for the difference."""
+        margin = math.hypot(self.share - self.low, other.high - other.share)
+        return bool(self and other) and self.share - other.share > margin
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +99,8 @@ class RuleScore:
     """Of the rows that it covers, those of any class but the benign one."""
     alerts: bool
     """Its verdict is an alert, not a pass."""
+    port_range: Condition | None
+    """A likely shortcut."""
 
     @property
     def false_positives(self) -> int:
@@ -96,6 +109,15 @@ class RuleScore:
     @property
     def little_evidence(self) -> bool:
         return self.counts.covered < ENOUGH_EVIDENCE
+
+    @property
+    def mostly_wrong(self) -> bool:
+        mistakes = self.precision.total - self.precision.hits
+        return self.alerts and mistakes >= FEWEST_MISTAKES and self.precision.share < 0.5
+
+    @property
+    def let_through(self) -> int:
+        return 0 if self.alerts else self.attacks.hits
 
     @property
     def noisy(self) -> bool:
@@ -114,7 +136,9 @@ class RuleScore:
             "precision_interval": [precision.low, precision.high] if precision else None,
             "attack_precision": self.attacks.value,
             "false_positives": self.false_positives if self.attacks else None,
+            "attacks_let_through": self.let_through if self.attacks else None,
             "little_evidence": self.little_evidence,
+            "likely_shortcut": self.port_range and self.port_range.feature,
         }
 
 
@@ -175,7 +199,30 @@ class Scores:
                 covered - counts.benign, covered if self.labelled and knows_attacks else 0
             ),
             alerts=rule.verdict != self.quiet,
+            port_range=wide_port_range(rule, self.policy.schema),
         )
+
+    @property
+    def worst_first(self) -> list[RuleScore]:
+        """By false positives, then by precision and evidence; with no labels, by firing rate."""
+        if not self.labelled:
+            return sorted(self.rules.values(), key=lambda s: (not s.alerts, -s.firing.hits))
+        return sorted(
+            self.rules.values(),
+            key=lambda s: (-s.false_positives, not s.precision, s.precision.share, s.firing.hits),
+        )
+
+    @property
+    def culprits(self) -> list[RuleScore]:
+        """The few rules behind most of the false positives."""
+        least = max(self.false_positive_rate.hits * _CULPRIT_SHARE, 1)
+        return [s for s in self.worst_first[:_MOST_CULPRITS] if s.false_positives >= least]
+
+    @property
+    def missed(self) -> Counter[str]:
+        """The rows of each class of attack that get the benign verdict."""
+        attacks = {name: s.alerted for name, s in self.classes.items() if name != self.quiet}
+        return +Counter({name: rate.total - rate.hits for name, rate in attacks.items()})
 
     @property
     def accuracy(self) -> Rate:

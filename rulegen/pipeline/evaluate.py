@@ -12,6 +12,7 @@ from typing import Literal
 from rulegen import store
 from rulegen.cluster import Cluster, connected
 from rulegen.errors import InputError
+from rulegen.findings.captures import Evidence
 from rulegen.findings.evaluation import Check, Drift, Earlier, Evaluation
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.production import in_production
@@ -20,7 +21,8 @@ from rulegen.findings.scores import Rate, Scores
 from rulegen.model import RuleSet
 from rulegen.model.formats import REPORT
 from rulegen.pipeline import notices
-from rulegen.pipeline.command import FilePath, Texts, chosen, command_line, picked
+from rulegen.pipeline.command import FilePath, FilePaths, Texts, chosen, command_line, picked
+from rulegen.pipeline.conclusion import Commands, conclude
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.pipeline.spark.reading import measured
 from rulegen.progress import step
@@ -37,6 +39,7 @@ _Observed = tuple[Observation, tuple[InputFile, ...]]
 @dataclass(frozen=True)
 class EvaluateOptions:
     label: str | None = None
+    overrides: Texts = ()
     max_fpr: float | None = None
     min_recall: float | None = None
     fail_on_drift: bool = False
@@ -60,7 +63,7 @@ class EvaluateOptions:
                     f"{option} needs to know the benign class. Train with --benign, or name it in "
                     "rules.yaml with `benign:`."
                 )
-        if self.fail_on_drift and self.reference is None and not (rules.held_out or rules.training):
+        if self.fail_on_drift and self.reference is None and not _recorded(rules):
             raise InputError(f"--fail-on-drift has nothing to compare with. {notices.NO_COUNTS}")
 
 
@@ -80,6 +83,7 @@ def evaluate(
     max_fpr: float | None = None,
     min_recall: float | None = None,
     fail_on_drift: bool = False,
+    overrides: FilePaths = (),
     label: str | None = None,
     reference: Data = None,
     base_rate: float | None = None,
@@ -95,13 +99,17 @@ def evaluate(
     result's `passed`.
     """
     asked, read = picked(EvaluateOptions, locals()), picked(ReadOptions, locals())
-    rules, report = as_rules(model), None if output is None else _report_path(Path(output))
-    asked.check(rules)
+    report = None if output is None else _report_path(Path(output))
+    stored = as_rules(model, where=read.where)
+    rules = as_rules(stored, asked.overrides)
+    asked.check(stored)
     labelled = replace(rules, schema=replace(rules.schema, label=asked.label or rules.schema.label))
     labels: Labels = "required" if asked.label or asked.limits else "optional"
     with connected(asked.spark, data, asked.reference) as cluster:
         observe = partial(_observe, cluster, read)
-        before, earlier_inputs = _earlier(rules, asked.reference, observe)
+        before, earlier_inputs = _recorded(stored), tuple[InputFile, ...]()
+        if asked.reference is not None:
+            before, earlier_inputs = _on_reference(rules, asked.reference, observe)
         step("Running the rules")
         blank = Observation(rules, before.known if before else None, report is not None)
         now, inputs = observe(blank, data, labelled, labels)
@@ -114,7 +122,7 @@ def evaluate(
         command=command_line("evaluate", (model, data), settings),
         unlabelled=now.every_row.rows - now.scores.rows,
     )
-    found = _findings(now, before, asked, provenance)
+    found = _findings(now, before, asked, provenance, Commands(model, data, settings))
     if report is not None:
         step("Writing the report")
         store.write_file(report, render_report(found))
@@ -122,25 +130,35 @@ def evaluate(
 
 
 def _findings(
-    now: Observation, before: Earlier | None, asked: EvaluateOptions, provenance: Provenance
+    now: Observation,
+    before: Earlier | None,
+    asked: EvaluateOptions,
+    provenance: Provenance,
+    commands: Commands,
 ) -> Evaluation:
     scores = now.scores
     drift = find_drift(before, scores, now.every_row, now.unseen) if before else Drift()
     raised = (
-        *notices.drifted(drift),
+        *notices.attacks_let_through(scores),
+        *notices.drifted(drift, scores),
+        *notices.wrong_rules(scores),
         *notices.unseen_classes(scores),
         *notices.partly_labelled(provenance.unlabelled),
         *notices.alert_on_empty_record(scores.policy),
         *notices.nothing_to_compare(before),
     )
+    checks = tuple(_checks(asked, scores, drift))
+    evidence = Evidence("new", scores.false_positive_rate)
     return Evaluation(
+        conclusion=conclude(scores, before, drift, checks, commands),
         scores=scores,
         before=before,
         drift=drift,
-        checks=tuple(_checks(asked, scores, drift)),
+        misses=tuple(now.misses.commonest(scores)),
+        checks=checks,
         notices=raised,
         examples=now.examples,
-        production=in_production(scores, asked.base_rate),
+        production=in_production([scores.recall.value], [evidence], asked.base_rate),
         provenance=provenance,
     )
 
@@ -156,7 +174,9 @@ def _checks(asked: EvaluateOptions, scores: Scores, drift: Drift) -> Iterator[Ch
             raise InputError("--min-recall cannot be checked: no row is labelled as an attack.")
         yield Check("min-recall", asked.min_recall, scores.recall)
     if asked.fail_on_drift:
-        yield Check("fail-on-drift", 0, Rate(len(drift.by_rule), len(scores.rules)))
+        declines = len(drift.declines)
+        changed = Rate(len(drift.by_rule) + declines, len(scores.rules) + declines)
+        yield Check("fail-on-drift", 0, changed)
 
 
 def _report_path(output: Path) -> Path:
@@ -170,19 +190,22 @@ def _report_path(output: Path) -> Path:
     return path
 
 
-def _earlier(
-    rules: RuleSet, reference: Data, observe: Callable[..., _Observed]
-) -> tuple[Earlier | None, tuple[InputFile, ...]]:
-    if reference is not None:
-        step("Running the rules on the reference rows")
-        blank = Observation(rules, known=None, with_examples=False)
-        seen, inputs = observe(blank, reference, rules, "optional")
-        return Earlier("reference", seen.scores, seen.every_row, known=seen.every_row), inputs
+def _recorded(rules: RuleSet) -> Earlier | None:
+    """An edited policy keeps only some rules' counts, which say nothing of the whole."""
     recorded = rules.held_out or rules.training
-    if recorded is None:
-        return None, ()
+    if recorded is None or not recorded.confusion:
+        return None
     on: Literal["held-out", "training"] = "held-out" if rules.held_out else "training"
-    return Earlier(on, Scores(rules, recorded), recorded, known=rules.training or recorded), ()
+    return Earlier(on, Scores(rules, recorded), recorded, known=rules.training or recorded)
+
+
+def _on_reference(
+    rules: RuleSet, reference: Data, observe: Callable[..., _Observed]
+) -> tuple[Earlier, tuple[InputFile, ...]]:
+    step("Running the rules on the reference rows")
+    blank = Observation(rules, known=None, with_examples=False)
+    seen, inputs = observe(blank, reference, rules, "optional")
+    return Earlier("reference", seen.scores, seen.every_row, known=seen.every_row), inputs
 
 
 def _observe(

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from rulegen import phrases
 from rulegen.findings.evaluation import Drift, Earlier
 from rulegen.findings.review import Baseline
-from rulegen.findings.scores import NOISY_RATE, Rate, Scores
+from rulegen.findings.scores import ENOUGH_EVIDENCE, NOISY_RATE, Rate, Scores
 from rulegen.model import Notice, RuleSet, Tally, Value
 from rulegen.phrases import counted
 from rulegen.render import sentences
-from rulegen.render.sentences import listed, rate
-from rulegen.render.wording import percent, shown
+from rulegen.render.sentences import class_name, listed, rate, rule_name, rule_names
+from rulegen.render.wording import Wording, percent, shown
 
 _LEANING_SHARE = 0.01
 _DUPLICATE_SHARE = 0.05
@@ -19,7 +20,7 @@ _FEW_HOSTS = 3
 _NEARLY_ALL = 0.9
 
 NO_COUNTS = (
-    "The policy has no counts from training, as when it has been edited. "
+    "The policy has no figures from training, as when it has been edited. "
     "Give earlier traffic to compare with, with --reference."
 )
 
@@ -37,8 +38,8 @@ def alert_on_empty_record(rules: RuleSet) -> Iterator[Notice]:
     if benign is not None and (verdict := rules.verdict({})) != benign:
         yield Notice(
             "alert-on-missing",
-            f"A record with every field missing gets the verdict {shown(verdict)}, so a broken "
-            "log source would raise alerts.",
+            f"A record with every field missing gets the verdict "
+            f"{class_name(verdict, rules.schema)}, so a broken log source would raise alerts.",
         )
 
 
@@ -68,6 +69,69 @@ def _recall_without(scores: Scores, blanked: Tally) -> str:
     return f", and with it blank, recall falls from {percent(with_it, 1)} to {percent(without, 1)}"
 
 
+def port_ranges(scores: Scores) -> Iterator[Notice]:
+    schema = scores.policy.schema
+    busiest = sorted(scores.rules.values(), key=lambda score: -score.counts.covered)
+    if (marked := [s for s in busiest if s.port_range]) and (example := marked[0].port_range):
+        yield Notice(
+            "port-range",
+            f"A wide range of ports, such as {Wording(schema).condition(example)}, is a likely "
+            f"shortcut that may not hold elsewhere: {rule_names(marked, schema)}.",
+            example.feature,
+        )
+
+
+def wrong_rules(scores: Scores) -> Iterator[Notice]:
+    wrong = [score for score in scores.rules.values() if score.mostly_wrong]
+    wrong.sort(key=lambda score: score.precision.high)
+    if wrong:
+        schema, right = scores.policy.schema, wrong[0].precision
+        others = f" Also mostly wrong: {rule_names(wrong[1:], schema)}." if wrong[1:] else ""
+        yield Notice(
+            "mostly-wrong",
+            f"{rule_name(wrong[0].rule, schema)} is wrong on {percent(1 - right.share, 0)} of the "
+            f"rows that it covers ({right.total - right.hits:,} of {right.total:,}).{others}",
+        )
+
+
+def little_evidence(held_out: Scores | None) -> Iterator[Notice]:
+    """It names the rules on which a whole class rests, and counts the others."""
+    if held_out is None:
+        return
+    flagging = [s for s in held_out.rules.values() if s.alerts and not s.rule.override]
+    tested = {score.rule.verdict for score in flagging if not score.little_evidence}
+    if not (weak := [score for score in flagging if score.little_evidence]):
+        return
+    schema = held_out.policy.schema
+    message = (
+        f"{len(weak):,} of {counted(len(flagging), 'rule')} {'rest' if weak[1:] else 'rests'} on "
+        f"fewer than {ENOUGH_EVIDENCE} held-out rows."
+    )
+    alone = [score for score in weak if score.rule.verdict not in tested]
+    if len(alone) == 1:
+        only = (
+            f"{rule_name(alone[0].rule, schema)} is the only rule for its class, and rests on "
+            f"{counted(alone[0].counts.covered, 'held-out row')}."
+        )
+        message = f"{only} In all, {message}" if weak[1:] else only
+    elif alone:
+        classes = dict.fromkeys(class_name(score.rule.verdict, schema) for score in alone)
+        message += f" They include every rule for {phrases.listed(list(classes), str)}."
+    yield Notice("little-evidence", message)
+
+
+def attacks_let_through(*scored: Scores | None) -> Iterator[Notice]:
+    """On all these rows together, which are of one policy."""
+    parts = [scores for scores in scored if scores is not None]
+    for rule in parts[0].policy.overrides:
+        if attacks := sum(scores.rules[rule.id].let_through for scores in parts):
+            yield Notice(
+                "override-passes-attacks",
+                f"The override {rule_name(rule, parts[0].policy.schema)} lets "
+                f"{counted(attacks, 'labelled attack')} through.",
+            )
+
+
 def duplicates(held_out: Scores | None, novel: Scores | None) -> Iterator[Notice]:
     if held_out is None or novel is None:
         return
@@ -87,10 +151,12 @@ def unfound_classes(scores: Scores) -> Iterator[Notice]:
     rules = scores.policy
     given = {verdict for verdict, _ in rules.outcomes}
     if unruled := [name for name in rules.schema.classes if name not in given]:
-        yield Notice("class-not-found", f"No rule finds {listed(unruled)}.")
+        names = ", ".join(class_name(name, rules.schema) for name in unruled)
+        yield Notice("class-not-found", f"No rule finds {names}.")
     recalls = {name: score.recall for name, score in scores.classes.items() if name in given}
     if missed := [name for name, recall in recalls.items() if recall and not recall.hits]:
-        yield Notice("class-missed", f"No row of {listed(missed)} got the right verdict.")
+        names = ", ".join(class_name(name, rules.schema) for name in missed)
+        yield Notice("class-missed", f"No row of {names} got the right verdict.")
 
 
 def unseen_classes(scores: Scores) -> Iterator[Notice]:
@@ -125,7 +191,8 @@ def noisy_rules(background: Scores | None) -> Iterator[Notice]:
         return
     noisy = sorted((s for s in background.rules.values() if s.noisy), key=lambda s: -s.firing.hits)
     culprits = (
-        f"Noisy, at over {percent(NOISY_RATE, 0)} each: {listed([s.rule.id for s in noisy])}."
+        f"Noisy, at over {percent(NOISY_RATE, 0)} each: "
+        f"{rule_names(noisy, background.policy.schema)}."
         if noisy
         else "No single rule stands out."
     )
@@ -146,10 +213,13 @@ def over_budget(scores: Scores, max_fpr: float | None) -> Iterator[Notice]:
         )
 
 
-def drifted(drift: Drift) -> Iterator[Notice]:
+def drifted(drift: Drift, scores: Scores) -> Iterator[Notice]:
+    schema = scores.policy.schema
+    for decline in drift.declines:
+        yield Notice(decline.change, sentences.decline(decline, schema))
     for change, words in sentences.CHANGES.items():
-        if rule_ids := [found.rule for found in drift.rules if found.change == change]:
-            yield Notice(change, f"{words.capitalize()}: {listed(rule_ids)}.")
+        if rules := [scores.rules[found.rule] for found in drift.rules if found.change == change]:
+            yield Notice(change, f"{words.capitalize()}: {rule_names(rules, schema)}.")
     for missing in drift.new_missing:
         yield Notice("new-missing", sentences.new_missing(missing), missing.feature)
     for unseen in drift.unseen_categories:

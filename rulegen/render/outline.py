@@ -1,6 +1,8 @@
 """A tree as a flat list of rows, for drawing."""
 
 import heapq
+from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 from rulegen.model import Node, Tree
@@ -23,32 +25,37 @@ class Row:
     """The training rows that came here and, at a leaf, its verdict."""
     folded: int
     """The leaves below that are not shown."""
+    verdict: str | None
+    """A leaf's or, if the node is folded, the one that most of its rows get."""
 
 
-def outline(tree: Tree, wording: Wording, most_leaves: int | None = None) -> list[Row]:
+def outline(
+    tree: Tree, wording: Wording, most_leaves: int | None = None, closed: Container[int] = ()
+) -> list[Row]:
     """Each node after its parent. To fit `most_leaves`, those with the fewest rows stay folded."""
-    opened, leaves = _opened(tree, most_leaves or len(tree.nodes)), _leaves_below(tree)
+    opened, leaves = _opened(tree, most_leaves or len(tree.nodes), closed), _leaves_below(tree)
     rows = []
     stack: list[tuple[int, int | None, int, bool, str]] = [(0, None, 0, True, "")]
     while stack:
         index, parent, depth, last, test = stack.pop()
         node = tree.nodes[index]
         folded = leaves[index] if node.branches and index not in opened else 0
-        outcome = _outcome(tree, node, folded)
-        rows.append(Row(index, node, parent, depth, last, test, outcome, folded))
+        verdict, outcome = _folded_outcome(tree, node, folded) if folded else _outcome(tree, node)
+        rows.append(Row(index, node, parent, depth, last, test, outcome, folded, verdict))
         for from_end, branch in enumerate(() if folded else reversed(node.branches)):
             test = wording.condition(branch.condition)
             stack.append((branch.child, index, depth + 1, from_end == 0, test))
     return rows
 
 
-def _opened(tree: Tree, most_leaves: int) -> set[int]:
+def _opened(tree: Tree, most_leaves: int, closed: Container[int]) -> set[int]:
     opened, ends = set(), 1
     largest_first = [(0, 0)]
     while largest_first:
         _, index = heapq.heappop(largest_first)
         branches = tree.nodes[index].branches
-        if branches and (index == 0 or ends + len(branches) - 1 <= most_leaves):
+        fits = ends + len(branches) - 1 <= most_leaves and index not in closed
+        if branches and (index == 0 or fits):
             opened.add(index)
             ends += len(branches) - 1
             for branch in branches:
@@ -63,13 +70,22 @@ def _leaves_below(tree: Tree) -> list[int]:
     return leaves
 
 
-def _outcome(tree: Tree, node: Node, folded: int) -> str:
+def _folded_outcome(tree: Tree, node: Node, leaves: int) -> tuple[str, str]:
+    """The verdict that most of the node's rows get, and the line that says so."""
+    given, below = Counter[str](), [node]
+    for each in below:
+        below += [tree.nodes[branch.child] for branch in each.branches]
+        given[each.verdict] += 0 if each.branches else sum(each.counts)
+    [(verdict, rows)] = given.most_common(1)
+    words = f"mostly {shown(verdict)}" if 2 * rows > given.total() else f"{shown(verdict)} and more"
+    return verdict, f"{words} ({counted(given.total(), 'row')}, {leaves:,} leaves)"
+
+
+def _outcome(tree: Tree, node: Node) -> tuple[str | None, str]:
     total = sum(node.counts)
     rows = counted(total, "row")
-    if folded:
-        return f"{counted(folded, 'leaf', 'leaves')} folded ({rows})"
     if node.branches:
-        return rows
+        return None, rows
     correct = dict(zip(tree.schema.classes, node.counts, strict=True)).get(node.verdict, 0)
     share = f", {percent(correct / total, 1)} right" if total else ""
-    return f"{shown(node.verdict)} ({rows}{share})"
+    return node.verdict, f"{shown(node.verdict)} ({rows}{share})"

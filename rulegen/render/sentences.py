@@ -1,13 +1,17 @@
 """Findings as sentences, for the page, the terminal and the warnings alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rulegen import phrases
-from rulegen.findings.evaluation import Check, NewMissing, UnseenCategories
+from rulegen.findings.captures import Evidence, LeftOut
+from rulegen.findings.evaluation import Check, Decline, Drift, Miss, NewMissing, UnseenCategories
+from rulegen.findings.production import Production
 from rulegen.findings.review import Baseline, BudgetCost
-from rulegen.findings.scores import Rate, Scores
+from rulegen.findings.scores import Rate, RuleScore, Scores
+from rulegen.model import Rule, Schema
+from rulegen.model.labels import label_key
 from rulegen.phrases import counted
-from rulegen.render.wording import percent, shown
+from rulegen.render.wording import Wording, percent, shown
 
 NOT_MEASURED = "\N{EN DASH}"
 
@@ -17,6 +21,13 @@ CHANGES = {
     "fires-less": "fires far less",
     "fires-more": "fires far more",
 }
+FIGURES = {
+    "recall": "attacks caught",
+    "false_positive_rate": "false-positive rate",
+    "accuracy": "accuracy",
+}
+_MOST_RULES = 3
+_FLAGS = frozenset({"0", "1", "-1", "true", "false", "t", "f", "yes", "no"})
 
 
 def rate(measured: Rate | float | None) -> str:
@@ -55,6 +66,45 @@ def listed(names: Sequence[str]) -> str:
     return phrases.listed(names, shown)
 
 
+def class_name(label: str, schema: Schema) -> str:
+    """A label such as 1 or 0 goes by what it means."""
+    if label_key(label) not in _FLAGS or schema.benign is None:
+        return shown(label)
+    if label == schema.benign:
+        return "benign"
+    return "attack" if len(schema.classes) == 2 and label in schema.classes else shown(label)
+
+
+def rule_name(rule: Rule, schema: Schema) -> str:
+    """The report turns this into a link."""
+    return f"{shown(rule.id)} ({class_name(rule.verdict, schema)})"
+
+
+def rule_names(scored: Iterable[RuleScore], schema: Schema) -> str:
+    names = [rule_name(score.rule, schema) for score in scored]
+    rest = len(names) - _MOST_RULES
+    return ", ".join(names[:_MOST_RULES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def evidence(found: Evidence) -> str:
+    """The rows that it was measured on."""
+    if found.capture is None:
+        return f"the {found.on} rows"
+    return shown(found.capture) + (", left out" if found.on == "left-out" else "")
+
+
+def production(found: Production) -> str:
+    return (
+        f"In production, if {share(found.base_rate)} of flows are attacks, precision is "
+        f"{rate(found.precision)}, by the false-positive rate on {evidence(found.evidence)}."
+    )
+
+
+def worst_capture(left_out: LeftOut, figure: str) -> str:
+    name = left_out.worst(figure) or ""
+    return f"{rate(left_out.rates(figure)[name])} on {shown(name)}"
+
+
 def baseline(found: Baseline) -> str:
     test = found.test
     verdict = {
@@ -73,14 +123,25 @@ def baseline(found: Baseline) -> str:
             f" The baseline catches {rate(found.recall)} of the attacks, at a false-positive rate "
             f"of {rate(found.false_positive_rate)}."
         )
-    return sentence
+    seen = {
+        True: "was trained on rows of the same file, which favours it",
+        False: "was trained on other files",
+        None: "has no record of its files; if it was trained on these rows, that favours it",
+    }[found.saw_these_rows]
+    return f"{sentence} It has the fingerprint {found.fingerprint}, and {seen}."
 
 
-def budget(cost: BudgetCost) -> str:
+def budget(cost: BudgetCost, left_out: LeftOut) -> str:
     kept = (
         f"False-positive budget {share(cost.max_fpr)}: at most {rate(cost.bound)}, with 95% "
-        f"confidence, on {counted(cost.benign_rows, 'benign row')} that growing did not see."
+        f"confidence, on {counted(cost.benign_rows, 'benign row')} that growing did not see. "
+        f"That holds only for {'these captures' if left_out.trained_on > 1 else 'this capture'}"
     )
+    if (mean := left_out.mean("false_positive_rate")) is None:
+        kept += ", and for no other network."
+    else:
+        worst = worst_capture(left_out, "false_positive_rate")
+        kept += f": on captures left out the rate was {rate(mean)}, and at worst {worst}."
     if not cost.recall:
         return kept
     price = f"{100 * cost.recall_cost:.2f} points of" if cost.recall_cost > 0 else "no"
@@ -93,7 +154,7 @@ def budget(cost: BudgetCost) -> str:
 def background(scores: Scores) -> str:
     alerts = scores.alert_rate
     return (
-        f"The rules alert on {alerts.hits:,} of {counted(alerts.total, 'background row')} "
+        f"The rules flag {alerts.hits:,} of {counted(alerts.total, 'background row')} "
         f"({rate(alerts)})."
     )
 
@@ -110,9 +171,43 @@ def unseen_categories(found: UnseenCategories) -> str:
     return f"{shown(found.feature)} has unseen values in {rows} ({rate(found.rows)}): {values}."
 
 
-def check(made: Check) -> str:
+def decline(found: Decline, schema: Schema) -> str:
+    if found.change == "more-false-positives":
+        what = "The false-positive rate rose"
+    elif found.label is None:
+        what = "The share of attacks caught fell"
+    else:
+        what = f"Recall of {class_name(found.label, schema)} fell"
+    return f"{what} from {rate(found.before)} to {rate(found.now)} ({fraction(found.now)})."
+
+
+def miss(found: Miss, schema: Schema) -> str:
+    wording, feature, rows = Wording(schema), found.condition.feature, found.rows
+    missed = counted(rows.total, f"missed {class_name(found.label, schema)} row")
+    which = (
+        f"{rows.hits:,} of {missed}"
+        if rows.hits < rows.total
+        else f"All {missed}".replace("All 2 ", "Both ", 1)
+    )
+    return (
+        f"{f'The {missed}' if rows.total == 1 else which} {'fails' if rows.hits == 1 else 'fail'} "
+        f"“{wording.condition(found.condition)}” in {rule_name(found.rule, schema)}. In an "
+        f"example, {wording.name(feature)} is {shown(found.example[feature])}."
+    )
+
+
+def false_positives(score: RuleScore, scores: Scores) -> str:
+    return (
+        f"{rule_name(score.rule, scores.policy.schema)} causes {score.false_positives:,} of the "
+        f"{counted(scores.false_positive_rate.hits, 'false positive')}."
+    )
+
+
+def check(made: Check, drift: Drift) -> str:
     if made.name == "fail-on-drift":
-        return f"{made.measured.hits:,} of {counted(made.measured.total, 'rule')} drifted."
+        rules = counted(made.measured.total - len(drift.declines), "rule")
+        worse = f", and {counted(len(drift.declines), 'figure')} got worse" * bool(drift.declines)
+        return f"{len(drift.by_rule):,} of {rules} drifted{worse}."
     name, within, beyond = {
         "max-fpr": ("The false-positive rate", "within the limit", "over the limit"),
         "min-recall": ("Recall", "no less than the minimum", "under the minimum"),

@@ -7,7 +7,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from rulegen.model import Ranked, Rows, RuleCounts, RuleSet, Tally
+from rulegen.model import Ranked, Rows, Rule, RuleCounts, RuleSet, Tally
 from rulegen.model.condition import Mask
 from rulegen.model.ruleset import Bits
 
@@ -69,16 +69,25 @@ def in_class(labels: Ranked | None, name: str | None, size: int) -> Mask:
     return labelled
 
 
+def coverage(ruleset: RuleSet, rows: Rows) -> Iterator[tuple[Rule, Bits, Bits, Bits]]:
+    """Each rule, with the rows that it matches, decides and covers: see `RuleCounts`."""
+    undecided = np.packbits(np.ones(rows.size, dtype=bool))
+    given: defaultdict[str, Bits] = defaultdict(np.zeros_like(undecided).copy)
+    for rule, matched in zip(ruleset.rules, ruleset.matched(rows), strict=True):
+        decided = matched & undecided
+        undecided ^= decided
+        given[rule.verdict] |= decided
+        yield rule, matched, decided, matched & given[rule.verdict]
+
+
 def _tally(ruleset: RuleSet, rows: Rows, labels: Ranked | None) -> Tally:
     labelled = cache(lambda name: np.packbits(in_class(labels, name, rows.size)))
     undecided = np.packbits(np.ones(rows.size, dtype=bool))
     given: defaultdict[str, Bits] = defaultdict(np.zeros_like(undecided).copy)
     counts = {}
-    for rule, matched in zip(ruleset.rules, ruleset.matched(rows), strict=True):
-        decided = matched & undecided
+    for rule, matched, decided, covered in coverage(ruleset, rows):
         undecided ^= decided
         given[rule.verdict] |= decided
-        covered = matched & given[rule.verdict]
         counts[rule.id] = RuleCounts(
             matched=_count(matched),
             decided=_count(decided),

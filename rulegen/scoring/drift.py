@@ -9,14 +9,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulegen.findings.evaluation import Drift, Earlier, NewMissing, RuleDrift, UnseenCategories
-from rulegen.findings.scores import Rate, Scores
+from rulegen.findings.evaluation import (
+    Decline,
+    Drift,
+    Earlier,
+    NewMissing,
+    RuleDrift,
+    UnseenCategories,
+)
+from rulegen.findings.scores import FEWEST_MISTAKES, Rate, Scores
 from rulegen.model import Categories, Rows, Tally
 
 _FAR_MORE = 3
 _FAR_LESS = 10
-_PRECISION_LOSS = 0.05
-_FEWEST_MISTAKES = 3
+_LOSS = 0.05
+_RISE = 1.5
 
 
 def find_drift(before: Earlier, scores: Scores, every_row: Tally, unseen: Counter[str]) -> Drift:
@@ -24,8 +31,9 @@ def find_drift(before: Earlier, scores: Scores, every_row: Tally, unseen: Counte
     changes.sort(key=lambda found: -abs(found.now.hits - found.before.share * found.now.total))
     return Drift(
         tuple(changes),
-        tuple(_new_missing(before.known, every_row)),
+        tuple(_new_missing(before, every_row)),
         tuple(_unseen_categories(before.known, every_row, unseen)),
+        tuple(_declines(before.scores, scores, every_row)),
     )
 
 
@@ -53,17 +61,45 @@ def _firing(before: Tally, now: Tally) -> Iterator[RuleDrift]:
 
 def _precision(before: Scores, now: Scores) -> Iterator[RuleDrift]:
     for rule_id, score in now.rules.items():
-        was, rate = before.rules[rule_id].precision, score.precision
-        far_below = rate.high < was.low and was.share - rate.share >= _PRECISION_LOSS
-        if far_below and rate.total - rate.hits >= _FEWEST_MISTAKES:
+        was = before.rules[rule_id].precision if rule_id in before.rules else Rate()
+        rate = score.precision
+        if rate.high < was.low and _fell_far(was, rate):
             yield RuleDrift(rule_id, "lost-precision", was, rate)
 
 
-def _new_missing(known: Tally, now: Tally) -> Iterator[NewMissing]:
+def _declines(before: Scores, now: Scores, every_row: Tally) -> Iterator[Decline]:
+    """The policy has only two overall figures, so for those a plain 95% test is enough."""
+    if before.recall.exceeds(now.recall) and _fell_far(before.recall, now.recall):
+        yield Decline("lost-recall", before.recall, now.recall)
+    attacks = [name for name in now.largest_first if name != now.quiet]
+    for name in attacks if len(now.policy.schema.classes) > 2 or not now.recall else ():
+        was = before.classes[name].recall if name in before.classes else Rate()
+        if (rate := now.classes[name].recall).high < was.low and _fell_far(was, rate):
+            yield Decline("lost-recall", was, rate, name)
+    was, rate = before.false_positive_rate, _false_positive_rate(now, every_row)
+    if rate.exceeds(was) and rate.hits >= FEWEST_MISTAKES and rate.share >= _RISE * was.share:
+        yield Decline("more-false-positives", was, rate)
+
+
+def _false_positive_rate(scores: Scores, every_row: Tally) -> Rate:
+    """As if rows that pass were labelled as often as flagged rows, which get most of the labels."""
+    wrong, flagged = scores.false_positive_rate, Scores(scores.policy, every_row).alert_rate
+    if every_row.rows == scores.rows or not wrong.hits:
+        return wrong
+    passing = (flagged.total - flagged.hits) * scores.alert_rate.hits // flagged.hits
+    return Rate(wrong.hits, wrong.hits + max(passing - scores.missed.total(), 0))
+
+
+def _fell_far(was: Rate, now: Rate) -> bool:
+    return was.share - now.share >= _LOSS and now.total - now.hits >= FEWEST_MISTAKES
+
+
+def _new_missing(before: Earlier, now: Tally) -> Iterator[NewMissing]:
     """A first missing value always counts, since training never saw where such rows belong."""
+    known, counted = before.known, {feature.name for feature in before.scores.policy.used_features}
     for name, count in now.missing.items():
         was, rate = Rate(known.missing.get(name, 0), known.rows), Rate(count, now.rows)
-        if count and (not was.hits or _far_above(rate, was, _FAR_MORE)):
+        if count and name in counted and (not was.hits or _far_above(rate, was, _FAR_MORE)):
             yield NewMissing(name, was, rate)
 
 

@@ -1,11 +1,23 @@
 """How near a row comes to a rule that it does not match."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model import Condition, Numbers, Range, Rows, Rule
+from rulegen.model import (
+    Categories,
+    Column,
+    Condition,
+    Numbers,
+    NumberSet,
+    Range,
+    Rows,
+    Rule,
+    Subnets,
+    Suffixes,
+)
 
 
 def nearest_rules(rules: Sequence[Rule], rows: Rows) -> NDArray[np.intp]:
@@ -38,16 +50,22 @@ def total_gaps(rule: Rule, rows: Rows, among: NDArray[np.intp]) -> NDArray[np.fl
 
 def _gaps(condition: Condition, rows: Rows, among: NDArray[np.intp]) -> NDArray[np.float64]:
     """How far failing values are from the bound, relative to their size: from 0 to at most 1."""
-    match condition, rows.columns[condition.feature]:
-        case Range(gt=low, le=high), column:
-            if isinstance(column, Numbers):
-                values = column.values[among]
-            else:
-                values = np.append(column.levels, np.nan)[column.ranks[among]]
+    match condition:
+        case Range():
+            values = _numbers(rows.columns[condition.feature], among)
             with np.errstate(all="ignore"):
-                bounds = np.clip(values, low, high)
+                bounds = np.clip(values, condition.gt, condition.le)
                 # The 1 keeps a count of 0 near to a bound of 0.5.
                 gaps = np.abs(values - bounds) / (np.abs(values) + np.abs(bounds) + 1)
             # A missing value, like an infinite one, is as far away as a value can be.
-            return np.asarray(np.nan_to_num(gaps, nan=1))
-    return np.ones(len(among))  # only a range has nearer and farther values
+            return np.where(np.isnan(gaps), 1.0, gaps)
+        case Categories() | NumberSet() | Subnets() | Suffixes():
+            return np.ones(len(among))
+        case _:
+            assert_never(condition)
+
+
+def _numbers(column: Column, among: NDArray[np.intp]) -> NDArray[np.float64]:
+    if isinstance(column, Numbers):
+        return column.values[among]
+    return np.append(column.levels, np.nan).take(column.ranks[among]).astype(np.float64)

@@ -7,7 +7,8 @@ from rulegen.findings.scores import Scores
 from rulegen.model import Ranked, Rows, RuleSet, Tally
 from rulegen.scoring.counting import add, tally, total
 from rulegen.scoring.drift import count_unseen
-from rulegen.scoring.examples import NO_EXAMPLES, better_examples, find_examples
+from rulegen.scoring.examples import better_examples, find_examples
+from rulegen.scoring.misses import MissCounts
 
 
 class Observation:
@@ -17,8 +18,9 @@ class Observation:
         """Categories that `known` lacks are counted as unseen."""
         self._ruleset, self._known, self._with_examples = ruleset, known, with_examples
         self._tallies = dict.fromkeys(("labelled", "unlabelled"), total(ruleset, []))
-        self._examples = dict.fromkeys(self._tallies, NO_EXAMPLES)
+        self._examples = dict.fromkeys(self._tallies, Examples())
         self.unseen: Counter[str] = Counter()
+        self.misses = MissCounts()
 
     def see(self, rows: Rows, labels: Ranked | None) -> None:
         if self._known is not None:
@@ -37,10 +39,13 @@ class Observation:
             self._tallies[kind] = add(self._tallies[kind], counts)
             self._examples[kind] = better_examples(self._examples[kind], other._examples[kind])
         self.unseen += other.unseen
+        self.misses += other.misses
         return self
 
     def _see(self, kind: str, rows: Rows, labels: Ranked | None) -> None:
         self._tallies[kind] = add(self._tallies[kind], tally(self._ruleset, rows, labels))
+        if labels is not None:
+            self.misses.see(self._ruleset, rows, labels)
         if self._with_examples:
             found = find_examples(self._ruleset, rows, labels)
             self._examples[kind] = better_examples(self._examples[kind], found)

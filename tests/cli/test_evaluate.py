@@ -54,6 +54,7 @@ def test_like_traffic_shows_no_drift(summary_of):
     assert summary["passed"]
     assert summary["drift"] == summary["warnings"] == []
     assert summary["before"]["on"] == "held-out"
+    assert summary["conclusion"]["action"] == "keep"
 
 
 @pytest.mark.parametrize(
@@ -193,3 +194,17 @@ def test_limits_ask_for_a_benign_class():
 
 def test_failing_on_drift_asks_for_something_to_compare_with(evaluated, edited):
     assert "--reference" in evaluated(LATER, "--fail-on-drift", model=edited, status=2).stderr
+
+
+def test_overrides_are_tried_against_the_signed_figures(evaluated, summary_of, tmp_path):
+    allow = tmp_path / "allow.yaml"
+    allow.write_text("rules: [{id: dns, if: [{feature: service, in: [dns]}], then: benign}]")
+    summary = summary_of(LATER, "--overrides", allow)
+    passed = len(LATER.filter(service="dns", label="flood"))
+    assert summary["rules"][0]["attacks_let_through"] == passed
+    assert summary["warnings"][0]["message"] == (
+        f"The override dns (benign) lets {passed} labelled attacks through."
+    )
+    assert summary["conclusion"]["action"] == "tune"
+    assert "dns (benign)" in summary["conclusion"]["reason"]
+    evaluated(LATER, "--overrides", allow, "--fail-on-drift", status=1)

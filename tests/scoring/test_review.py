@@ -10,10 +10,13 @@ from pytest import approx
 from sklearn import metrics
 
 import rulegen
-from rulegen.model import Rule
+from rulegen.findings.scores import Scores
+from rulegen.model import Feature, Range, Rule, Tally
 from rulegen.pipeline import notices
+from rulegen.render import sentences
 from tests.support.conditions import at_most
-from tests.support.traffic import flows, relabelled
+from tests.support.policies import policy
+from tests.support.traffic import flows, relabelled, saved
 
 
 def warnings_of(table, **options):
@@ -116,3 +119,54 @@ def test_the_recall_that_a_budget_costs():
     cost = free["held_out"]["recall"] - held["held_out"]["recall"]
     assert held["budget"]["recall_cost"] == approx(cost)
     assert cost > 0.2
+
+
+def test_every_class_that_no_rule_finds_is_named():
+    table = flows().with_columns(label=pl.format("kind{}", pl.col("bytes")))
+    message = warnings_of(table, max_depth=1)["class-not-found"]
+    assert message.count("kind") >= 18
+
+
+def test_a_rule_that_is_mostly_wrong_and_one_with_little_evidence_are_named():
+    later = flows(seed=1).filter(pl.col("service") != "ssh")
+    logins = flows(seed=1).filter(label="login")
+    test = pl.concat([later, logins[:2], relabelled(logins[2:8], "login", "benign")])
+    found = warnings_of(flows(), test=test)
+    assert "(login) is wrong on 75% of the rows that it covers (6 of 8)" in found["mostly-wrong"]
+    assert "(login) is the only rule for its class, and rests on 8" in found["little-evidence"]
+
+
+@pytest.mark.parametrize(
+    ("name", "marked"),
+    [
+        *((name, True) for name in ("id.resp_p", "Destination Port", "L4_DST_PORT", "dsport")),
+        *((name, False) for name in ("ct_src_dport_ltm", "num_dst_port", "support", "p")),
+    ],
+)
+def test_a_wide_range_of_ports_is_a_likely_shortcut(name, marked):
+    ports = Range(feature=name, gt=6000, le=35000, missing=False)
+    rules = (Rule((ports,), "scan"), Rule((replace(ports, le=6010),), "c2"))
+    scores = Scores(policy([Feature(name, "number", whole=True)], *rules), Tally(0, {}))
+    assert [bool(score.port_range) for score in scores.rules.values()] == [marked, False]
+    assert [notice.column for notice in notices.port_ranges(scores)] == [name] * marked
+
+
+def test_the_baseline_is_named_and_said_to_have_seen_these_rows(tmp_path):
+    old, new = (saved(flows(seed=seed), tmp_path / f"{seed}.csv") for seed in (0, 1))
+    first = rulegen.train(old, output=tmp_path / "first")
+    for data, model, seen in (
+        (old, tmp_path / "first", True),
+        (new, tmp_path / "first/rules.yaml", False),
+        (old, first.rules, None),
+    ):
+        review = rulegen.train(data, baseline=model).review
+        assert review.summary()["baseline"]["trained_on_these_rows"] is seen
+        assert first.rules.fingerprint in sentences.baseline(review.baseline)
+
+
+def test_an_override_that_lets_attacks_through_is_named(tmp_path):
+    allow = tmp_path / "allow.yaml"
+    allow.write_text("rules: [{id: dns, if: [{feature: service, in: [dns]}], then: benign}]")
+    passed = len(flows().filter(service="dns", label="flood"))
+    message = warnings_of(flows(), overrides=allow)["override-passes-attacks"]
+    assert f"dns (benign) lets {passed} labelled attacks through" in message

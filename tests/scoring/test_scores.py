@@ -7,6 +7,7 @@ from pytest import approx
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from rulegen.findings.captures import Evidence
 from rulegen.findings.production import Production
 from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Dataset
@@ -74,12 +75,12 @@ def test_what_cannot_be_measured_is_null():
 
 
 def test_a_million_flows_at_a_base_rate():
-    production = Production(0.001, recall=Rate(90, 100), false_positive_rate=Rate(1, 100))
+    production = Production(0.001, 0.9, Evidence("new", Rate(1, 100)))
     assert (production.true_alerts, production.false_alerts) == approx((900, 9990))
     assert production.precision == approx(900 / 10_890)
 
 
 def test_no_false_positive_seen_does_not_promise_none():
-    production = Production(0.001, recall=Rate(100, 100), false_positive_rate=Rate(0, 1000))
+    production = Production(0.001, 1, Evidence("new", Rate(0, 1000)))
     assert production.false_alerts == 0
     assert production.most_false_alerts == approx(3823, abs=1)

@@ -15,8 +15,9 @@ from rulegen.model import Dataset, Ranked, Rows, RuleSet, Tally, Tree, Value
 from rulegen.numerics.hashing import are_among, row_hashes
 from rulegen.scoring import add, tally
 from rulegen.scoring.baseline import Pairings, pairings
+from rulegen.scoring.captures import CaptureCounts
 from rulegen.scoring.counting import in_class
-from rulegen.scoring.examples import better_examples, find_examples
+from rulegen.scoring.examples import better_examples, find_examples, find_matches
 from rulegen.scoring.trees import agreement, tree_scores
 from rulegen.table import retyped
 
@@ -32,6 +33,8 @@ class Measures:
     """On the scored rows with that feature missing."""
     agreement: Rate
     examples: Examples
+    training_examples: Examples
+    captures: CaptureCounts
     attackers: Counter[Value]
     """The attacks in training, by source address."""
     pairings: Pairings
@@ -43,6 +46,8 @@ class Measures:
             _added(self.blanked, other.blanked),
             Rate(ours.hits + theirs.hits, ours.total + theirs.total),
             better_examples(self.examples, other.examples),
+            better_examples(self.training_examples, other.training_examples),
+            self.captures + other.captures,
             self.attackers + other.attackers,
             self.pairings + other.pairings,
         )
@@ -58,20 +63,26 @@ class Measuring:
     """Features that may describe the capture, and not the attack."""
 
     def __call__(self, split: Split) -> Measures:
-        rules, held_out = self.rules, split.held_out
-        scored = split.training if held_out is None else held_out
-        tallies = {"training": tally(rules, split.training.rows, split.training.labels)}
+        rules, training, held_out = self.rules, split.training, split.held_out
+        scored = training if held_out is None else held_out
+        tallies = {"training": tally(rules, training.rows, training.labels)}
         if held_out is not None:
-            tallies |= _held_out_tallies(rules, held_out, split.training)
+            tallies |= _held_out_tallies(rules, held_out, training)
         if self.unconstrained is not None:
             tallies["no-budget"] = tree_scores(self.unconstrained, scored).tally
         used = [feature.name for feature in rules.used_features]
+        untested = held_out and not all(c.covered for c in tallies["held-out"].rules.values())
+        captures = CaptureCounts()
+        for dataset in filter(None, (training, held_out)):
+            captures.see(rules, dataset)
         return Measures(
             tallies,
             {name: _blanked(rules, scored, name) for name in used if name in self.suspects},
             agreement(rules.learned(), self.tree, scored.rows),
             find_examples(rules, scored.rows, scored.labels),
-            _attackers(split),
+            find_matches(rules, training.rows, training.labels) if untested else Examples(),
+            captures,
+            _attackers(training),
             self._pairings(held_out),
         )
 
@@ -100,8 +111,7 @@ def _blanked(rules: RuleSet, scored: Dataset, feature: str) -> Tally:
     return tally(rules, Rows(len(scored), {**scored.rows.columns, feature: blank}), scored.labels)
 
 
-def _attackers(split: Split) -> Counter[Value]:
-    training = split.training
+def _attackers(training: Dataset) -> Counter[Value]:
     hosts = training.origins.source if training.origins else None
     if hosts is None or (benign := training.schema.benign) is None:
         return Counter()

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+from rulegen.findings.captures import Evidence, LeftOut
 from rulegen.findings.production import in_production
-from rulegen.findings.review import BudgetCost, Provenance, Review
-from rulegen.findings.scores import Scores
+from rulegen.findings.review import Baseline, BudgetCost, Provenance, Review
+from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Notice, RuleSet, Tally
 from rulegen.model.parts import Parts
+from rulegen.model.tally import WorstCapture
 from rulegen.pipeline import notices
 from rulegen.pipeline.training.measures import Measures, Measuring
+from rulegen.pipeline.training.record import TrainingRecord
 from rulegen.progress import step
-from rulegen.scoring.baseline import compare_with_baseline
+from rulegen.scoring.baseline import Pairings, compare_with_baseline
+from rulegen.scoring.captures import CaptureCounts
 
 if TYPE_CHECKING:
     from rulegen.findings.inspection import ColumnDescription
@@ -46,34 +50,72 @@ def review(run: TrainingRun) -> Review:
     measures = run.parts.total(Measuring(run.rules, tree, free, run.baseline, list(run.suspects)))
     scored = {name: Scores(run.rules, counts) for name, counts in measures.tallies.items()}
     training, held_out = scored["training"], scored.get("held-out")
-    scores, agreed, paired = held_out or training, measures.agreement, measures.pairings
+    scores, agreed = held_out or training, measures.agreement
     quoted_agreement = agreed.value if held_out and run.rules.standing == "approximate" else None
+    background = Scores(run.rules, run.background) if run.background else None
+    left_out = _left_out(run)
+    evidence = (
+        Evidence("held-out" if held_out else "training", scores.false_positive_rate),
+        Evidence("background", background.alert_rate if background else Rate()),
+        measures.captures.worst(),
+        *(Evidence("left-out", r, at) for at, r in left_out.rates("false_positive_rate").items()),
+    )
+    recalls = (scores.recall.value, left_out.mean("recall"))
     reviewed = Review(
         rules=replace(
             run.rules,
             training=training.tally,
             held_out=held_out.tally if held_out else None,
+            background=run.background,
+            worst_captures=dict(_worst_captures(run.rules, measures.captures)),
             agreement=quoted_agreement,
         ),
         tree=tree,
+        left_out_captures=left_out,
         training=training,
         held_out=held_out,
         novel=scored.get("novel"),
         agreement=agreed,
         notices=(),
-        left_out={c.name: c.reason for c in run.columns if c.role == "left out" and c.reason},
+        left_out_columns={
+            c.name: c.reason for c in run.columns if c.role == "left out" and c.reason
+        },
         examples=measures.examples,
+        training_examples=measures.training_examples,
         pruning=tuple(run.learned.path),
         importances=run.learned.importances,
         provenance=run.provenance,
-        production=in_production(scores, run.base_rate),
+        production=in_production(recalls, evidence, run.base_rate),
         budget=_budget_cost(run, scores, measures),
-        background=Scores(run.rules, run.background) if run.background else None,
-        baseline=compare_with_baseline(run.rules, run.baseline, paired)
-        if run.baseline is not None and paired
-        else None,
+        background=background,
+        baseline=_baseline(run, measures.pairings),
     )
     return replace(reviewed, notices=_notices(run, reviewed, measures))
+
+
+def _left_out(run: TrainingRun) -> LeftOut:
+    no_rules = RuleSet(run.rules.schema, (), "paths")
+    scores = {
+        name: Scores(no_rules, Tally(sum(sum(row.values()) for row in seen.values()), {}, seen))
+        for name, seen in getattr(run.learned, "left_out", {}).items()
+    }
+    return LeftOut(scores, len(TrainingRecord.of_provenance(asdict(run.provenance)).data))
+
+
+def _worst_captures(rules: RuleSet, counts: CaptureCounts) -> Iterator[tuple[str, WorstCapture]]:
+    for rule in rules.alerting:
+        if (worst := counts.worst(rule.id)) and worst.capture and worst.rate.hits:
+            yield rule.id, WorstCapture(worst.capture, worst.rate.hits, worst.rate.total)
+
+
+def _baseline(run: TrainingRun, paired: Pairings) -> Baseline | None:
+    if run.baseline is None or not paired:
+        return None
+    now = TrainingRecord.of_provenance(asdict(run.provenance))
+    old = TrainingRecord.of(now.options.get("baseline") or now.options.get("update")).files()
+    scored = now.files("test" if "test" in now.options else None)
+    found = compare_with_baseline(run.rules, run.baseline, paired)
+    return replace(found, saw_these_rows=bool(old & scored) if old and scored else None)
 
 
 def _budget_cost(run: TrainingRun, scores: Scores, measures: Measures) -> BudgetCost | None:
@@ -96,12 +138,16 @@ def _notices(run: TrainingRun, found: Review, measures: Measures) -> tuple[Notic
         *notices.nothing_held_out(found.held_out),
         *notices.worse_than_baseline(found.baseline),
         *notices.over_budget(found.scores, found.budget.max_fpr if found.budget else None),
+        *notices.attacks_let_through(found.training, found.held_out),
         *notices.noisy_rules(found.background),
+        *notices.unfound_classes(found.scores),
+        *notices.wrong_rules(found.scores),
         *notices.shortcuts(found.scores, measures.blanked, run.suspects),
+        *notices.port_ranges(found.scores),
         *notices.few_hosts(measures.attackers),
         *notices.alert_on_empty_record(run.rules),
         *notices.duplicates(found.held_out, found.novel),
-        *notices.unfound_classes(found.scores),
+        *notices.little_evidence(found.held_out),
         *notices.unseen_classes(found.scores),
         *run.learned.notices,
         *run.notices,

@@ -11,18 +11,15 @@ from pygal.style import Style
 from rich.cells import cell_len, set_cell_size
 
 from rulegen.findings.pruning import PruningStep
-from rulegen.findings.scores import Scores
 from rulegen.render.wording import percent, printable
 
 Point = tuple[int, float]
 """A tree's leaves, and its accuracy."""
 
 _WIDTH = 480
-_MATRIX_HEIGHT = 280
 _FONT_SIZE = 12
 _LABEL_LETTERS = 28
 _MOST_BARS = 12
-_MOST_CLASSES = 24
 _MOST_STEPS = 60
 _FEWEST_STEPS = 8
 _ZOOM = 10
@@ -51,67 +48,6 @@ def shares(title: str, amounts: Mapping[str, float]) -> Markup | None:
     )
     chart.add("", values)
     return _inline(chart, "bars", title)
-
-
-def confusion(scores: Scores) -> Markup | None:
-    """Labels down, verdicts across. Each cell is shaded by its share of the label's rows."""
-    if not scores.labelled:
-        return None
-    labels, cells = _confusion_cells(scores)
-    verdicts = sorted({verdict for _, verdict in cells})
-    cell_height = min(max(_MATRIX_HEIGHT // len(labels), 34), 84)
-    cell_width = cell_height * 9 // 8
-    longest = _FONT_SIZE * 0.6 * max(map(cell_len, labels))
-    rotated = longest > cell_width
-    slant = int(0.7 * longest) if rotated else 0
-    chart = _chart(
-        pygal.Dot,
-        labels,
-        width=int(longest + cell_width * len(verdicts) + slant // 2 + 24),
-        height=int(cell_height * len(labels) + slant + 32),
-        explicit_size=True,
-        x_labels=[labels[verdict] for verdict in verdicts],
-        x_label_rotation=45 if rotated else 0,
-        margin_right=4 + slant // 2,
-        margin_bottom=8 + _wide_excess(labels) if rotated else 4,
-        print_values=True,
-    )
-    for row, label in enumerate(labels):
-        counts = [cells[row, verdict] for verdict in verdicts]
-        if rows := sum(counts):
-            pooled = row == _MOST_CLASSES - 1 and len(scores.classes) > _MOST_CLASSES
-            diagonal = "mixed" if pooled else "right"
-            kinds = [diagonal if verdict == row else "wrong" for verdict in verdicts]
-            chart.add(label, [_dot(n, rows, kind) for n, kind in zip(counts, kinds, strict=True)])
-    return _inline(chart, "matrix", "Rows by label and by verdict")
-
-
-def _confusion_cells(scores: Scores) -> tuple[list[str], Counter[tuple[int, int]]]:
-    """The classes to draw, the smallest as one if they are many, and each cell's rows."""
-    names = scores.largest_first
-    place = {name: min(index, _MOST_CLASSES - 1) for index, name in enumerate(names)}
-    cells: Counter[tuple[int, int]] = Counter()
-    for label, verdicts in scores.tally.confusion.items():
-        for verdict, count in verdicts.items():
-            cells[place[label], place[verdict]] += count
-    labels = list(map(_label, names))
-    if len(labels) > _MOST_CLASSES:
-        labels[_MOST_CLASSES - 1 :] = [f"{len(labels) - _MOST_CLASSES + 1} others"]
-    return labels, cells
-
-
-def _dot(count: int, rows: int, kind: str) -> dict[str, Any] | None:
-    if not count:
-        return None
-    opacity = 0.14 + count / rows / 3
-    shade = {"class": kind, "fill-opacity": f"{opacity:.2f}"}
-    return {"value": 1, "node": shade, "formatter": lambda _: _brief(count)}
-
-
-def _brief(count: int) -> str:
-    if count < 10_000:
-        return f"{count:,}"
-    return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.3g}M"
 
 
 def accuracy_by_size(steps: Sequence[PruningStep]) -> Markup | None:

@@ -1,40 +1,35 @@
 """What the report's templates are given."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup
 
-from rulegen.errors import InputError
 from rulegen.findings.evaluation import Evaluation
-from rulegen.findings.review import MAX_CARDS, Example, Examples, Review
-from rulegen.findings.scores import ENOUGH_EVIDENCE, RuleScore, Scores
+from rulegen.findings.review import Review
+from rulegen.findings.scores import ENOUGH_EVIDENCE, Scores
 from rulegen.model import RuleSet, Tree
 from rulegen.render import sentences
 from rulegen.render.environment import fill
-from rulegen.render.options import ExportOptions
 from rulegen.render.outline import outline
 from rulegen.render.report import charts
-from rulegen.render.targets.picture import render_svg
-from rulegen.render.targets.python import python_predicate, python_reader
-from rulegen.render.targets.sql import sql_predicate
-from rulegen.render.wording import Wording, claim, printable
+from rulegen.render.report.cards import DIALECTS, cards
+from rulegen.render.report.matrix import Matrix
+from rulegen.render.targets.picture import svg_within
+from rulegen.render.targets.python import python_reader
+from rulegen.render.wording import Wording, claim
 
-_PICTURED_LEAVES = (16, 12, 9, 7, 5)
-_PICTURED_DEPTH = 4
+_PICTURE_WIDTHS = {"screen": 1200, "print": 860}
+"""In pixels. Scaled to fit the page, their labels stay above 10 px on a screen and 7 pt on A4."""
 _LISTED_LEAVES = 1_000
 _MOST_MISTAKES = 8
-
-
-@dataclass(frozen=True)
-class Card:
-    score: RuleScore
-    match: Example | None
-    miss: Example | None
-    code: dict[str, str]
-    """The rule alone, by language."""
+_OPTION = r"(?<= )--[a-z][a-z-]+"
+_SHOWN_ELSEWHERE = ("left-out", "worse-than-baseline")
+_NOTES = ("label-rules", "where-kept")
+"""The kinds of notice that say how the table was read, and are no cause for worry."""
 
 
 def of_training(review: Review) -> str:
@@ -42,6 +37,7 @@ def of_training(review: Review) -> str:
         "report/training.html.j2",
         **_common(review),
         on="held-out" if review.held_out else "training",
+        cards=cards(review.rules, review.scores, review.examples, review.training_examples),
         before=None,
         background=review.background,
         drift={},
@@ -56,6 +52,7 @@ def of_evaluation(evaluation: Evaluation) -> str:
         "report/evaluation.html.j2",
         **_common(evaluation),
         on="new",
+        cards=cards(evaluation.rules, evaluation.scores, evaluation.examples),
         before=evaluation.before and evaluation.before.scores,
         background=None,
         drift=evaluation.drift.by_rule,
@@ -64,6 +61,7 @@ def of_evaluation(evaluation: Evaluation) -> str:
 
 def _common(found: Review | Evaluation) -> dict[str, Any]:
     rules, scores = found.rules, found.scores
+    links = {sentences.rule_name(rule, rules.schema): _anchor(rule.id) for rule in rules.rules}
     return {
         "found": found,
         "rules": rules,
@@ -72,40 +70,42 @@ def _common(found: Review | Evaluation) -> dict[str, Any]:
         "wording": Wording(rules.schema),
         "say": sentences,
         "rate": sentences.rate,
+        "class_name": partial(sentences.class_name, schema=rules.schema),
+        "anchor": _anchor,
+        "linked": partial(_linked, links),
         "enough_evidence": ENOUGH_EVIDENCE,
+        "warnings": [n for n in found.notices if n.kind not in (*_NOTES, *_SHOWN_ELSEWHERE)],
+        "notes": [notice for notice in found.notices if notice.kind in _NOTES],
         "verdicts": Counter(rule.verdict for rule in rules.rules),
-        "cards": list(_cards(scores, found.examples)),
+        "dialects": DIALECTS,
         "python_reader": python_reader(rules),
-        "uncarded": list(scores.rules.values())[MAX_CARDS:],
         "mistakes": _commonest_mistakes(scores),
-        "confusion_chart": charts.confusion(scores),
-        "share_chart": charts.shares("Each rule's share of detections", _detections(scores)),
+        "matrix": Matrix.of(scores),
+        "share_chart": charts.shares("Each rule's share of detections", _detections(rules, scores)),
     }
 
 
-def _cards(scores: Scores, examples: Examples) -> Iterator[Card]:
-    rules = scores.policy
-    for position, rule in enumerate(rules.rules[:MAX_CARDS]):
-        code = {"SQL": _sql(rules, position), "Python": python_predicate(rules, position)}
-        match, miss = examples.matches.get(rule.id), examples.misses.get(rule.id)
-        yield Card(scores.rules[rule.id], match, miss, code)
+def _anchor(rule_id: str) -> str:
+    return f"rule-{quote(rule_id, errors='backslashreplace')}"
 
 
-def _sql(rules: RuleSet, position: int) -> str:
-    """The predicate or, if it cannot be copied from a page exactly, a comment that says why."""
-    try:
-        sql = sql_predicate(rules, position, ExportOptions())
-    except InputError as refusal:
-        return f"-- {printable(str(refusal))}"
-    if not sql.replace("\n", "").isprintable():
-        return "-- It holds characters that a page cannot show. Use rulegen export --predicates."
-    return sql
+def _linked(anchors: dict[str, str], text: str) -> Markup:
+    """The text as HTML, in which each rule's name is a link to it, and no option is broken."""
+
+    def marked(part: str) -> Markup:
+        if part in anchors:
+            return Markup('<a class="name" href="#{}">{}</a>').format(anchors[part], part)
+        return Markup('<code class="name">{}</code>').format(part)
+
+    names = sorted(filter(text.__contains__, anchors), key=len, reverse=True)
+    parts = re.split(f"({'|'.join([*map(re.escape, names), _OPTION])})", text)
+    return Markup().join(marked(part) if odd % 2 else part for odd, part in enumerate(parts))
 
 
-def _detections(scores: Scores) -> dict[str, int]:
-    """Each alert counts once, for the rule that decided it."""
+def _detections(rules: RuleSet, scores: Scores) -> dict[str, int]:
+    """Each flagged row counts once, for the rule that decided it."""
     return {
-        f"{rule_id} {score.rule.verdict}": score.counts.decided
+        f"{rule_id} {sentences.class_name(score.rule.verdict, rules.schema)}": score.counts.decided
         for rule_id, score in scores.rules.items()
         if score.alerts
     }
@@ -122,14 +122,8 @@ def _commonest_mistakes(scores: Scores) -> list[tuple[tuple[str, str], int]]:
 
 
 def _tree_views(tree: Tree) -> dict[str, Any]:
-    """A picture of as much as fits the page and, if that is not all, the nodes to unfold."""
-    wording = Wording(tree.schema)
-    for most_leaves in _PICTURED_LEAVES:
-        pictured = outline(tree, wording, most_leaves)
-        if max(row.depth for row in pictured) <= _PICTURED_DEPTH:
-            break
-    folded = any(row.folded for row in pictured)
+    """Pictures of as much as fits a page, and every branch as text."""
     return {
-        "tree_picture": Markup(render_svg(tree, ExportOptions(), most_leaves)),
-        "branches": outline(tree, wording, _LISTED_LEAVES)[1:] if folded else (),
+        "pictures": {on: Markup(svg_within(tree, width)) for on, width in _PICTURE_WIDTHS.items()},
+        "branches": outline(tree, Wording(tree.schema), _LISTED_LEAVES)[1:],
     }

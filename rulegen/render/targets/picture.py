@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from textwrap import wrap
-from typing import Literal
 
 from rich.cells import cell_len, set_cell_size
 
@@ -12,9 +11,6 @@ from rulegen.render.options import ExportOptions
 from rulegen.render.outline import Row, outline
 from rulegen.render.wording import Wording
 
-Kind = Literal["split", "folded", "default", "alert"]
-_FILLS = {"split": "#ffffff", "folded": "#eeeeee", "default": "#dcebf7", "alert": "#fde3cf"}
-
 # In pixels, for a 12px monospaced font. A Chinese character takes two cells.
 _CELL_WIDTH = 7.3
 _BOX_HEIGHT = 36
@@ -22,6 +18,8 @@ _PADDING = 8
 _COLUMN_GAP = 24
 _ROW_GAP = 8
 _LONGEST_LINE = 52
+_MOST_LEAVES = 200
+_MOST_LEAVES_ON_A_PAGE = 14
 
 
 @dataclass
@@ -40,20 +38,35 @@ def render_dot(tree: Tree, options: ExportOptions) -> str:
     return fill(
         "tree.dot.j2",
         rows=rows,
-        colour=lambda row: _FILLS[_kind(tree, row)],
+        colour=lambda row: _fill(tree, row),
         label=lambda row: _dot_label(_lines(row)),
     )
 
 
-def render_svg(tree: Tree, options: ExportOptions, most_leaves: int = 200) -> str:
+def render_svg(tree: Tree, options: ExportOptions) -> str:
     """Left to right, with a line for each leaf, so that a larger tree is a longer page."""
-    rows = outline(tree, Wording(tree.schema, options.field_map, stand_ins=False), most_leaves)
-    boxes = _laid_out(tree, rows)
+    wording = Wording(tree.schema, options.field_map, stand_ins=False)
+    return _svg(tree, _laid_out(tree, outline(tree, wording, _MOST_LEAVES)))
+
+
+def svg_within(tree: Tree, width: int) -> str:
+    """As much of the top of the tree as fits the width."""
+    wording = Wording(tree.schema, stand_ins=False)
+    closed = {0}  # the root is opened all the same
+    while True:
+        boxes = _laid_out(tree, outline(tree, wording, _MOST_LEAVES_ON_A_PAGE, closed))
+        ends = (box for box in boxes.values() if box.x + box.width + _PADDING > width)
+        if not (too_wide := {box.row.parent or 0 for box in ends} - closed):
+            return _svg(tree, boxes)
+        closed.add(max(too_wide, key=lambda index: boxes[index].row.depth))
+
+
+def _svg(tree: Tree, boxes: dict[int, _Box]) -> str:
     return fill(
         "tree.svg.j2",
         tree=tree,
         boxes=boxes,
-        folded=sum(row.folded for row in rows),
+        folded=sum(box.row.folded for box in boxes.values()),
         width=max(box.x + box.width for box in boxes.values()) + _PADDING,
         height=max(box.y for box in boxes.values()) + _BOX_HEIGHT / 2 + _PADDING,
         box_height=_BOX_HEIGHT,
@@ -71,7 +84,7 @@ def _laid_out(tree: Tree, rows: list[Row]) -> dict[int, _Box]:
         width = round(max(cell_len(test), cell_len(outcome)) * _CELL_WIDTH) + 2 * _PADDING
         parent = None if row.parent is None else boxes[row.parent]
         x = parent.x + parent.width + _COLUMN_GAP if parent else _PADDING
-        boxes[row.index] = _Box(row, (test, outcome), _FILLS[_kind(tree, row)], x, y, width)
+        boxes[row.index] = _Box(row, (test, outcome), _fill(tree, row), x, y, width)
         if row.folded or not row.node.branches:
             y += _BOX_HEIGHT + _ROW_GAP
     return boxes
@@ -85,10 +98,10 @@ def _shortened(line: str) -> str:
     return line if cell_len(line) <= _LONGEST_LINE else set_cell_size(line, _LONGEST_LINE - 1) + "…"
 
 
-def _kind(tree: Tree, row: Row) -> Kind:
-    if row.node.branches:
-        return "folded" if row.folded else "split"
-    return "default" if row.node.verdict == tree.schema.default else "alert"
+def _fill(tree: Tree, row: Row) -> str:
+    if row.verdict is None:
+        return "#ffffff"
+    return "#dcebf7" if row.verdict == tree.schema.default else "#fde3cf"
 
 
 def _dot_label(lines: tuple[str, str]) -> str:

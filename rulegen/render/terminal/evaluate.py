@@ -9,16 +9,17 @@ from rulegen.phrases import counted
 from rulegen.render import sentences
 from rulegen.render.sentences import fraction, rate
 from rulegen.render.terminal.layout import aligned, paragraphs
+from rulegen.render.wording import printable
 
 _MOST_LINES = 40
 _FIGURES = {
     "Recall (attacks caught)": "recall",
     "False-positive rate": "false_positive_rate",
-    "Alerts that are attacks": "alert_precision",
+    "Flagged rows that are attacks": "alert_precision",
     "Accuracy (exact class)": "accuracy",
-    "Rows that get an alert": "alert_rate",
+    "Rows flagged": "alert_rate",
 }
-_CLASS_HEADINGS = ("class", ">rows", ">precision", ">was", ">recall", ">was", ">any alert")
+_CLASS_HEADINGS = ("class", ">rows", ">precision", ">was", ">recall", ">was", ">flagged")
 _RULE_HEADINGS = (
     *("rule", "verdict", "drift"),
     *(">rows", ">fires", ">was", ">precision", ">was", ">false pos."),
@@ -32,12 +33,23 @@ def render_evaluation(found: Evaluation) -> str:
     if found.before:
         earlier = counted(found.before.scores.rows, f"{found.before.on} row")
         opening += f' "was" is on {earlier}.'
+    conclusion = found.conclusion
     return paragraphs(
         [opening, f"Fingerprint: {found.rules.fingerprint}"],
         _table(("", ">now", ">was", ">rows"), _overall(scores, before)),
         _table(_CLASS_HEADINGS, _classes(scores, before)),
         _table(_RULE_HEADINGS, _rules(found, before)),
-        (f"{'Passed' if c.passed else 'FAILED'}: {sentences.check(c)}" for c in found.checks),
+        (sentences.miss(miss, found.rules.schema) for miss in found.misses),
+        (sentences.false_positives(score, scores) for score in scores.culprits),
+        (
+            f"{'Passed' if check.passed else 'FAILED'}: {sentences.check(check, found.drift)}"
+            for check in found.checks
+        ),
+        [
+            f"{conclusion.action.upper()}: {conclusion.reason}",
+            conclusion.advice,
+            f"  {printable(conclusion.command)}",
+        ],
     )
 
 
@@ -60,9 +72,10 @@ def _classes(scores: Scores, before: Scores | None) -> Iterator[Sequence[str]]:
 
 
 def _rules(found: Evaluation, before: Scores | None) -> Iterator[Sequence[str]]:
-    """Those that have drifted come first."""
-    for rule_id in dict.fromkeys([*found.drift.by_rule, *found.scores.rules]):
-        now, was = found.scores.rules[rule_id], before.rules[rule_id] if before else None
+    """Those that have drifted come first, and then the worst."""
+    worst = (score.rule.id for score in found.scores.worst_first)
+    for rule_id in dict.fromkeys([*found.drift.by_rule, *worst]):
+        now, was = found.scores.rules[rule_id], before.rules.get(rule_id) if before else None
         yield (
             rule_id,
             now.rule.verdict,

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from rulegen.findings.captures import LeftOut
 from rulegen.findings.review import Review
 from rulegen.render import sentences
 from rulegen.render.environment import fill
+from rulegen.render.terminal.layout import aligned
 from rulegen.render.terminal.pruning import render_path
 from rulegen.render.wording import Wording, claim
 
@@ -16,6 +18,7 @@ def render_outcome(review: Review, folder: Path) -> str:
         "terminal/train.txt.j2",
         review=review,
         policy=review.rules,
+        captures=_captures(review.left_out_captures),
         top_rules=review.rules.rules[:_TOP_RULES],
         wording=Wording(review.rules.schema),
         claim=claim(review.rules),
@@ -23,6 +26,15 @@ def render_outcome(review: Review, folder: Path) -> str:
         say=sentences,
         folder=folder,
     )
+
+
+def _captures(left_out: LeftOut) -> str:
+    headings = ("capture", ">rows", *(f">{sentences.FIGURES[name]}" for name in left_out.figures))
+    lines = (
+        (name, f"{scores.rows:,}", *(sentences.rate(getattr(scores, f)) for f in left_out.figures))
+        for name, scores in left_out.captures.items()
+    )
+    return aligned(headings, lines)
 
 
 def _asked_for_ccp(review: Review) -> bool:

@@ -1,17 +1,21 @@
-from functools import cache
+"""The report on a screen."""
 
-import numpy as np
+import json
+import shutil
+import subprocess
+
 import polars as pl
 import pytest
 
 import rulegen
-from rulegen.pipeline.evaluate import evaluate
-from tests.support.traffic import flows, relabelled
+from rulegen.findings.review import MAX_CARDS
+from rulegen.render.report import render_report
+from tests.support.reports import found
+from tests.support.traffic import flows
 
 pytestmark = pytest.mark.xdist_group("chromium")
 
-LONG = "Mean size of the backward segments, after reassembly, over the whole of the flow"
-CHINESE = "分布式拒绝服务攻击和经由开放域名解析器的反射放大"
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
 
 # The labels that run out of their chart.
 CLIPPED = """[...document.querySelectorAll(".chart text")].filter((text) => {
@@ -20,37 +24,49 @@ CLIPPED = """[...document.querySelectorAll(".chart text")].filter((text) => {
         || inner.bottom > outer.bottom + 1;
 }).map((text) => text.textContent)"""
 
+# The words that are on more than one line.
+BROKEN = """() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
+    for (let text; (text = texts.nextNode()); ) {
+        if (text.parentElement.closest(".hash, pre, script")) continue;
+        for (const word of text.data.matchAll(/r-\\w{8}|\\w+/g)) {
+            const range = new Range();
+            range.setStart(text, word.index);
+            range.setEnd(text, word.index + word[0].length);
+            const tops = new Set([...range.getClientRects()].map((line) => line.top));
+            if (tops.size > 1 && !text.parentElement.closest(".matrix")) broken.push(word[0]);
+        }
+    }
+    return broken;
+}"""
 
-def striped(stripes, classes):
-    stripe = np.arange(20 * stripes) % stripes
-    names = np.char.add("family-", (stripe % classes).astype(str))
-    return pl.DataFrame({"port": stripe, "label": np.where(stripe % classes, names, "benign")})
+GREENS = """(all) => all
+    .flatMap((part) => ["color", "backgroundColor"].map((name) => getComputedStyle(part)[name]))
+    .map((colour) => colour.match(/\\d+/g).map(Number))
+    .filter(([red, green, blue]) => green > Math.max(red, blue) + 4)"""
+
+IN_VIEW = """(element) => {
+    const { left, top } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(left + 3, top + 3));
+}"""
 
 
-def oddly_named():
-    table = relabelled(flows(), ["flood", "login", "benign"], [CHINESE, "w" * 60, "正常"])
-    return table.rename({"rate": LONG, "bytes": CHINESE})
+def first_screen(page):
+    box = page.locator("#summary").bounding_box()
+    assert box["y"] + box["height"] < 800
+    return page.locator("#summary")
 
 
-TABLES = {
-    "few rules": flows,
-    "300 rules": lambda: striped(600, 2),
-    "23 classes": lambda: striped(23, 23),
-    "200 classes": lambda: striped(200, 200),
-    "long and Chinese names": oddly_named,
-}
+def lines(page, column):
+    return page.locator(f"#rule-table tbody tr:visible > :nth-child({column})").all_inner_texts()
 
 
-@cache
-def review_of(name):
-    return rulegen.train(TABLES[name](), prune="none" if "0" in name else None).review
-
-
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(
+    "name", ["demo, later", "300 rules", "23 classes", "200 classes", "long and Chinese names"]
+)
 def test_the_page_fits_a_wide_window_and_a_narrow_one(opened, name):
-    review = review_of(name)
-    page = opened(review)
-    assert page.locator("article.rule").count() == len(review.rules.rules)
+    page = opened(found(name))
+    assert page.locator("article.rule").count() == len(found(name).rules.rules)
     assert page.evaluate(CLIPPED) == []
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
@@ -60,57 +76,205 @@ def test_the_page_fits_a_wide_window_and_a_narrow_one(opened, name):
 def test_the_first_screen_has_what_is_signed(opened):
     table = flows().rename({"rate": "ttl"}).with_row_index("id")
     review = rulegen.train(table, background=table[:500].drop("label")).review
-    summary = opened(review).locator("#summary")
-    box, text = summary.bounding_box(), summary.inner_text()
-    assert box["y"] + box["height"] < 800
+    text = first_screen(opened(review)).inner_text()
     for words in ("Proved", "Is it an attack?", "Is it this class?", review.rules.fingerprint):
         assert words in text
-    for warning in ("lean on ttl", "Noisy", "Left out of training: id"):
-        assert warning in text
+    for worry in ("lean on ttl", "Noisy", "Nothing is known of other networks"):
+        assert worry in text
+    assert "Left out" not in text
+
+
+def test_the_first_screen_has_the_demos_real_worries(opened):
+    review = found("demo")
+    page = opened(review)
+    text = first_screen(page).inner_text()
+    [c2] = [score for score in review.scores.rules.values() if score.rule.verdict == "c2"]
+    assert f"rests on {c2.counts.covered} held-out rows" in text
+    assert f"{review.production.precision:.2%}" in text
+    page.locator("#summary").get_by_role("link", name=f"{c2.rule.id} (c2)").first.click()
+    assert "THEN c2" in page.inner_text("article:target")
+
+
+def test_an_evaluation_opens_with_what_to_do_and_goes_on_to_why(opened):
+    evaluation = found("demo, later")
+    page = opened(evaluation)
+    summary = first_screen(page)
+    assert summary.inner_text().startswith("Retrain the policy")
+    assert "Recall of c2 fell from 100% to 0%" in summary.locator(".conclusion").inner_text()
+    assert summary.locator("pre").inner_text() == evaluation.conclusion.command
+    assert summary.locator("*").evaluate_all(GREENS) == []
+    why = page.locator("#why .miss")
+    assert why.first.inner_text().startswith("All 34 missed c2 rows fail “service is missing”")
+    assert why.first.locator("mark").all_inner_texts() == ["ssl"]
+
+
+def test_the_table_starts_with_the_worst_rule_and_sorts(opened):
+    page = opened(found("23 classes"))
+    assert lines(page, 2)[:2] == ["family_7", "family_3"]
+    assert lines(page, 3)[:3] == ["15", "2", "0"]
+    page.get_by_role("button", name="Evidence").click()
+    assert (lines(page, 2)[0], lines(page, 5)[0]) == ("family_9", "4")
+    page.get_by_role("button", name="Precision").click()
+    assert lines(page, 4)[:3] == ["25.00%", "90.00%", "100%"]
+    page.get_by_role("button", name="Precision").click()
+    assert lines(page, 2)[-1] == "family_7"
+    page.get_by_role("button", name="False positives").click()
+    page.locator("#rule-table a").first.click()
+    examples = page.locator("article:target .examples")
+    assert "A false positive" in examples.locator("thead").inner_text()
+    assert examples.locator(".label td").all_inner_texts()[:2] == ["family_7", "benign"]
+
+
+def test_the_table_is_complete_beyond_the_cards(opened):
+    page, rules = opened(found("520 rules")), found("520 rules").rules.rules
+    assert page.locator("article").count() == MAX_CARDS
+    assert sorted(lines(page, 1)) == sorted(rule.id for rule in rules)
+    assert "rate > 1" in page.inner_text(f"#rule-{rules[-1].id}")
 
 
 def test_rules_can_be_searched_and_filtered(opened):
-    page = opened(review_of("23 classes"))
+    page = opened(found("23 classes"))
     shown = page.locator("article.rule:visible")
-    rule = review_of("23 classes").rules.rules[3]
+    rule = found("23 classes").rules.rules[3]
     page.fill("#search", rule.id.upper())
     assert shown.evaluate_all("cards => cards.map(card => card.id)") == [f"rule-{rule.id}"]
+    assert lines(page, 1) == [rule.id]
     page.fill("#search", "")
-    page.select_option("#verdict", label="family-2 (1)")
-    assert shown.locator(".sentence b").all_inner_texts() == ["family-2"]
+    page.select_option("#verdict", label="family_2 (1)")
+    assert shown.locator(".sentence b").all_inner_texts() == ["family_2"]
     page.fill("#search", "no such words")
     assert page.inner_text("#shown") == "0 of 22 shown"
 
 
-def test_copied_python_runs_alone(opened):
-    review = review_of("few rules")
-    page = opened(review, permissions=["clipboard-read", "clipboard-write"])
-    card, rule = page.locator("article.rule").first, review.rules.rules[0]
-    card.get_by_text("SQL and Python").click()
-    card.locator(".python button").click()
-    card.get_by_text("Copied").wait_for()
-    pasted = {}
-    exec(page.evaluate("navigator.clipboard.readText()"), pasted)
-    records = flows(200, seed=1).to_dicts()
-    predicate = pasted[rule.id.replace("-", "_")]
-    assert list(map(predicate, records)) == list(map(rule.matches, records))
+def test_filtering_from_partway_down_brings_the_results_into_view(opened):
+    page = opened(found("23 classes"))
+    page.locator("article").last.scroll_into_view_if_needed()
+    page.select_option("#verdict", label="family_2 (1)")
+    assert page.locator("#rule-table tbody tr:visible").evaluate(IN_VIEW)
+    assert page.locator("article:visible header").evaluate(IN_VIEW)
+
+
+def test_after_back_the_filter_and_the_rules_agree(opened):
+    page = opened(found("23 classes"))
+    page.select_option("#verdict", label="family_2 (1)")
+    page.goto("about:blank")
+    page.go_back()
+    page.get_by_text("1 of 22 shown").wait_for(timeout=5000)
+    assert page.input_value("#verdict") == '"family_2"'
+    assert page.locator("article:visible").count() == 1
+
+
+def test_a_link_to_a_hidden_card_shows_it(opened):
+    page = opened(found("23 classes"))
+    link = page.locator("#summary a.name").first
+    for _ in ("a new address", "the same address again"):
+        page.select_option("#verdict", label="family_2 (1)")
+        link.click()
+        assert page.locator(f"{link.get_attribute('href')} header").evaluate(IN_VIEW)
+
+
+def test_focus_never_hides_under_the_sticky_bar(opened):
+    page = opened(found("23 classes"))
+    page.locator("article summary").last.focus()
+    for _ in range(35):
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(":focus").evaluate(IN_VIEW)
+
+
+@pytest.mark.parametrize("name", ["demo, later", "long names"])
+@pytest.mark.parametrize("width", [1280, 760, 390])
+def test_no_name_breaks_mid_word(opened, name, width):
+    assert opened(found(name), width).evaluate(BROKEN) == []
+
+
+def test_on_a_phone_labels_stay_legible_and_what_scrolls_says_so(opened):
+    page = opened(found("demo"), width=390)
+    sizes = page.locator("svg text:visible").evaluate_all(
+        "all => all.map(t => parseFloat(getComputedStyle(t).fontSize) * Math.hypot("
+        "t.getScreenCTM().a, t.getScreenCTM().b))"
+    )
+    assert min(sizes) >= 10
+    page.locator(".cut-off").first.wait_for()
+    signs = page.locator(".scrolls:visible").evaluate_all(
+        "all => all.map(box => [box.scrollWidth > box.clientWidth + 1, "
+        "getComputedStyle(box, '::before').content.includes('Scroll')])"
+    )
+    assert set(map(tuple, signs)) == {(True, True), (False, False)}
+
+
+def test_every_end_of_a_folded_tree_picture_has_a_verdict(opened):
+    page = opened(found("200 classes"))
+    ends = page.locator(".tree:visible g:has([stroke-dasharray]) text:last-child")
+    assert ends.count() > 0
+    assert all("family_" in text or "benign" in text for text in ends.all_text_contents())
+
+
+def copied(page, card, language):
+    card.locator(f".{language} button").click()
+    card.locator(f".{language}").get_by_text("Copied").wait_for()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_any_copied_python_runs_together(opened):
+    page, rules = opened(found("few rules"), permissions=CLIPBOARD), found("few rules").rules.rules
+    script = []
+    for card in page.locator("article").all():
+        card.get_by_text("SQL and Python").click()
+        script.append(copied(page, card, "python"))
+    pasted, records = {}, flows(200, seed=1).to_dicts()
+    exec("\n".join(script), pasted)
+    for rule in rules:
+        predicate = pasted[rule.id.replace("-", "_")]
+        assert list(map(predicate, records)) == list(map(rule.matches, records))
+
+
+@pytest.mark.parametrize("dialect", ["PostgreSQL", "SQLite"])
+def test_the_sql_that_is_copied_runs_in_the_dialect_that_was_picked(opened, request, dialect):
+    engine = request.getfixturevalue(f"{dialect.lower()}_engine")
+    page, rules = opened(found("few rules"), permissions=CLIPBOARD), found("few rules").rules.rules
+    table = flows(300, seed=1).with_columns(rate=pl.when(pl.col("jitter") > 0.1).then("rate"))
+    engine.load(table.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    for card, rule in zip(page.locator("article").all(), rules, strict=True):
+        card.get_by_text("SQL and Python").click()
+        if rule is rules[0]:
+            card.get_by_label("SQL dialect").select_option(label=dialect)
+        assert "goes in a WHERE" in card.locator(".sql").inner_text()
+        sql = copied(page, card, "sql")
+        _, [(count,)] = engine.query(f"SELECT count(*) FROM flows WHERE {sql}")
+        assert count == sum(map(rule.matches, table.to_dicts())) > 0
 
 
 def test_without_javascript_all_can_be_read_and_the_tree_folds(opened):
-    page = opened(review_of("23 classes"), java_script_enabled=False)
+    page = opened(found("23 classes"), java_script_enabled=False)
     assert page.locator("article.rule:visible").count() == 22
+    assert lines(page, 2)[0] == "family_7"
     assert page.locator("input:visible, button:visible").count() == 0
+    page.get_by_text("SQL and Python").first.click()
+    assert "PostgreSQL" in page.locator(".sql").first.inner_text()
     branches = page.locator(".outline :is(summary, p):visible")
     before = branches.count()
     page.locator(".outline summary").first.click()
     assert 0 < branches.count() < before
 
 
-def test_in_print_there_is_a_line_to_sign_and_no_control(opened):
-    table = relabelled(flows(seed=1), "login", "benign")
-    page = opened(evaluate(review_of("few rules").rules, table), width=700)
-    assert not page.is_visible(".sign-off")
-    page.emulate_media(media="print")
-    assert page.is_visible(".sign-off")
-    assert page.locator("input:visible, button:visible, nav:visible").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == 700
+def test_it_works_in_firefox(tmp_path):
+    """No driver matches Debian's build, so a script in the page does the clicking."""
+    if (program := shutil.which("firefox-esr")) is None:
+        pytest.skip("Firefox is not installed")
+    probe = """<script>{
+        const visible = (selector) => all(selector).filter((part) => part.checkVisibility());
+        all("#rule-table button").at(-1).click();
+        search.value = "family_9";
+        const first = visible("#rule-table tbody td")[0].textContent;
+        search.dispatchEvent(new Event("input"));
+        const fits = document.documentElement.scrollWidth <= innerWidth;
+        dump(`seen ${JSON.stringify([first, visible("article").length, fits])}\\n`);
+    }</script>"""
+    page = tmp_path / "report.html"
+    page.write_text(render_report(found("23 classes")) + probe, encoding="utf-8")
+    (tmp_path / "user.js").write_text('user_pref("browser.dom.window.dump.enabled", true);')
+    command = [program, "--headless", "--offline", "--profile", tmp_path]
+    command += ["--screenshot", tmp_path / "page.png", page.as_uri()]
+    printed = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    [seen] = [line[5:] for line in printed.stdout.splitlines() if line.startswith("seen ")]
+    assert json.loads(seen) == ["family_9", 1, True]

@@ -1,6 +1,3 @@
-import html
-import re
-import sqlite3
 from html.parser import HTMLParser
 
 import polars as pl
@@ -8,12 +5,9 @@ import pytest
 from pygal.etree import etree
 
 import rulegen
-from rulegen.findings.review import MAX_CARDS
-from rulegen.model import Feature, Rule
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
-from tests.support.conditions import above
-from tests.support.policies import ODD_TEXTS, odd_policy, policy
+from tests.support.policies import ODD_TEXTS, odd_policy
 from tests.support.traffic import flows, relabelled, saved
 
 
@@ -45,6 +39,7 @@ def review():
 def test_it_has_every_picture_and_links_to_nothing_outside(review):
     page = Page(review)
     assert page.tags.count("svg") == 5
+    assert "Confusion matrix" in page.text
     assert page.tags.count("script") == 1
     ids = [value for name, value in page.attributes if name == "id"]
     assert len(ids) == len(set(ids))
@@ -67,18 +62,6 @@ def test_the_charts_are_the_same_with_either_xml_library_that_pygal_may_pick(rev
 def test_production_figures_follow_the_base_rate(review):
     assert "if 2% of them were attacks" in Page(review).text
     assert "of 20,000 attacks" in Page(review).text
-
-
-def test_a_cards_sql_finds_its_rules_rows(review):
-    table = flows(300, seed=1)
-    database = sqlite3.connect(":memory:")
-    database.execute("CREATE TABLE flows (rate, bytes, service, jitter, label)")
-    database.executemany("INSERT INTO flows VALUES (?, ?, ?, ?, ?)", table.rows())
-    predicates = re.findall(r"<h4>SQL</h4><pre>(.*?)</pre>", render_report(review), re.DOTALL)
-    for rule, predicate in zip(review.rules.rules, predicates, strict=True):
-        query = f"SELECT count(*) FROM flows WHERE {html.unescape(predicate)}"
-        assert database.execute(query).fetchone()[0] == sum(map(rule.matches, table.to_dicts()))
-    database.close()
 
 
 def test_only_a_rule_with_few_held_out_rows_is_marked():
@@ -129,20 +112,34 @@ def test_no_address_is_shown_but_those_in_an_override(tmp_path):
     [
         (flows(), {"test_size": 0}, "the figures are on those same training rows"),
         (relabelled(flows(), "benign", "web"), {}, "Name it with --benign"),
-        (flows(), {"compact": True}, "are an approximation"),
+        (flows(), {"compact": True}, "Not proved. These rules are an approximation"),
         (flows(), {"form": "ordered"}, "The first rule that matches"),
         (flows(), {"form": "paths"}, "Attacks let through"),
         (flows(), {"ccp_alpha": 1.0}, "Every record is benign"),
-        (flows(12), {"prune": "none"}, "on 3 other rows"),
+        (flows(12), {"prune": "none"}, "tested on 3 other rows"),
     ],
 )
 def test_the_page_says_what_kind_of_run_it_was(table, options, words):
     assert words in page_of(table, **options).text
 
 
-def test_rules_beyond_the_cards_get_a_line_each():
-    count = MAX_CARDS + 20
-    rules = [Rule((above("rate", count - step),), "flood") for step in range(count)]
-    page = Page(evaluate(policy([Feature("rate", "number")], *rules), flows(50)))
-    assert page.tags.count("article") == MAX_CARDS
-    assert sum(name == "data-verdict" for name, _ in page.attributes) == count
+def test_a_flag_for_a_label_goes_by_its_meaning():
+    table = flows().with_columns(label=(pl.col("label") != "benign").cast(int))
+    assert "2 rules tell attack from benign" in page_of(table).text
+
+
+def test_the_tree_is_introduced_before_the_proof_mentions_it(review):
+    for text in (Page(review).text, Page(evaluate(review.rules, flows(seed=1))).text):
+        summary = text[text.index("Provenance") :]
+        assert summary.index("decision tree") + len("decision ") == summary.index("tree")
+
+
+def test_a_card_shows_its_training_evidence_if_nothing_held_out_matched():
+    page = page_of(flows(), test=flows(seed=1).filter(label="flood", service="dns"))
+    cards = {"<b>login</b>" in card: card for card in page.source.split("<article")[1:]}
+    logins = len(
+        flows().filter((pl.col("service") == "ssh") & (pl.col("bytes") < 200), label="login")
+    )
+    assert f"Training rows covered</dt><dd><b>{logins}</b>" in cards[True]
+    assert "A match in training" in cards[True]
+    assert "in training" not in cards[False].split("</article>")[0]

@@ -1,0 +1,126 @@
+"""What an evaluation comes to: keep, tune or retrain, the reason, and the command for it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rulegen.findings.evaluation import Check, Conclusion, Drift, Earlier
+from rulegen.findings.scores import FEWEST_MISTAKES, NOISY_RATE, Rate, Scores
+from rulegen.phrases import counted
+from rulegen.pipeline.command import command_line
+from rulegen.pipeline.training.record import TrainingRecord
+from rulegen.render import sentences
+from rulegen.render.sentences import fraction, rate, rule_names
+
+_MOST_REASONS = 2
+_READING = ("encoding", "names", "where", "decimal_comma")
+_NOT_REPEATED = ("baseline", "update", "output")
+
+
+@dataclass(frozen=True)
+class Commands:
+    """The commands that can follow an evaluation of `model` on `data` with these options."""
+
+    model: Any
+    data: Any
+    options: Mapping[str, Any]
+
+    def train(self, option: str) -> str:
+        """On the rows that the policy came from and the new ones, with the options of both runs."""
+        record = TrainingRecord.of(self.model)
+        options = {k: v for k, v in record.options.items() if k not in _NOT_REPEATED}
+        options = self._only("label", *_READING) | options | self._only("overrides")
+        if labels := [*options.get("labels", ()), *self.options.get("labels", ())]:
+            options["labels"] = list(dict.fromkeys(labels))
+        options |= {option: self.model, "output": "next-policy"}
+        return command_line("train", [record.data or "TRAINING_DATA", self.data], options)
+
+    def flagged_rows(self) -> str:
+        options = self._only("overrides", *_READING) | {"alerts_only": True}
+        return command_line("apply", [self.model, self.data], options)
+
+    def watch(self, compared: bool) -> str:
+        options = {**self.options, "fail_on_drift": True}
+        if compared:
+            return command_line("evaluate", [self.model, self.data], options)
+        return command_line(
+            "evaluate", [self.model, "LATER_DATA"], options | {"reference": self.data}
+        )
+
+    def _only(self, *names: str) -> dict[str, Any]:
+        return {name: self.options[name] for name in names if name in self.options}
+
+
+def conclude(
+    scores: Scores, before: Earlier | None, drift: Drift, checks: Sequence[Check], run: Commands
+) -> Conclusion:
+    """Missed attacks call for new rules, and false positives for narrower ones."""
+    failed = {c.name: sentences.check(c, drift) for c in checks if not c.passed}
+    if missing := [*_missing(scores, drift), *filter(None, [failed.get("min-recall")])]:
+        if allowed := _overrides_to_blame(scores):
+            advice = "Narrow the override, and then evaluate again."
+            return Conclusion("tune", f"{missing[0]} {allowed}", advice, run.watch(compared=True))
+        advice = "Train on the old rows and the new, and compare the two policies."
+        return Conclusion("retrain", _joined(missing), advice, run.train("baseline"))
+    if noisy := [*_noisy(scores, before, drift), *filter(None, [failed.get("max-fpr")])]:
+        advice = "Make the least change that fits the new rows."
+        return Conclusion("tune", _joined(noisy), advice, run.train("update"))
+    if drift.rules and not (scores.recall and scores.false_positive_rate):
+        drifted = rule_names(map(scores.rules.__getitem__, drift.by_rule), scores.policy.schema)
+        reason = f"Rules have drifted, and the labels cannot say whether that is right: {drifted}."
+        advice = "Look at the flagged rows. Then label them, or allow them in an override."
+        return Conclusion("tune", reason, advice, run.flagged_rows())
+    advice = "To have CI watch for a change, run this on each week's traffic."
+    measured = scores.labelled and before is not None and before.scores.labelled
+    reason = _reason_to_keep(scores, before, drift)
+    return Conclusion("keep", reason, advice, run.watch(before is not None), measured)
+
+
+def _missing(scores: Scores, drift: Drift) -> Iterator[str]:
+    schema = scores.policy.schema
+    yield from (sentences.decline(d, schema) for d in drift.declines if d.change == "lost-recall")
+    if _mostly_missed(scores.recall):
+        yield f"It catches only {rate(scores.recall)} of the attacks ({fraction(scores.recall)})."
+    for name, score in scores.classes.items():
+        if name not in schema.classes and _mostly_missed(score.alerted):
+            missed = Rate(scores.missed[name], score.alerted.total)
+            label = sentences.class_name(name, schema)
+            yield f"It misses {fraction(missed)} rows of {label}, which training never saw."
+
+
+def _mostly_missed(caught: Rate) -> bool:
+    return caught.total - caught.hits >= FEWEST_MISTAKES and caught.high < 0.5
+
+
+def _overrides_to_blame(scores: Scores) -> str | None:
+    allowing = [s for s in scores.rules.values() if s.rule.override and s.let_through]
+    if 2 * sum(score.let_through for score in allowing) <= scores.missed.total():
+        return None
+    return f"An override lets most of them through: {rule_names(allowing, scores.policy.schema)}."
+
+
+def _noisy(scores: Scores, before: Earlier | None, drift: Drift) -> Iterator[str]:
+    schema, wrong = scores.policy.schema, scores.false_positive_rate
+    yield from (sentences.decline(d, schema) for d in drift.declines if d.change != "lost-recall")
+    if lost := [scores.rules[c.rule] for c in drift.rules if c.change == "lost-precision"]:
+        yield f"{counted(len(lost), 'rule')} lost precision: {rule_names(lost, schema)}."
+    if not (before and before.scores.false_positive_rate) and wrong.low > NOISY_RATE:
+        yield f"It flags {rate(wrong)} of the benign rows ({fraction(wrong)})."
+
+
+def _reason_to_keep(scores: Scores, before: Earlier | None, drift: Drift) -> str:
+    if not scores.labelled:
+        found = "No rule has drifted" if before else "There is nothing to compare with"
+        return f"{found}, but without labels nothing is known of missed attacks or false positives."
+    figures = [
+        f"{words} {rate(measured)}"
+        for figure, words in sentences.FIGURES.items()
+        if (measured := getattr(scores, figure))
+    ]
+    found = "Nothing is measurably worse" if before else "There is nothing to compare with"
+    firing = " Some rules fire at other rates, but are as right as they were." * bool(drift.rules)
+    return f"{found}: {', '.join(figures)}.{firing}"
+
+
+def _joined(reasons: list[str]) -> str:
+    return " ".join(reasons[:_MOST_REASONS])
