@@ -28,9 +28,13 @@ class Layout:
                 if name not in policy.alert_keys
             },
         }
-        numbers = {"start": pl.Int64, "hits": pl.Int64, "distinct": pl.Int64}
-        kinds = {**numbers, "first": pl.Float64, "last": pl.Float64}
-        self._types = {name: kinds.get(name, pl.String) for name in self._names}
+        kinds = {
+            "verdict": pl.Enum(sorted({rule.verdict for rule in policy.alerting})),
+            "rule": pl.Enum(rule.id for rule in policy.alerting),
+            **dict.fromkeys(("start", "hits", "distinct"), pl.Int64()),
+            **dict.fromkeys(("first", "last"), pl.Float64()),
+        }
+        self._types = {name: kinds.get(name, pl.String()) for name in self._names}
 
     def padded(self, watch: Watch, alerts: pl.DataFrame) -> pl.DataFrame:
         """One rule's alerts, ready to be stacked with another's."""
@@ -48,7 +52,7 @@ class Layout:
         """In the order of their windows, and then of their first hits."""
         alerts = pl.concat([pl.DataFrame(schema=self._types), *padded])
         keys = [name for name in self._names if name.startswith("by")]
-        return alerts.sort("start", "first", "rule", *keys, nulls_last=True).rename(self._names)
+        return alerts.sort("start", "first", "rule", *keys).rename(self._names)
 
     def _example(self, watch: Watch, alerts: pl.DataFrame) -> pl.Expr:
         """Such as `proto=tcp dst_port=22`."""
@@ -62,4 +66,6 @@ def _texts(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
         return cells
     numbers = cells.fill_nan(None) + 0.0
+    if (whole := numbers.cast(pl.Int32, strict=False)).equals(numbers):  # far quicker to spell
+        return whole.cast(pl.String)
     return numbers.cast(pl.String).str.strip_suffix(".0")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from rulegen.model import Column, Numbers, Ranked, Rows, Rule, RuleSet, Threshold
+from rulegen.model.condition import Mask
 from rulegen.model.values import key_text
 
 Cells = Mapping[str, Column | pl.Series]
@@ -63,7 +63,7 @@ def hit_tables(
     time: Numbers,
     keys: Cells,
     kept: Cells,
-) -> Iterator[tuple[Watch, NDArray[np.intp], pl.DataFrame]]:
+) -> Iterator[tuple[Watch, Mask, pl.DataFrame]]:
     """For each rule with hits: their rows, and a table of `time`, the key and the example.
 
     With `distinct`, the table also has the `value` to count.
@@ -71,7 +71,7 @@ def hit_tables(
     key = cache(lambda name: as_series(keys[name]))
     cell = cache(lambda name: _values(rows.columns[name]))
     for watch, (_, mask) in zip(watched, policy.hits(rows), strict=True):
-        if not len(hit := np.flatnonzero(mask)):
+        if not mask.any():
             continue
         every, distinct = watch.threshold.every, watch.threshold.distinct
         columns = {
@@ -81,10 +81,10 @@ def hit_tables(
             **{own: cell(name) for own, name in watch.tested.items()},
             **{own: kept[name] for own, name in watch.kept.items()},
         }
-        table = pl.DataFrame(columns)[hit]
+        table = pl.DataFrame(columns).filter(pl.Series(mask))
         times = table["time"].fill_nan(None)
-        start = pl.Series("start", np.floor(time.values[hit] / every), nan_to_null=True)
-        yield watch, hit, table.with_columns(times, start.cast(pl.Int64) * every)
+        start = pl.Series("start", np.floor(time.values[mask] / every), nan_to_null=True)
+        yield watch, mask, table.with_columns(times, start.cast(pl.Int64) * every)
 
 
 def as_series(column: Column | pl.Series) -> pl.Series:

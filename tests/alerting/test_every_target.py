@@ -1,0 +1,54 @@
+"""Every target raises the alerts that the definition gives, on rows at each of its edges."""
+
+import csv
+import io
+
+import polars as pl
+import pytest
+
+import rulegen
+from tests.support.alerts import alerting_policy, alerting_records, comparable, slow_alerts
+from tests.support.python_export import exported
+
+POLICY, RECORDS = alerting_policy(), alerting_records()
+EXPECTED = slow_alerts(POLICY, RECORDS)
+
+
+def as_csv(records):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, records[0])
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def from_dicts(folder):
+    return rulegen.alerts(POLICY, RECORDS).to_dicts()
+
+
+def from_pandas(folder):
+    return rulegen.alerts(POLICY, pl.DataFrame(RECORDS).to_pandas()).to_dicts()
+
+
+def from_files_of_three_formats(folder):
+    (folder / "a.csv").write_text(as_csv(RECORDS[::3]))
+    pl.DataFrame(RECORDS[1::3]).write_ndjson(folder / "b.jsonl")
+    pl.DataFrame(RECORDS[2::3]).write_parquet(folder / "c.parquet")
+    return rulegen.alerts(POLICY, folder).to_dicts()
+
+
+def rules_py(folder):
+    return list(exported(POLICY).alerts(RECORDS))
+
+
+def rules_py_on_text(folder):
+    return list(exported(POLICY).alerts(csv.DictReader(io.StringIO(as_csv(RECORDS)))))
+
+
+@pytest.mark.parametrize(
+    "target", [from_dicts, from_pandas, from_files_of_three_formats, rules_py, rules_py_on_text]
+)
+def test_a_target_raises_the_defined_alerts(target, tmp_path):
+    alerts = target(tmp_path)
+    assert list(alerts[0])[: len(EXPECTED[0])] == list(EXPECTED[0])
+    assert comparable(alerts, EXPECTED) == comparable(EXPECTED, EXPECTED)
