@@ -14,13 +14,24 @@ if TYPE_CHECKING:
     from rulegen.pipeline.compare import compare
     from rulegen.pipeline.diff import diff
     from rulegen.pipeline.evaluate import evaluate
+    from rulegen.pipeline.explain import explain
     from rulegen.pipeline.export import export
     from rulegen.pipeline.inspect import inspect
     from rulegen.pipeline.policy import load
     from rulegen.pipeline.train import train
     from rulegen.pipeline.verify import verify as verify_policy
 
-_COMMANDS = ("alerts", "apply", "compare", "diff", "evaluate", "export", "inspect", "train")
+_COMMANDS = (
+    "alerts",
+    "apply",
+    "compare",
+    "diff",
+    "evaluate",
+    "explain",
+    "export",
+    "inspect",
+    "train",
+)
 _MODULE_OF = {
     **{name: f"pipeline.{name}" for name in _COMMANDS},
     "RuleTreeClassifier": "estimator.classifier",
@@ -40,6 +51,7 @@ __all__ = [
     "compare",
     "diff",
     "evaluate",
+    "explain",
     "export",
     "from_sklearn",
     "inspect",

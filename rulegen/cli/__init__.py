@@ -15,6 +15,7 @@ COMMANDS = (
     "train",
     "apply",
     "alerts",
+    "explain",
     "export",
     "verify",
     "evaluate",

@@ -27,7 +27,7 @@ table_output_option = cloup.option(
 )
 
 
-def print_result(result: str | Mapping[str, Any]) -> None:
+def print_result(result: str | Mapping[str, Any] | list[Any]) -> None:
     """Text as it is, and a summary as JSON."""
     clear_status()
     if isinstance(result, str):

@@ -217,3 +217,27 @@ def test_inspect_shows_columns_and_classes():
     found = json.loads(run("inspect", "-", "--json", stdin=text).stdout)
     assert (found["label"], found["classes"]) == ("label", {"normal": 3, "dos": 1})
     assert found["columns"][1]["missing"] == 0.25
+
+
+def test_overrides_replace_the_policys_own_and_all_of_them_count(policy, tmp_path):
+    rule = "rules: [{{id: {0}, if: [{{feature: host, in: [{0}]}}], then: Normal}}]"
+    first, second = (save(tmp_path, rule.format(host), f"{host}.yaml") for host in "ab")
+    text = "host,dst_port,service\na,4444,\nb,4444,\nc,4444,\n"
+    found = applied(policy, text, "--overrides", first, "--overrides", second)
+    assert found[1:] == [["normal", "a"], ["normal", "b"], ["attack", "backdoor"]]
+
+
+def test_the_policys_where_holds_until_another_is_given(tmp_path):
+    where = "where: [{feature: duration, in: [1]}]\n"
+    policy = save(tmp_path, POLICY.replace("rulegen/1", "rulegen/2") + where, "rules.yaml")
+    text = "duration,dst_port,service\n1,4444,\n2,4444,\n"
+    assert applied(policy, text)[1:] == [["attack", "backdoor"], ["normal", ""]]
+    assert applied(policy, text, "--where", "duration=2")[1:] == [["attack", "backdoor"]]
+
+
+def test_a_learned_policy_with_no_benign_class_hides_no_rows(tmp_path):
+    rows = save(tmp_path, "x,label\n" + "1,mirai\n" * 30 + "2,office\n" * 10)
+    run("train", rows, "-o", tmp_path / "out")
+    run("apply", tmp_path / "out", rows)
+    for command in (["apply", "--alerts-only"], ["alerts"]):
+        assert "--benign" in run(*command, tmp_path / "out", rows, status=2).stderr
