@@ -8,7 +8,7 @@ import cloup
 
 import rulegen
 from rulegen.cli.printing import json_option, print_result
-from rulegen.cli.reading import reading_options
+from rulegen.cli.reading import labels_option, reading_options
 from rulegen.errors import CheckFailedError
 
 _PATH = click.Path(path_type=Path)
@@ -20,8 +20,13 @@ _PATH = click.Path(path_type=Path)
 @cloup.option_group(
     "What to show",
     cloup.option(
-        "--data", multiple=True, metavar="FILE", help="Count its rows that flip; may repeat."
+        "--data",
+        multiple=True,
+        metavar="[CLASS=]FILE",
+        help="Count its rows that flip; may repeat.",
     ),
+    cloup.option("--label", metavar="COL", help="The class of each row. [default: as in training]"),
+    labels_option,
     cloup.option(
         "--regions", type=int, default=5, metavar="N", help="The most to list. [default: 5]"
     ),

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from rulegen.findings.scores import Summary
 from rulegen.model import Condition, Feature, Model, Range, Record, Rule
-from rulegen.model.documents import condition_fields, json_record
+from rulegen.model.documents import alert_fields, condition_fields, json_record
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Change:
 @dataclass(frozen=True)
 class RuleChanges:
     kept: tuple[Rule, ...]
-    """With the same conditions and verdict in both, as the new policy has them."""
+    """With the same conditions, verdict and threshold in both, as the new policy has them."""
     changed: tuple[Change, ...]
     removed: tuple[Rule, ...]
     added: tuple[Rule, ...]
@@ -71,10 +71,35 @@ class Regions:
 
 
 @dataclass(frozen=True)
+class BrokenRow:
+    file: str
+    line: int
+    label: str
+    old: str
+    new: str
+    record: Record
+    """The values that its deciding rules test."""
+
+
+@dataclass(frozen=True)
+class LabelledFlips:
+    """What the labels say of the rows that flip."""
+
+    fixed: int
+    """The old verdict was not the label, and the new one is."""
+    broke: int
+    attacks_lost: int
+    """Flagged before, as whatever class, and now given the default verdict."""
+    broken: tuple[BrokenRow, ...]
+    """The first of them, lost attacks before the others."""
+
+
+@dataclass(frozen=True)
 class Flips:
     rows: int
     counts: dict[tuple[str, str], int]
     """Rows by (old verdict, new verdict) where those differ, the most first."""
+    labelled: LabelledFlips | None = None
 
     @property
     def flipped(self) -> int:
@@ -83,7 +108,7 @@ class Flips:
 
 @dataclass(frozen=True)
 class Setting:
-    """A changed setting that can affect a verdict, such as the default or a feature's type."""
+    """A changed setting that can affect a verdict or an alert, such as the default."""
 
     name: str
     feature: str | None
@@ -105,10 +130,24 @@ class Difference:
         """The two give the same verdict on every possible record."""
         return not self.regions.largest
 
+    @property
+    def alerts_differ(self) -> bool:
+        """`alerts` or a rule's threshold has changed."""
+        thresholds = (change.old.alert != change.new.alert for change in self.rules.changed)
+        return any(thresholds) or any(setting.name == "alerts" for setting in self.settings)
+
+    def __repr__(self) -> str:
+        rules = self.rules
+        return (
+            f"<Difference: {'equal' if self.equal else 'not equal'}; rules: {len(rules.added)} "
+            f"added, {len(rules.removed)} removed, {len(rules.changed)} changed>"
+        )
+
     def summary(self) -> Summary:
         """What `rulegen diff --json` prints."""
         return {
             "equal": self.equal,
+            "alerts_differ": self.alerts_differ,
             "data": self.flips and _flip_fields(self.flips),
             "regions": [_region_fields(region) for region in self.regions.largest],
             "regions_complete": self.regions.complete,
@@ -125,7 +164,11 @@ class Difference:
 
 def _flip_fields(flips: Flips) -> dict[str, Any]:
     ways = [{"old": old, "new": new, "rows": rows} for (old, new), rows in flips.counts.items()]
-    return {"rows": flips.rows, "flipped": flips.flipped, "flips": ways}
+    fields = {"rows": flips.rows, "flipped": flips.flipped, "flips": ways}
+    if (labelled := flips.labelled) is None:
+        return fields
+    broken = [vars(row) | {"record": json_record(row.record)} for row in labelled.broken]
+    return fields | vars(labelled) | {"broken": broken}
 
 
 def _region_fields(region: Region) -> dict[str, Any]:
@@ -139,7 +182,9 @@ def _region_fields(region: Region) -> dict[str, Any]:
 
 
 def _rule_fields(rule: Rule) -> dict[str, Any]:
-    return {"id": rule.id, "if": list(map(condition_fields, rule.conditions)), "then": rule.verdict}
+    conditions = list(map(condition_fields, rule.conditions))
+    alert = {} if rule.alert is None else {"alert": alert_fields(rule.alert)}
+    return {"id": rule.id, "if": conditions, "then": rule.verdict, **alert}
 
 
 def _change_fields(change: Change) -> dict[str, Any]:

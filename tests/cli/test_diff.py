@@ -120,3 +120,50 @@ def test_odd_text_stays_on_its_line(versions):
 def test_a_missing_file_is_bad_input(versions, tmp_path):
     old, _ = versions()
     assert "absent.yaml" in run("diff", old, tmp_path / "absent.yaml", status=2).stderr
+
+
+LABELLED = """\
+bytes,service,label
+150,dns,normal
+180,dns,tunnel
+190,dns,
+9,telnet,backdoor
+500,dns,tunnel
+120,dns,normal
+"""
+
+
+def test_labels_tell_fixes_from_lost_attacks(versions, tmp_path):
+    pair, rows = versions(("gt: 100", "gt: 200")), tmp_path / "rows.csv"
+    rows.write_text(LABELLED)
+    found = report(*pair, "--data", rows)["data"]
+    assert [found[key] for key in ("flipped", "fixed", "broke", "attacks_lost")] == [4, 2, 1, 1]
+    (broken,) = found["broken"]
+    assert (broken["line"], broken["record"]) == (3, {"bytes": 180, "service": "dns"})
+    printed = run("diff", *pair, "--data", rows, status=1).stdout
+    assert "fixed 2, broke 1." in printed
+    assert "rows.csv:3  tunnel -> normal, labelled tunnel\n    bytes = 180," in printed
+
+
+def test_the_rows_may_be_labelled_by_their_file_and_picked_from_python(versions, tmp_path):
+    pair, rows = versions(("gt: 100", "gt: 200")), tmp_path / "rows.csv"
+    rows.write_text(ROWS)
+    assert "fixed" not in report(*pair, "--data", rows)["data"]
+    (copy := tmp_path / "copy.csv").write_text(ROWS)
+    found = report(*pair, "--data", f"normal={rows}", "--data", f"tunnel={copy}")["data"]
+    assert (found["fixed"], found["broke"]) == (2, 2)
+    assert diff(*pair, rows, where="service=dns").flips.rows == 4
+
+
+def test_changed_thresholds_alerts_and_where_are_shown(versions):
+    old, new = versions(("then: tunnel", "then: tunnel\n    alert: {at_least: 20}"))
+    for path, every in ((old, 60), (new, 3600)):
+        alerts = f"alerts: {{time: ts, by: [src], every: {every}}}\n"
+        path.write_text(path.read_text().replace("rulegen/1", "rulegen/2") + alerts)
+    printed = run("diff", old, new).stdout
+    assert "Their alerts differ." in printed
+    assert "`alerts`: every 1 minute of ts by src -> every 1 hour of ts by src" in printed
+    assert "alert: 1 hit for one src in 1 minute -> 20 hits for one src in 1 hour" in printed
+    assert report(old, new, status=0)["rules"]["changed"][0]["new"]["alert"] == {"at_least": 20}
+    new.write_text(old.read_text() + "where: [{feature: service, in: [dns]}]\n")
+    assert "`where`: not set -> service is dns" in run("diff", old, new, status=1).stdout

@@ -3,18 +3,29 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rulegen.findings.difference import Change, Difference, Edit, Flips, Region, Setting
-from rulegen.model import Rule
+from rulegen.findings.difference import (
+    Change,
+    Difference,
+    Edit,
+    Flips,
+    LabelledFlips,
+    Region,
+    Setting,
+)
+from rulegen.model import Model, Rule, RuleSet
+from rulegen.model.documents import alert_fields
 from rulegen.phrases import counted
 from rulegen.render.terminal.layout import paragraphs
 from rulegen.render.wording import Wording, percent, printable, shown
 
 _RULES_SHOWN = 20
+_ROWS_SHOWN = 10
 
 
 def render_difference(difference: Difference) -> str:
     return paragraphs(
         _flips(difference.flips) if difference.flips else (),
+        _labelled(difference.flips.labelled) if difference.flips else (),
         _regions(difference),
         map(_setting, difference.settings),
         _rules(difference),
@@ -33,10 +44,28 @@ def _flips(flips: Flips) -> Iterator[str]:
         yield f"  {rows:>{width},}  {_arrow(*verdicts)}"
 
 
+def _labelled(flips: LabelledFlips | None) -> Iterator[str]:
+    if flips is None:
+        return
+    yield f"By their labels: fixed {flips.fixed:,}, broke {flips.broke:,}."
+    if flips.attacks_lost:
+        yield f"No longer flagged: {counted(flips.attacks_lost, 'attack row')}."
+    for row in flips.broken[:_ROWS_SHOWN]:
+        values = ", ".join(f"{shown(name)} = {shown(value)}" for name, value in row.record.items())
+        place = f"{printable(row.file)}:{row.line}"
+        yield f"  {place}  {_arrow(row.old, row.new)}, labelled {shown(row.label)}"
+        if values:
+            yield f"    {values}"
+    if flips.broken[_ROWS_SHOWN:]:
+        yield f"  ... and more; --json lists {len(flips.broken):,}."
+
+
 def _regions(difference: Difference) -> Iterator[str]:
     regions = difference.regions
     if difference.equal:
         yield "Equal: the two give the same verdict on every possible record."
+        if difference.alerts_differ:
+            yield "Their alerts differ."
         return
     extent = "only here" if regions.complete else "here, in the largest regions found"
     yield f"Not equal: the verdict changes {extent}."
@@ -58,7 +87,8 @@ def _region(region: Region, wording: Wording) -> Iterator[str]:
 def _setting(setting: Setting) -> str:
     def spelt(value: str | tuple[str, ...] | None) -> str:
         texts = (value,) if isinstance(value, str) else value
-        return ", ".join(map(shown, texts)) if texts else "not set"
+        spell = printable if setting.name in ("where", "alerts") else shown  # worded already
+        return ", ".join(map(spell, texts)) if texts else "not set"
 
     owner = f" of {shown(setting.feature)}" if setting.feature else ""
     return f"Changed `{setting.name}`{owner}: {spelt(setting.old)} -> {spelt(setting.new)}"
@@ -74,7 +104,9 @@ def _rules(difference: Difference) -> Iterator[str]:
     )
     yield from _first([_rule("+", rule, new) for rule in rules.added], "added")
     yield from _first([_rule("-", rule, old) for rule in rules.removed], "removed")
-    yield from _first([_change(change, old, new) for change in rules.changed], "changed")
+    yield from _first(
+        [_change(difference, change, old, new) for change in rules.changed], "changed"
+    )
 
 
 def _first(entries: Sequence[str], kind: str) -> Iterator[str]:
@@ -87,13 +119,23 @@ def _rule(sign: str, rule: Rule, wording: Wording) -> str:
     return f"  {sign} {printable(rule.id)}  {wording.rule(rule)}"
 
 
-def _change(change: Change, old: Wording, new: Wording) -> str:
+def _change(difference: Difference, change: Change, old: Wording, new: Wording) -> str:
     notes = [_edit(edit, old, new) for edit in change.edits]
     if change.old.verdict != change.new.verdict:
         notes.append(f"verdict: {_arrow(change.old.verdict, change.new.verdict)}")
+    if change.old.alert != change.new.alert:
+        sides = (difference.old, change.old, old), (difference.new, change.new, new)
+        notes.append("alert: " + " -> ".join(_threshold(*side) for side in sides))
     if change.old.id != change.new.id:
         notes.append(f"was {printable(change.old.id)}")
     return "\n      ".join([_rule("~", change.new, new), *notes])
+
+
+def _threshold(model: Model, rule: Rule, wording: Wording) -> str:
+    if isinstance(model, RuleSet) and model.alerts:
+        return wording.threshold(model.threshold(rule))
+    written = alert_fields(rule.alert).items() if rule.alert else ()
+    return printable(", ".join(f"{key} {value}" for key, value in written)) or "not set"
 
 
 def _edit(edit: Edit, old: Wording, new: Wording) -> str:
