@@ -13,7 +13,7 @@ from rulegen.cli.reading import column_options, reading_options
 
 
 @cloup.command()
-@cloup.argument("data", nargs=-1, required=True)
+@cloup.argument("data", metavar="[CLASS=]DATA...", nargs=-1, required=True)
 @cloup.option_group(
     "Comparing",
     cloup.option(

@@ -1,18 +1,10 @@
 """The options of every command that reads a table."""
 
 from collections.abc import Callable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 import cloup
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-    from rulegen.table import ColumnOptions, ReadOptions
-
-Options = TypeVar("Options", bound="DataclassInstance")
 
 
 def _split_names(context: click.Context, option: click.Parameter, text: str | None) -> list[str]:
@@ -63,22 +55,3 @@ column_options = cloup.option_group(
     _column("--split-by", "Hold out whole groups, such as hosts or captures."),
     _column("--split-time", "Hold out the latest rows."),
 )
-
-
-def take_reading(given: dict[str, Any]) -> "ReadOptions":
-    from rulegen.table import ReadOptions  # it loads Polars
-
-    return _take(ReadOptions, given)
-
-
-def take_columns(given: dict[str, Any]) -> "ColumnOptions":
-    from rulegen.table import ColumnOptions
-
-    return _take(ColumnOptions, given)
-
-
-def _take(kind: type[Options], given: dict[str, Any]) -> Options:
-    """Move a dataclass's fields out of a command's options, into an instance of it."""
-    return kind(
-        **{field.name: given.pop(field.name) for field in fields(kind) if field.name in given}
-    )

@@ -14,7 +14,7 @@ from rulegen.cli.spark import spark_option
 
 
 @cloup.command()
-@cloup.argument("data", nargs=-1, required=True)
+@cloup.argument("data", metavar="[CLASS=]DATA...", nargs=-1, required=True)
 @cloup.option_group(
     "Output",
     cloup.option(

@@ -41,6 +41,10 @@ class Comparison:
         """The most accurate by cross-validation; of equals, the one with the shortest rules."""
         return min(self.entries, key=lambda e: (-e.cv_accuracy, e.conditions, e.leaves))
 
+    def __repr__(self) -> str:
+        best = self.best
+        return f"<Comparison of {len(self.entries)}; best: {best.options}, {best.cv_accuracy:.2%}>"
+
     def summary(self) -> dict[str, Any]:
         """What `rulegen compare --json` prints."""
         results = [{**entry.options, **_figures(entry)} for entry in self.entries]

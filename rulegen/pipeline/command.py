@@ -21,10 +21,6 @@ FilePaths = FilePath | Sequence[FilePath]
 Options = TypeVar("Options", bound="DataclassInstance")
 
 
-def grouped(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
-    return [picked(kind, options) for kind in kinds]
-
-
 def picked(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
     """A dataclass from a command's `locals()`. None or `()` leaves an option at its default."""
     given = {}

@@ -16,6 +16,7 @@ from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
+from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import one_step, step
 from rulegen.rules import estimate_size, extract
@@ -73,7 +74,9 @@ def compare(
     tried = candidates(settings.learning, axes)
 
     step("Reading the table")
-    table = read_training(data, settings.reading, settings.columns)
+    table = read_training(
+        *labelled(data, settings.reading, settings.columns.labels), settings.columns
+    )
     dataset = table.dataset
     validation = CrossValidation(
         tried, Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
@@ -124,7 +127,8 @@ def _validation(dataset: Dataset, settings: Settings) -> Dataset | None:
     if settings.run.validation is None:
         return None
     schema = dataset.schema
-    return read_labelled(settings.run.validation, schema, schema.features, settings.reading)[0]
+    data, reading = labelled(settings.run.validation, settings.reading, settings.columns.labels)
+    return read_labelled(data, schema, schema.features, reading)[0]
 
 
 def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:

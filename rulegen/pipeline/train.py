@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from rulegen.model import Feature, Form, RuleSet, Tally
 from rulegen.model.formats import RULES
 from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
+from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, with_overrides
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
@@ -101,6 +103,10 @@ def _train(data: Data, settings: Settings) -> Result:
     with _loaded(data, settings, extra) as loaded:
         table, learned = loaded.table, learn(loaded.for_learning, settings.learning)
         rules = _rules(learned, loaded, settings)
+        # Only now, since the policy's `where` may test a column that learning left out.
+        rules = replace(rules, schema=table.keeping_where(rules.schema))
+        tree = replace(learned.tree, schema=table.keeping_where(learned.tree.schema))
+        learned = replace(learned, tree=tree)
         if overrides is not None:
             rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
         background, more_inputs = _background(rules, loaded, run.background)
@@ -126,7 +132,8 @@ def _train(data: Data, settings: Settings) -> Result:
 @contextmanager
 def _loaded(data: Data, settings: Settings, extra: Sequence[Feature]) -> Iterator[Loaded]:
     run = settings.run
-    tables = (data, run.test, run.validation, run.background)
+    named = (data, run.test, run.validation, run.background)
+    tables = [labelled(own, settings.reading)[0] for own in named if own is not None]
     if run.spark is not None or any(map(is_spark_frame, tables)):
         settings.check_for_spark()  # before the wait for a session
     with connected(run.spark, *tables) as cluster:

@@ -11,7 +11,7 @@ from tests.support.commands import run
 from tests.support.data import FLOWS
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "verify"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_the_options_of_a_command_are_the_typed_keywords_of_its_function(name):
     options = {option.name for option in main.get_command(None, name).params}
     function = getattr(rulegen, "verify_policy" if name == "verify" else name)

@@ -156,5 +156,5 @@ def test_a_bad_option_gets_one_sentence(arguments, message, tmp_path):
 
 
 def test_a_misspelt_keyword_is_named():
-    with pytest.raises(TypeError, match="max_dept"):
+    with pytest.raises(TypeError, match="maxdepth"):
         rulegen.train(FLOWS, maxdepth=3)
