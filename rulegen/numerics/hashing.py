@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model import Dataset, Ranked
+from rulegen.model import Dataset, Origins, Ranked
 
 Hashes = NDArray[np.uint64]
 
@@ -20,6 +20,9 @@ def row_hashes(dataset: Dataset) -> Hashes:
 
 
 def cell_hashes(column: Ranked, salt: str) -> Hashes:
+    if len(column.ranks) < len(column.levels):  # text takes long to hash
+        used, ranks = np.unique(column.ranks, return_inverse=True)
+        column = Ranked(column.levels[used[used < len(column.levels)]], ranks.astype(np.uint32))
     if column.levels.dtype == object:
         levels = np.array([_of_text(level) for level in column.levels], dtype=np.uint64)
     else:
@@ -35,9 +38,23 @@ def draws(dataset: Dataset, seed: int) -> Hashes:
         content += _mixed(_of_numbers(dataset.weights))
     order = content.argsort()
     ordered = content[order]
+    copy = _positions_in_runs(ordered)
+    seen = dataset.origins
+    if seen and (len(seen.capture.levels) > 1 or seen.time or seen.source or seen.destination):
+        # Copies are numbered by where and when they were seen, so their order never matters.
+        is_repeated = (copy > 0) | (np.roll(copy, -1) > 0)
+        rows = order[is_repeated]
+        order[is_repeated] = rows[np.lexsort((_origin_hashes(seen.take(rows)), content[rows]))]
     drawn = np.empty_like(content)
-    drawn[order] = _mixed(_mixed(ordered) + _positions_in_runs(ordered).astype(np.uint64))
+    drawn[order] = _mixed(_mixed(ordered) + copy.astype(np.uint64))
     return drawn
+
+
+def _origin_hashes(seen: Origins) -> Hashes:
+    total = cell_hashes(seen.capture, "capture")
+    for name, host in (("source", seen.source), ("destination", seen.destination)):
+        total += cell_hashes(host, name) if host else np.uint64(0)
+    return total + _mixed(_of_numbers(np.nan_to_num(seen.time.values))) if seen.time else total
 
 
 def are_among(hashes: Hashes, known: Hashes) -> NDArray[np.bool_]:

@@ -54,7 +54,8 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into each of them."""
     _helpers.add(id(function))
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    register_jitable(forceinline=True, **_OPTIONS)(function)
+    return function
 
 
 def _imported_helpers_checksum(function: Callable[..., Any]) -> int:

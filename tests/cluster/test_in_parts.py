@@ -1,6 +1,7 @@
 """Training on rows in parts gives what it gives on the whole table, however they are cut."""
 
 import gzip
+from collections import Counter
 from contextlib import nullcontext
 from unittest.mock import patch
 
@@ -9,7 +10,11 @@ import polars as pl
 import pytest
 
 import rulegen
+from rulegen.learn import LearnOptions
 from rulegen.learn.data import levels
+from rulegen.pipeline.training.loading import load
+from rulegen.pipeline.training.settings import Settings, TrainOptions
+from rulegen.table import ColumnOptions, ReadOptions
 from rulegen.table.survey import column_summary
 from tests.support.data import FLOWS, ROOT, public_file
 from tests.support.parts import PickledCluster
@@ -137,3 +142,30 @@ def test_a_crowded_number_keeps_frequent_values_exact_in_any_cut(tmp_path, monke
 )
 def test_public_tables(file):
     check_same(public_file(file), **QUICK)
+
+
+def test_origins_come_through_the_shuffle_and_copies_are_held_out_by_them(tmp_path):
+    first, second = flows()[:300], flows()[:300].with_columns(src_ip=pl.lit("10.9.9.9"))
+    files = [saved(first, tmp_path / "a.csv"), saved(second, tmp_path / "b.csv")]
+
+    def held_out(cluster, data):
+        settings = Settings(ReadOptions(), ColumnOptions(), LearnOptions(), TrainOptions())
+        return load(cluster, data, settings, ()).parts.total(held_origins)
+
+    here = held_out(None, files)
+    assert here == held_out(PickledCluster(3), files) == held_out(None, files[::-1])
+    assert here.total() == 150
+    assert all(None not in origin for origin in here)
+
+
+def held_origins(split):
+    columns = vars(split.held_out.origins).values()
+    return Counter(tuple(own.value(row) for own in columns) for row in range(len(split.held_out)))
+
+
+def test_a_class_for_each_file_or_frame(tmp_path):
+    parts = flows().drop("timestamp").partition_by("label", as_dict=True, include_key=False)
+    check_same(
+        [f"{name}={saved(rows, tmp_path / name)}" for (name,), rows in parts.items()], **QUICK
+    )
+    check_same({name: rows for (name,), rows in parts.items()}, **QUICK)

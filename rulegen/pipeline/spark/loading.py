@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rulegen.cluster import Cluster
 from rulegen.findings.inputs import InputFile
 from rulegen.learn import Split
-from rulegen.model import Dataset, Feature, Origins, Ranked, Schema
+from rulegen.model import Dataset, Feature, Numbers, Origins, Ranked, Rows
 from rulegen.model.parts import Parts
 from rulegen.numerics.hashing import row_hashes
-from rulegen.pipeline.spark.reading import local, read, summed, with_files
-from rulegen.pipeline.training.settings import Settings
+from rulegen.pipeline.spark.reading import Measure, local, read, summed, with_files
 from rulegen.progress import step
-from rulegen.table import Data, ReadOptions, rereadable
-from rulegen.table.in_memory import check_labelled, excerpt, joined, labelled_rows
+from rulegen.table import ColumnOptions, Data, ReadOptions, rereadable
+from rulegen.table.in_memory import check_labelled, excerpt, joined
 from rulegen.table.survey.training import TableFacts, row_weights
 
 _ROWS_A_PARTITION = 2_000_000
+_ORIGIN = "\0origin "
 
 
 class LabelledParts(NamedTuple):
@@ -32,31 +33,27 @@ class LabelledParts(NamedTuple):
     size: int = 0
 
 
-def read_parts(
-    cluster: Cluster | None,
-    data: Data,
-    schema: Schema,
-    features: Sequence[Feature],
-    reading: ReadOptions,
-) -> LabelledParts:
-    """The rows that have a label."""
-    found = read(cluster, data, partial(_typed, schema, features, reading))
+def read_parts(cluster: Cluster | None, data: Data, rows_of: Measure[Dataset]) -> LabelledParts:
+    with nullcontext(data) if cluster else rereadable(data) as data:
+        found = read(cluster, data, partial(_labelled_parts, rows_of))
     check_labelled(found.size, found.inputs)
     return found
 
 
 def surveyed(
-    cluster: Cluster, data: Data, settings: Settings, extra: Sequence[Feature]
+    cluster: Cluster,
+    data: Data,
+    reading: ReadOptions,
+    columns: ColumnOptions,
+    extra: Sequence[Feature],
 ) -> tuple[TableFacts, LabelledParts]:
     """What `read_training` gives on one machine."""
     from rulegen.table.survey.in_parts import survey_pieces
+    from rulegen.table.survey.piece import read_piece
 
     def work(pieces: Parts[Data]) -> tuple[TableFacts, LabelledParts]:
-        survey = survey_pieces(pieces, local(data), settings.reading, settings.columns)
-        table = TableFacts.of(survey, settings.columns, extra)
-        wanted = (table.weight, table.source_address, *table.scored_features)
-        features = list({feature.name: feature for feature in wanted if feature}.values())
-        return table, _typed(table.schema, features, settings.reading, pieces)
+        table = TableFacts.of(survey_pieces(pieces, local(data), reading, columns), columns, extra)
+        return table, _labelled_parts(partial(read_piece, table, reading=reading), pieces)
 
     return read(cluster, data, work)
 
@@ -69,24 +66,10 @@ def shuffled(cluster: Cluster, table: TableFacts, tables: Sequence[LabelledParts
     return cluster.shuffled(sources, count).map(partial(_split, table, len(tables)))
 
 
-def with_origins(dataset: Dataset, source: Ranked | None) -> Dataset:
-    capture = Ranked.of_categories([""]).take(np.zeros(len(dataset), dtype=np.intp))
-    return replace(dataset, origins=Origins(capture, source=source))
-
-
-def _typed(
-    schema: Schema, features: Sequence[Feature], reading: ReadOptions, pieces: Parts[Data]
-) -> LabelledParts:
-    parts = pieces.map(partial(_read_piece, schema, features, reading))
+def _labelled_parts(rows_of: Measure[Dataset], pieces: Parts[Data]) -> LabelledParts:
+    parts = pieces.map(partial(with_files, rows_of))
     size, inputs = summed(parts, _size)
     return LabelledParts(parts.map(itemgetter(0)), inputs, size)
-
-
-def _read_piece(
-    schema: Schema, features: Sequence[Feature], reading: ReadOptions, data: Data
-) -> tuple[Dataset, tuple[InputFile, ...]]:
-    with rereadable(data) as data:
-        return with_files(lambda own: labelled_rows(own, schema, features, reading), data)
 
 
 def _size(piece: tuple[Dataset, tuple[InputFile, ...]]) -> tuple[int, tuple[InputFile, ...]]:
@@ -96,14 +79,38 @@ def _size(piece: tuple[Dataset, tuple[InputFile, ...]]) -> tuple[int, tuple[Inpu
 def _addressed(count: int, table: int, rows: Dataset) -> Iterator[tuple[int, tuple[int, Dataset]]]:
     """Every partition gets an excerpt, even one with no rows."""
     address = (row_hashes(rows) % np.uint64(count)).astype(np.min_scalar_type(count))
+    rows = _origins_as_columns(rows)
     order = address.argsort(kind="stable")
     for partition, own in enumerate(np.split(order, address[order].searchsorted(range(1, count)))):
         yield partition, (table, excerpt(rows, own))
 
 
 def _split(table: TableFacts, tables: int, received: list[tuple[int, Dataset]]) -> Split:
-    rows, *test = (joined([own for at, own in received if at == k]) for k in range(tables))
-    source, weight = table.source_address, table.weight
-    if weight:
+    joins = (joined([own for at, own in received if at == k]) for k in range(tables))
+    rows, *test = map(_origins_from_columns, joins)
+    if weight := table.weight:
         rows = replace(rows, weights=row_weights(rows.ranked(weight.name), weight.name))
-    return Split(with_origins(rows, rows.ranked(source.name) if source else None), *test)
+    return Split(rows, *test)
+
+
+def _origins_as_columns(dataset: Dataset) -> Dataset:
+    """Only columns and labels go through the shuffle."""
+    more = {
+        _ORIGIN + name: Ranked.of_numbers(own.values) if isinstance(own, Numbers) else own
+        for name, own in (vars(dataset.origins) if dataset.origins else {}).items()
+        if own is not None
+    }
+    return replace(dataset, rows=Rows(len(dataset), {**dataset.rows.columns, **more}))
+
+
+def _origins_from_columns(dataset: Dataset) -> Dataset:
+    columns = {name: dataset.ranked(name) for name in dataset.rows.columns}
+    found: dict[str, Any] = {
+        name.removeprefix(_ORIGIN): columns.pop(name)
+        for name in dataset.rows.columns
+        if name.startswith(_ORIGIN)
+    }
+    if time := found.get("time"):
+        found["time"] = Numbers(np.append(time.levels, np.nan)[time.ranks])
+    origins = Origins(**found) if found else None
+    return replace(dataset, rows=Rows(len(dataset), columns), origins=origins)

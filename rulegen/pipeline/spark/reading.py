@@ -16,7 +16,7 @@ from rulegen.findings.inputs import InputFile
 from rulegen.model.parts import Parts
 from rulegen.numerics.threads import OnePart
 from rulegen.table import Data, describe_inputs
-from rulegen.table.io.pieces import Excerpt, FramePiece, cut
+from rulegen.table.io.pieces import Excerpt, FramePiece, Piece, cut
 from rulegen.table.io.sources import File, list_files
 
 Result = TypeVar("Result")
@@ -60,7 +60,7 @@ def read(cluster: Cluster | None, data: Data, work: Callable[[Parts[Data]], Resu
         frame = cluster.session.read.parquet(*locations)
         return work(_of_frame(cluster, frame, ", ".join(locations)))
     files = list_files(data)
-    if files is None:
+    if files is None or any(isinstance(file, Piece) for file in files):  # frames in memory
         return work(cluster.parallelized([data]))
     runs = cut(files, cluster.cores, excerpts=True)
     try:

@@ -12,18 +12,19 @@ from rulegen.learn import Inputs, Split, hold_out
 from rulegen.model import Feature, RuleSet, Tally
 from rulegen.model.parts import Parts
 from rulegen.numerics.threads import OnePart
+from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.spark.loading import (
     LabelledParts,
     read_parts,
     shuffled,
     surveyed,
-    with_origins,
 )
 from rulegen.pipeline.spark.reading import measured
 from rulegen.pipeline.training.settings import Settings
 from rulegen.rules import estimate_size
 from rulegen.scoring import add, tally, total
 from rulegen.table import Data, ReadOptions, read_batches, read_training
+from rulegen.table.in_memory import labelled_rows
 from rulegen.table.survey.training import TableFacts
 
 
@@ -47,20 +48,22 @@ def load(
     cluster: Cluster | None, data: Data, settings: Settings, extra: Sequence[Feature]
 ) -> Loaded:
     run, groups, times = settings.run, None, None
+    data, reading = labelled(data, settings.reading, settings.columns.labels)
     if cluster is None:
-        whole = read_training(data, settings.reading, settings.columns, extra)
+        whole = read_training(data, reading, settings.columns, extra)
         # Only the facts are kept, so that the unsplit rows are freed.
         table = TableFacts(**{own.name: getattr(whole, own.name) for own in fields(TableFacts)})
-        dataset = with_origins(whole.dataset, whole.hosts)
-        training = LabelledParts(OnePart(dataset), whole.inputs)
+        training = LabelledParts(OnePart(whole.dataset), whole.inputs)
         groups, times = whole.groups, whole.times
     else:
-        table, training = surveyed(cluster, data, settings, extra)
+        table, training = surveyed(cluster, data, reading, settings.columns, extra)
 
     def read(other: Data, features: Sequence[Feature]) -> list[LabelledParts]:
         if other is None:
             return []
-        return [read_parts(cluster, other, table.schema, features, settings.reading)]
+        other, own = labelled(other, settings.reading, settings.columns.labels)
+        rows_of = partial(labelled_rows, schema=table.schema, features=features, reading=own)
+        return [read_parts(cluster, other, rows_of)]
 
     tables = [training, *read(run.test, table.scored_features)]
     validation = read(run.validation, table.schema.features)
