@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from rulegen.lazy import lazy_attributes
 from rulegen.table.batches import AlertColumns, Batch, read_batches
-from rulegen.table.cells.retyping import retyped
-from rulegen.table.in_memory import read_labelled, read_rows
+from rulegen.table.in_memory import read_labelled, read_rows, retyped
 from rulegen.table.io.sources import rereadable
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs

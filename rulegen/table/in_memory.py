@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
@@ -31,6 +32,18 @@ def read_ranked(
 ) -> Rows:
     """As `read_rows`, with every column `Ranked`."""
     return _joined((b.rows for b in read_batches(data, schema, features, reading)), features)
+
+
+def retyped(rows: Rows, schema: Schema, features: Sequence[Feature]) -> Rows:
+    """Rows that were read for one model, as another would type them."""
+    if not features:
+        return Rows(rows.size, {})
+    frame = {
+        name: pl.Series([*column.levels.tolist(), None]).gather(column.ranks)
+        for name, column in rows.columns.items()
+        if isinstance(column, Ranked)
+    }
+    return read_rows(pl.DataFrame(frame), schema, features)
 
 
 def read_labelled(

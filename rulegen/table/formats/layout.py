@@ -8,7 +8,6 @@ from functools import lru_cache
 from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS, name_key, parse_number
 from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.kdd import kdd_names
 from rulegen.table.header import Header, check_width
 from rulegen.table.survey.labels import USUAL_LABEL_NAMES
 
@@ -18,6 +17,16 @@ SAMPLE_ROWS = 100
 _ROWS_TO_COMPARE = 20
 # The first wins a tie, since a comma may also be a decimal comma.
 _SEPARATORS = "\t;|,"
+_KDD_FEATURES = """
+    duration protocol_type service flag src_bytes dst_bytes land wrong_fragment urgent hot
+    num_failed_logins logged_in num_compromised root_shell su_attempted num_root
+    num_file_creations num_shells num_access_files num_outbound_cmds is_host_login is_guest_login
+    count srv_count serror_rate srv_serror_rate rerror_rate srv_rerror_rate same_srv_rate
+    diff_srv_rate srv_diff_host_rate dst_host_count dst_host_srv_count dst_host_same_srv_rate
+    dst_host_diff_srv_rate dst_host_same_src_port_rate dst_host_srv_diff_host_rate
+    dst_host_serror_rate dst_host_srv_serror_rate dst_host_rerror_rate dst_host_srv_rerror_rate
+"""
+_KDD_NAMES = (*_KDD_FEATURES.split(), "label", "difficulty")
 
 
 @lru_cache(maxsize=1024)
@@ -93,11 +102,15 @@ def find_header(rows: Sequence[Row], names: Sequence[str], path: str) -> Start:
     if len(names) != width and all(extent(row) < width for row in rows):
         width -= 1  # a trailing separator
     _check_names(names, width, path)
-    known = names or max(
-        kdd_names(list(map(_is_word, r[:width]))) for r in [rows[first], *below[:1]]
-    )
+    known = names or max(_kdd_names(row[:width]) for row in [rows[first], *below[:1]])
     header = Header.of(known, path) if known else Header.of_width(width, path)
     return Start(header, next((i for i in range(first) if _is_data(rows[i], width)), first))
+
+
+def _kdd_names(row: Row) -> tuple[str, ...]:
+    """KDD Cup 99 and NSL-KDD have no header. The label and the difficulty may be absent."""
+    words = [position for position, cell in enumerate(row[:41]) if _is_word(cell)]
+    return _KDD_NAMES[: len(row)] if 41 <= len(row) <= 43 and words == [1, 2, 3] else ()
 
 
 def _full_rows(rows: Sequence[Row], width: int) -> list[int]:
