@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,6 +19,7 @@ from rulegen.table.cells.parsing import as_keys, as_text
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading
+from rulegen.table.labelling.chunks import labelled_chunks
 from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
 from rulegen.table.reading import read_chunks
 from rulegen.table.survey.labels import LabelReader, find_label
@@ -73,14 +75,21 @@ def read_batches(
     """Every row, in order, as soon as it can be had. No batch is empty."""
     cells = FeatureReader(schema, reading.decimal_comma)
     columns = _Columns(schema, features, labels, keep, alerts, cells)
-    reader = _BatchReader(schema, columns, cells)
+    reader = _BatchReader(schema, columns, cells, LabelReader(schema, reading.labelling.given))
     reading = replace(
         _by_position(data, schema, reading),
         policy_where=tuple(where_texts(schema)) if columns.where else (),
         needed=columns.names if labels == "ignored" else (),
     )
     held: list[Batch] = []
-    for source, chunk in read_chunks(data, reading, columns.wanted):
+    chunks = (
+        read_chunks(data, reading, columns.wanted)
+        if labels == "ignored"
+        else labelled_chunks(
+            data, reading, columns.wanted, partial(find_label, schema=schema), schema.label
+        )
+    )
+    for source, chunk in chunks:
         columns.check(chunk)
         if chunk.size:
             held.append(reader.batch(chunk, source))
@@ -219,9 +228,11 @@ class _Columns:
 class _BatchReader:
     """Types the cells, but for those of rows that the policy's `where` excludes."""
 
-    def __init__(self, schema: Schema, columns: _Columns, cells: FeatureReader) -> None:
+    def __init__(
+        self, schema: Schema, columns: _Columns, cells: FeatureReader, class_of: LabelReader
+    ) -> None:
         self._schema, self._columns, self._cells = schema, columns, cells
-        self._class_of = LabelReader(schema)
+        self._class_of = class_of
         self._values: dict[str, Counter[str | None]] = {c.feature: Counter() for c in columns.where}
         self.included = 0
 

@@ -42,6 +42,8 @@ class Header:
     """Rows leave out their unset keys, so a column that is absent is merely missing."""
     numbered: bool = False
     """The table has no names of its own."""
+    weights: str | None = None
+    """The key of a column that the format itself declares to weigh the rows."""
     zeek_path: str | None = None
     """What a Zeek log calls itself, such as `conn`."""
 
@@ -157,6 +159,7 @@ def merge_headers(headers: Iterable[Header]) -> Header:
         tuple(chosen[key] for key in keys),
         sparse=all(header.sparse for header in fullest_first),
         numbered=any(header.numbered for header in fullest_first),
+        weights=max(header.weights or "" for header in fullest_first) or None,
         zeek_path=paths.pop() if len(paths) == 1 else None,
     )
 

@@ -24,14 +24,14 @@ def read_rows(
 ) -> Rows:
     """A table in memory comes as one batch, and then its numbers are neither ranked nor copied."""
     parts = [batch.rows for batch in read_batches(data, schema, features, reading)]
-    return parts[0] if len(parts) == 1 else _joined(parts, features)
+    return parts[0] if len(parts) == 1 else joined_rows(parts, features)
 
 
 def read_ranked(
     data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
 ) -> Rows:
     """As `read_rows`, with every column `Ranked`."""
-    return _joined((b.rows for b in read_batches(data, schema, features, reading)), features)
+    return joined_rows((b.rows for b in read_batches(data, schema, features, reading)), features)
 
 
 def retyped(rows: Rows, schema: Schema, features: Sequence[Feature]) -> Rows:
@@ -68,7 +68,7 @@ def labelled_rows(
         parts.append(_ranked_rows(batch.rows))
         label_parts.append(batch.labels)
         sizes[batch.source] += batch.rows.size
-    rows = _joined(parts or [Rows.of_records(features, [])], features)
+    rows = joined_rows(parts or [Rows.of_records(features, [])], features)
     dataset = Dataset(schema, rows, _end_to_end(label_parts))
     unlabelled = dataset.labels.is_missing()
     return dataset.take(~unlabelled) if unlabelled.any() else dataset, sizes
@@ -112,7 +112,7 @@ def _ranked_rows(rows: Rows) -> Rows:
     return Rows(rows.size, {name: _ranked(column) for name, column in rows.columns.items()})
 
 
-def _joined(parts: Iterable[Rows], features: Sequence[Feature]) -> Rows:
+def joined_rows(parts: Iterable[Rows], features: Sequence[Feature]) -> Rows:
     ranked = list(map(_ranked_rows, parts))
     columns = {f.name: _end_to_end([part.columns[f.name] for part in ranked]) for f in features}
     return Rows(sum(part.size for part in ranked), columns)
@@ -122,3 +122,6 @@ def _end_to_end(columns: Sequence[Column]) -> Ranked:
     parts = list(map(_ranked, columns))
     *starts, size = accumulate((len(part.ranks) for part in parts), initial=0)
     return stack(list(zip(starts, parts, strict=True)), size)
+
+
+_joined = joined_rows

@@ -3,6 +3,9 @@
 import random
 
 from rulegen.table import ColumnOptions, ReadOptions, read_training
+from rulegen.table.cells.parsing import as_text as texts_of
+from rulegen.table.chunk import TEXT
+from rulegen.table.reading import read_chunks
 
 NAMES = ("proto", "dst_port", "duration", "service", "label")
 
@@ -67,3 +70,23 @@ def left_out(table):
 
 def column(table, name):
     return [record[name] for record in content(table)]
+
+
+def cells(data, **reading):
+    """Each row's cells as text, before any typing; only those `needed`, if that is given."""
+    options = ReadOptions(**reading)
+
+    def wanted(header):
+        keys = header.keys_of(options.needed) if options.needed else [h.key for h in header]
+        return dict.fromkeys(keys, TEXT)
+
+    rows = []
+    for _, chunk in read_chunks(data, options, wanted):
+        found = [(name, chunk.header.find(name)) for name in options.needed]
+        named = found or [(heading.name, heading) for heading in chunk.header]
+        texts = {name: texts_of(chunk.cells(heading)).to_list() for name, heading in named}
+        rows += [
+            {name: column[row] for name, column in texts.items() if column[row] is not None}
+            for row in range(chunk.size)
+        ]
+    return rows

@@ -103,7 +103,14 @@ def test_without_a_header_columns_are_numbered_or_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "labels"),
-    [("0,1,2,3", "01"), ("0,1,2,y", "01"), ("0,1,2,kind", "ab"), ("80,443,53,y", "01")],
+    [
+        ("0,1,2,3", "01"),
+        ("0,1,2,y", "01"),
+        ("0,1,2,kind", "ab"),
+        ("80,443,53,kind", "ab"),
+        ("80,443,53,app", "ab"),
+        ("80,443,53,y", "01"),
+    ],
 )
 def test_columns_may_be_named_by_numbers(names, labels, tmp_path):
     rows = [[i + 5, i % 3, 7, labels[i % 2]] for i in range(12)]
@@ -111,7 +118,7 @@ def test_columns_may_be_named_by_numbers(names, labels, tmp_path):
     assert [list(record) for record in content(table)] == [names.split(",")] * 12
 
 
-@pytest.mark.parametrize("first", ["0,1,2,a", "80,443,53,rare", "0,1,2,-", "80,443,53,12kB"])
+@pytest.mark.parametrize("first", ["0,1,2,a", "8,443,53,rare", "0,1,2,-", "80,443,53,12kB"])
 def test_a_first_row_of_numbers_is_otherwise_a_record(first, tmp_path):
     rows = [[i + 5, i % 3, 7, "ab"[i % 2] if first[-1].islower() else i % 2] for i in range(12)]
     assert "column_2" in content(read(save(tmp_path, as_text(rows, first.split(",")))))[0]

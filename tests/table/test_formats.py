@@ -31,6 +31,7 @@ from tests.support.tables import (
 ROWS = flow_rows()
 CSV = as_text(ROWS).encode()
 RECORDS = as_records(ROWS)
+SUMMARY = b"Summary\nflows,bytes,packets,avg_bps,avg_pps,avg_bpp\n120,9000,300,10,2,30\n"
 FRAME = pl.DataFrame(expected(ROWS))
 
 
@@ -53,6 +54,16 @@ def zeek(rows, names=NAMES):
     fields = "\t".join(names)
     head = f"#separator \\x09\n#unset_field\t-\n#path\tconn\n#fields\t{fields}\n"
     return head + as_text(rows, None, "\t") + "#close\t2024-01-01-00-00-00\n"
+
+
+def w3c(rows, names=NAMES, separator=" "):
+    head = f"#Version: 1.5\r\n#Time Format: Local\r\n#Fields: {' '.join(names)}\r\n\r\n"
+    return head + as_text(rows, None, separator, "\r\n")
+
+
+def pairs(form, separator, prefix=""):
+    lines = (separator.join(form.format(*pair) for pair in record.items()) for record in RECORDS)
+    return "".join(f"{prefix}{line}\n" for line in lines)
 
 
 def workbook(buffer):
@@ -82,7 +93,30 @@ FILES = {
     "json array": json.dumps(RECORDS, indent=1),
     "zeek": zeek(ROWS),
     "zeek, rotated": zeek(ROWS[:60]) + zeek([row[::-1] for row in ROWS[60:]], NAMES[::-1]),
+    "wrapped json": json.dumps({"Records": RECORDS}),
+    "wrapped json, indented": json.dumps({"took": 3, "hits": {"n": 9, "hits": RECORDS}}, indent=1),
+    "wrapped json, among other keys": json.dumps({"ok": True, "data": RECORDS, "next": None}),
+    "wrapped json, in pages": "".join(
+        json.dumps({"records": page}) + "\n" for page in (RECORDS[:50], RECORDS[50:])
+    ),
+    "indented json objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "key=value": pairs("{}={}", " "),
+    "key=value, quoted, after syslog's header": pairs('{}="{}"', " ", "<189>Mar  1 10:00:00 "),
+    "key=value, with commas": pairs("{}={}", ","),
+    "key=value, as CSV": pairs('"{}=""{}"""', ',"",'),
+    "w3c": w3c(ROWS),
+    "w3c, with tabs": w3c(ROWS, separator="\t"),
+    "w3c, restarted": w3c(ROWS[:60]) + w3c([row[::-1] for row in ROWS[60:]], NAMES[::-1]),
+    "w3c, filled with zeros": w3c(ROWS) + "\0" * 99,
+    "nfdump": CSV + SUMMARY,
+    "nfdump, joined": b"".join(
+        text.encode() + SUMMARY
+        for text in (as_text(ROWS[:1]), as_text([["No matching flows"]]), as_text(ROWS[1:]))
+    ),
+    "zeek, with semicolons": zeek(ROWS).replace("\\x09", ";").replace("\t", ";"),
+    "zeek, with a long separator": zeek(ROWS).replace("\\x09", "||").replace("\t", "||"),
     "arff": ARFF,
+    "arff, with spaces": ARFF.replace("',", "' "),
     "parquet": written(FRAME.write_parquet),
     "xlsx": written(workbook),
     "gzip": gzip.compress(CSV),
@@ -250,6 +284,14 @@ BAD_FILES = {
     "json of lists": ('{"a": 1}\n[1]\n', "Line 2 is not an object"),
     "deep json": ('{"a":' * 5000, "nested too deep"),
     "sparse arff": ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
+    "two arrays": ('{"train": [{"a": 1}], "test": [{"a": 2}]}', "arrays of records: 'train'"),
+    "cut json array": (FILES["json array"][:200], "line 16: This is not valid JSON"),
+    "no pairs": (FILES["key=value"] + "last message repeated\n", "line 121: .* no key=value"),
+    "nfdump's report": (
+        "Date first seen    Duration Proto   Bytes\n2024-01-01 10:00:00.000  0.1 TCP  6.4 M\n",
+        "aligned report.*nfdump -o csv",
+    ),
+    "arff with a stray quote": (ARFF + "'tcp,1,2,dns,normal\n", "line 131: A quote opens"),
     "arff without data": ("@relation r\n@attribute a real\n", "no @data"),
     "zeek without fields": ("#separator \\x09\n1\t2\n", "no #fields"),
     "empty zip": (zipped(README="Nothing."), "no data file"),

@@ -37,7 +37,7 @@ _IN_THOUSANDS = (
     r"|([ '\u2019\u00a0\u202f][0-9]{3})+([.,][0-9]+)?)"
 )
 _SCALED = f"(?-i:{SCALED_PATTERN})"
-_EXACT_INTEGERS = 2**53
+EXACT_INTEGERS = 2**53
 _CHARACTERS_SHOWN = 60
 
 
@@ -53,7 +53,7 @@ def series_of(values: Sequence[Any]) -> pl.Series:
     plain = [_plain(value) for value in values]
     if set(map(type, plain)) != set(map(type, values)):
         return series_of(plain)
-    return _texts([cell_text(value) for value in plain])
+    return _texts([None if value is None else cell_text(value) for value in plain])
 
 
 def _texts(values: Sequence[str | None]) -> pl.Series:
@@ -65,7 +65,7 @@ def _texts(values: Sequence[str | None]) -> pl.Series:
 
 def _fit_doubles(values: Sequence[Any]) -> bool:
     """A larger integer, such as an id, keeps its digits as text."""
-    return all(type(value) is not int or abs(value) <= _EXACT_INTEGERS for value in values)
+    return all(type(value) is not int or abs(value) <= EXACT_INTEGERS for value in values)
 
 
 def _plain(value: Any) -> Any:
@@ -97,9 +97,9 @@ def as_text(column: pl.Series) -> pl.Series:
 def as_keys(column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> pl.Series:
     """Each cell as `key_text` gives it."""
     text = _trimmed(as_text(column), missing)
-    if not text.str.ends_with(".0").any():
-        return text
-    return text.str.strip_suffix(".0").zip_with(spell(text, WHOLE_FLOAT_PATTERN), text)
+    rows = text.str.ends_with(".0").arg_true()
+    rows = rows.filter(spell(text.gather(rows), WHOLE_FLOAT_PATTERN))
+    return text.scatter(rows, text.gather(rows).str.strip_suffix(".0")) if len(rows) else text
 
 
 def _trimmed(text: pl.Series, missing: Collection[str]) -> pl.Series:

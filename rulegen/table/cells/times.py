@@ -45,7 +45,7 @@ class TimeReader:
         """With their seconds set aside, the dates of a log are few, and each is parsed once."""
         cell = pl.first()
         start = cell.str.find(_FROM_THE_MINUTES) + len(":00:")
-        parts = texts.to_frame().select(cell, start=start)
+        parts = texts.to_frame("cell").select(cell, start=start)
         parts = parts.with_columns(rest=cell.str.slice(pl.col("start").fill_null(0)))
         zone = pl.col("rest").str.strip_chars_start("0123456789.")
         seconds = pl.col("rest").str.strip_suffix(zone).cast(pl.Float64, strict=False)

@@ -1,5 +1,6 @@
 """Records with keys, from JSON or from Python, as columns. Nested keys become dotted names."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.header import Header, check_width, plainness
 
 RECORDS_PER_CHUNK = 10_000
+_NO_RECORD = re.compile(r"\s*(#|//|$)")
 
 
 class KeyedTable:
@@ -24,7 +26,7 @@ class KeyedTable:
         """Each key's latest position in any record, which gives the columns a stable order."""
         self._rivals: set[str] = set()
         """Names that one record spelt in two ways, and which are therefore two columns."""
-        self._spellings: dict[str, list[Any]] = {}
+        self.spellings: dict[str, list[Any]] = {}
         self._header = Header((), sparse=True)
 
     def chunks_of(self, records: Sequence[Any]) -> Iterator[Chunk]:
@@ -37,16 +39,17 @@ class KeyedTable:
             if not isinstance(record, dict | Mapping):
                 problem = f"{'Line' if has_lines else 'Item'} {place} is not an object with keys."
                 raise InputError(problem, path=self._path)
-        flat = [_flatten(record) for record in records]
-        self._learn_keys(set(map(tuple, flat)))
+        flat = self.learn(records)
         values = {key: self._values(flat, key) for key in self._wanted(self._header)}
-        texts = frozenset(key for key, cells in values.items() if _holds_categories(key, cells))
+        texts = frozenset(key for key, cells in values.items() if holds_categories(key, cells))
         header = replace(self._header, categorical=texts) if texts else self._header
         columns = {key: series_of(cells) for key, cells in values.items()}
         return Chunk(header, columns, np.array(places), self._path, has_lines)
 
-    def _learn_keys(self, shapes: set[tuple[Any, ...]]) -> None:
-        before = dict(self._places)
+    def learn(self, records: Sequence[Any]) -> list[Mapping[Any, Any]]:
+        """Add their keys to the header, and give them flattened."""
+        flat = [flattened(record) for record in records]
+        shapes, before = set(map(tuple, flat)), dict(self._places)
         for shape in shapes:
             for place, key in enumerate(shape):
                 if place > self._places.get(key, -1):
@@ -54,6 +57,7 @@ class KeyedTable:
         if self._places != before:
             check_width(len(self._places), self._path)
             self._make_header(shapes)
+        return flat
 
     def _make_header(self, shapes: set[tuple[Any, ...]]) -> None:
         alike: dict[str, list[Any]] = {}
@@ -66,29 +70,37 @@ class KeyedTable:
             columns += [[key] for key in keys] if name in self._rivals else [keys]
         columns.sort(key=lambda keys: max(map(self._places.__getitem__, keys)))
         self._header = replace(Header.of([str(keys[0]) for keys in columns]), sparse=True)
-        self._spellings = {h.key: keys for h, keys in zip(self._header, columns, strict=True)}
+        self.spellings = {h.key: keys for h, keys in zip(self._header, columns, strict=True)}
 
     def _values(self, records: list[Mapping[Any, Any]], key: str) -> list[Any]:
-        first, *others = self._spellings[key]
+        first, *others = self.spellings[key]
         values = [record.get(first) for record in records]
         for spelling in others:
             values = [r.get(spelling, value) for r, value in zip(records, values, strict=True)]
         return values
 
 
-def _holds_categories(key: str, cells: list[Any]) -> bool:
+def numbered_lines(first_line: int, text: str) -> Iterator[list[tuple[int, str]]]:
+    """The lines that are neither empty nor comments, a chunk's worth at a time."""
+    numbered = enumerate(text.split("\n"), first_line)
+    present = [(line, text) for line, text in numbered if not _NO_RECORD.match(text)]
+    for start in range(0, len(present), RECORDS_PER_CHUNK):
+        yield present[start : start + RECORDS_PER_CHUNK]
+
+
+def holds_categories(key: str, cells: list[Any]) -> bool:
     """Lists do, and so do TCP flags in quotes, which Suricata writes as bare hex: `02`, `1b`."""
     kinds = set(map(type, cells))
     return list in kinds or (str in kinds and "tcp_flags" in key)
 
 
-def _flatten(record: Mapping[Any, Any]) -> Mapping[Any, Any]:
+def flattened(record: Mapping[Any, Any]) -> Mapping[Any, Any]:
     if dict not in map(type, record.values()):
         return record
     flat = {}
     for key, value in record.items():
         if type(value) is dict:
-            flat.update({f"{key}.{inner}": leaf for inner, leaf in _flatten(value).items()})
+            flat.update({f"{key}.{inner}": leaf for inner, leaf in flattened(value).items()})
         else:
             flat[key] = value
     return flat

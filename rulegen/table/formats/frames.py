@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,8 @@ from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.dicts import KeyedTable
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 _CELLS_PER_CHUNK = 4_000_000
 _CATEGORICAL_TYPES = frozenset({"CategoricalDtype", "Categorical", "Enum"})
@@ -43,7 +45,7 @@ def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
     )
 
 
-def unnested(frame: Any) -> Any:
+def unnested(frame: Frame) -> Frame:
     """A Polars frame, lazy or not, with the fields of its structs as dotted names."""
     while structs := [n for n, dtype in frame.collect_schema().items() if dtype == pl.Struct]:
         frame = frame.unnest(structs, separator=".")

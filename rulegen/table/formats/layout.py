@@ -17,6 +17,7 @@ SAMPLE_ROWS = 100
 _ROWS_TO_COMPARE = 20
 # The first wins a tie, since a comma may also be a decimal comma.
 _SEPARATORS = "\t;|,"
+_NAMES_OF_A_CLASS = ("y", "kind", "type", "category", "result", "action", "verdict", "outcome")
 _KDD_FEATURES = """
     duration protocol_type service flag src_bytes dst_bytes land wrong_fragment urgent hot
     num_failed_logins logged_in num_compromised root_shell su_attempted num_root
@@ -38,7 +39,7 @@ def is_number(cell: str) -> bool:
     return True
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return cell.strip() not in MISSING_SPELLINGS and not is_number(cell)
 
 
@@ -96,20 +97,27 @@ def find_header(rows: Sequence[Row], names: Sequence[str], path: str) -> Start:
     if _is_surely_header(rows[first], below, names):
         return _under_header(rows, first, names, path)
     # Taking a header of another width as such lets the row that does not fit it be reported.
-    wordy = [i for i in range(first) if sum(map(_is_word, rows[i])) > max(width / 2, 1)]
+    wordy = [i for i in range(first) if sum(map(is_word, rows[i])) > max(width / 2, 1)]
     if not names and (wordy or _may_be_header(rows[first], below)):
         return _under_header(rows, wordy[-1] if wordy else first, names, path)
+    header = header_for(rows, names, path)
+    return Start(header, next((i for i in range(first) if _is_data(rows[i], len(header))), first))
+
+
+def header_for(rows: Sequence[Row], names: Sequence[str], path: str) -> Header:
+    """Of a table that has none of its own."""
+    width, _ = _usual_width(rows)
+    first_two = [row for row in rows if len(row) == width][:2]
     if len(names) != width and all(extent(row) < width for row in rows):
         width -= 1  # a trailing separator
     _check_names(names, width, path)
-    known = names or max(_kdd_names(row[:width]) for row in [rows[first], *below[:1]])
-    header = Header.of(known, path) if known else Header.of_width(width, path)
-    return Start(header, next((i for i in range(first) if _is_data(rows[i], width)), first))
+    known = names or max(_kdd_names(row[:width]) for row in first_two)
+    return Header.of(known, path) if known else Header.of_width(width, path)
 
 
 def _kdd_names(row: Row) -> tuple[str, ...]:
     """KDD Cup 99 and NSL-KDD have no header. The label and the difficulty may be absent."""
-    words = [position for position, cell in enumerate(row[:41]) if _is_word(cell)]
+    words = [position for position, cell in enumerate(row[:41]) if is_word(cell)]
     return _KDD_NAMES[: len(row)] if 41 <= len(row) <= 43 and words == [1, 2, 3] else ()
 
 
@@ -135,7 +143,7 @@ def _is_title(row: Row, second: Row, third: Row) -> bool:
 
 
 def _is_data(row: Row, width: int) -> bool:
-    return any(map(is_number, row)) and (len(row) >= width or not _is_word(row[0]))
+    return any(map(is_number, row)) and (len(row) >= width or not is_word(row[0]))
 
 
 def _under_header(rows: Sequence[Row], position: int, names: Sequence[str], path: str) -> Start:
@@ -163,7 +171,7 @@ def _is_surely_header(row: Row, below: Sequence[Row], names: Sequence[str]) -> b
         return True
     columns = _cells_below(row, below)
     words_over_numbers = sum(
-        _is_word(cell) and sum(map(is_number, under)) > sum(map(_is_word, under))
+        is_word(cell) and sum(map(is_number, under)) > sum(map(is_word, under))
         for cell, under in columns
     )
     names_a_label = any(name_key(c) in USUAL_LABEL_NAMES and c not in under for c, under in columns)
@@ -182,11 +190,20 @@ def _is_numbered_header(columns: Sequence[tuple[str, list[str]]]) -> bool:
     """0, 1, 2 and so on, as pandas writes; or numbers such as ports, then a label's name."""
     numbers = [cell.strip() for cell, _ in columns if is_number(cell)]
     words = [(cell, under) for cell, under in columns if not is_number(cell)]
-    are_names = all(_is_word(cell) and cell not in under for cell, under in words)
+    are_names = all(is_word(cell) and cell not in under for cell, under in words)
     if not are_names or len(set(numbers)) < len(numbers):
         return False
     if len(numbers) > 2 and len(columns) > 3 and numbers == list(map(str, range(len(numbers)))):
         return True
     last, under = columns[-1]
-    names_numbers = last.strip()[0].isalpha() and all(map(is_number, under))
-    return bool(under) and names_numbers and all(map(str.isdecimal, numbers))
+    if not (under and last.strip()[0].isalpha() and all(map(str.isdecimal, numbers))):
+        return False
+    if all(map(is_number, under)) or name_key(last) in _NAMES_OF_A_CLASS:
+        return True
+    # Else the last cell may be a rare class, unless no number is like those under it.
+    return len(numbers) > 1 and all(_stands_out(*pair) for pair in columns if is_number(pair[0]))
+
+
+def _stands_out(cell: str, under: Sequence[str]) -> bool:
+    numbers = [parse_number(other.replace(",", ".")) for other in under if is_number(other)]
+    return len(numbers) >= _ROWS_TO_COMPARE / 2 and not min(numbers) <= int(cell) <= max(numbers)

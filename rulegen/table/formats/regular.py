@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rulegen.model.condition import Mask
 from rulegen.table.chunk import NUMBERS, TEXT, WHOLE_NUMBERS
 from rulegen.table.formats.dialect import Dialect
 from rulegen.table.header import Header
@@ -97,10 +98,7 @@ class RegularParser:
 
 def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
     """None unless every record has the same width and is quoted as RFC 4180 says."""
-    unknown_to_polars = [dialect.escape, dialect.comment, "  " if dialect.separator == " " else ""]
-    if block.endswith(b"\r\r\n") or any(
-        mark and mark.encode() in block for mark in unknown_to_polars
-    ):
+    if block.endswith(b"\r\r\n") or (dialect.separator == " " and b"  " in block):
         return None
     data = np.frombuffer(block, np.uint8)
     ends = np.flatnonzero(data == _LINE_FEED)
@@ -111,8 +109,10 @@ def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
         if not _well_quoted(data, np.flatnonzero(quotes), dialect):
             return None
         unquoted = ~np.logical_xor.accumulate(quotes)
-        separators &= unquoted
         last_lines = last_lines[unquoted[ends]]
+        if len(last_lines) < len(ends) and _may_swallow_rows(separators, unquoted, ends):
+            return None
+        separators &= unquoted
         ends = ends[last_lines]
     starts = np.append(0, ends[:-1] + 1)
     # Counting in single bytes is fastest. A count that wraps round shows in the total.
@@ -123,6 +123,14 @@ def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
     if not each and np.isin(data[starts], (_LINE_FEED, _RETURN)).any():
         return None
     return _Shape(each + 1, ends, np.append(0, last_lines[:-1] + 1))
+
+
+def _may_swallow_rows(separators: Mask, unquoted: Mask, ends: NDArray[np.intp]) -> bool:
+    """A line that ends inside quotes is as wide as a row, and the next is too, or is empty."""
+    least = np.count_nonzero(separators & unquoted) // np.count_nonzero(unquoted[ends])
+    is_wide = np.diff(np.flatnonzero(separators).searchsorted(ends), prepend=0) >= least
+    next_may_be_row = is_wide[1:] | (np.diff(ends) <= len(b"\r\n"))
+    return bool((~unquoted[ends[:-1]] & is_wide[:-1] & next_may_be_row).any())
 
 
 def _well_quoted(data: NDArray[np.uint8], quotes: NDArray[np.intp], dialect: Dialect) -> bool:

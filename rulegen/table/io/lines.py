@@ -17,7 +17,8 @@ _PAUSE_SECONDS = 0.002
 
 
 class Lines:
-    def __init__(self, source: Source, encoding: str) -> None:
+    def __init__(self, source: Source, encoding: str, longest: int | None = None) -> None:
+        self._longest = longest or limits.LINE_BYTES
         self.path = source.name
         self.number = 1
         """Of the next line to be taken."""
@@ -88,9 +89,9 @@ class Lines:
         )
 
     def _check_length(self, length: int) -> None:
-        if length > limits.LINE_BYTES:
+        if length > self._longest:
             raise self.error(
-                f"The line is longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB.",
+                f"The line is longer than the limit of {self._longest // limits.MIB:,} MiB.",
                 self.number + self._waiting.count(b"\n"),
             )
 

@@ -13,7 +13,7 @@ import polars as pl
 from rulegen.errors import InputError
 from rulegen.table import limits
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats import TEXT_FORMATS, delimited, frames, parquet, read_source
+from rulegen.table.formats import delimited, frames, parquet, read_source, text_reader
 from rulegen.table.formats.layout import SAMPLE_ROWS
 from rulegen.table.io.sources import File
 from rulegen.table.io.streams import Source
@@ -90,13 +90,14 @@ def cut(files: Sequence[File], readers: int, excerpts: bool) -> list[list[File]]
     if piped := [file.name for file in files if file.size is None]:
         raise InputError("--spark cannot read a pipe. Save it as a file.", path=piped[0])
     # Executors have another working directory.
-    located = [(file.name, file.path.absolute()) for file in files if file.path]
+    located = [(file, file.path.absolute()) for file in files if file.path]
     total = sum(_text_bytes(path) for _, path in located)
     runs = max(min(readers, total // LEAST_BYTES), -(-total // MOST_BYTES), 1)
     placed, done = [], 0.0
-    for name, path in located:
+    for file, path in located:
         size = _text_bytes(path)
-        for piece, share in _pieces(name, path, round(size * runs / max(total, 1)), excerpts):
+        for piece, share in _pieces(file.name, path, round(size * runs / max(total, 1)), excerpts):
+            piece = replace(piece, partition=file.partition)
             placed.append((int((done + size * share / 2) * runs / max(total, 1)), piece))
             done += size * share
     return [[piece for _, piece in run] for _, run in groupby(placed, key=lambda pair: pair[0])]
@@ -131,10 +132,8 @@ def _line_edges(path: Path, count: int) -> list[int]:
         lines = iter(lambda: file.readline(limits.LINE_BYTES), b"")
         # Empty lines, and Excel's hint, do not count among the rows that show the layout.
         head = b"".join(islice(lines, 2 * SAMPLE_ROWS))
-        read = next(
-            read for signature, read in TEXT_FORMATS if signature.match(head.lstrip(_BEFORE_TEXT))
-        )
-        if read is not delimited.read or b"\0" in head:  # compressed, or UTF-16
+        is_binary = b"\0" in head  # compressed, or UTF-16
+        if is_binary or text_reader(head.lstrip(_BEFORE_TEXT)) is not delimited.read:
             return []
         edges = {0, len(head), size}
         for k in range(1, count):

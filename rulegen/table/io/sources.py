@@ -8,12 +8,12 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rulegen.errors import InputError, suggestion
-from rulegen.model.formats import FILE_NAMES, RULES
-from rulegen.table.io.streams import Source, is_data
+from rulegen.table.io.folders import Partition, data_files
+from rulegen.table.io.streams import Source
 from rulegen.table.options import Data
 
 STDIN = "stdin"
@@ -24,6 +24,7 @@ class File:
     name: str
     path: Path | None
     """None for stdin."""
+    partition: Partition = field(default=(), kw_only=True)
 
     @property
     def size(self) -> int | None:
@@ -42,6 +43,8 @@ class File:
             # Polars has reads resume after Ctrl-C, which would leave us waiting on a quiet pipe.
             signal.siginterrupt(signal.SIGINT, True)
         if self.path is None:
+            if sys.stdin is None:
+                raise InputError("It is closed. Pipe the data in, or name a file.", path=self.name)
             yield Source.of_stream(sys.stdin.buffer, self.name)
             return
         with self.path.open("rb") as stream:
@@ -82,9 +85,6 @@ def _files_of(item: str | os.PathLike[str] | File) -> Sequence[File]:
         raise InputError(f"There is no such file.{suggestion(str(path), beside)}", path=path)
     if not path.is_dir():
         return [File(str(path), path)]
-    inside = [p for p in sorted(path.rglob("*")) if p.is_file() and is_data(p.relative_to(path))]
-    policies = [found.parent for found in inside if found.name == RULES]
-    ours = {folder / name for folder in policies for name in FILE_NAMES}
-    if files := [File(str(p), p) for p in inside if p not in ours and p.stat().st_size]:
+    if files := [File(str(p), p, partition=partition) for p, partition in data_files(path)]:
         return files
     raise InputError("The folder holds no data file.", path=path)

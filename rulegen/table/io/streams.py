@@ -74,7 +74,8 @@ class Source:
 
 
 def is_data(path: PurePath) -> bool:
-    return not any(part.lower().startswith(_NOT_DATA) for part in path.parts)
+    names = (part.lower() for part in path.parts if "=" not in part[1:] or part[0] == ".")
+    return not any(name.startswith(_NOT_DATA) for name in names)
 
 
 def unpacked(source: Source, packed_size: int | None, depth: int = 0) -> Iterator[Source]:

@@ -1,0 +1,73 @@
+"""Logs of `key=value` pairs, with or without a syslog header: FortiGate, Sophos, iptables, CEF."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from rulegen.table.chunk import Chunk, Wanted
+from rulegen.table.formats.dicts import KeyedTable, numbered_lines
+from rulegen.table.io.lines import Lines
+from rulegen.table.options import ReadOptions
+
+_KEY = r"[A-Za-z_][\w.-]*+"
+_FIRST_KEY = re.compile(rf"(?<![^\s>|\[\]]){_KEY}=")
+# A value without quotes runs up to the next key, spaces and all.
+_PAIR = re.compile(
+    rf"""({_KEY})=(?:"((?:[^"\\]++|\\.)*+)"(?![^\s,;\]])"""
+    rf"|([^\s,;]*+(?:[\s,;]++(?!{_KEY}=)[^\s,;]++)*+))"
+)
+_SYSLOG_HEADER = re.compile(
+    r"(<\d+>(\d )?)?((?P<time>\d{4}-\d\d-\d\d[T ][\d:.]+\S*)|\w{3} [ \d]?\d (\d{4} )?[\d:.]{8,})?"
+)
+_KERNEL_UPTIME = re.compile(r"\[ *\d+\.\d+\] ?")
+_LEAST_PAIRS = 3
+_LINES_TO_SAMPLE = 5
+_SAMPLE_BYTES = 1 << 16
+
+
+def is_key_value(head: bytes) -> bool:
+    """Most of the first lines are pairs, and what comes before those is no row of cells."""
+    lines = head[:_SAMPLE_BYTES].decode(errors="replace").splitlines()
+    texts = [text for text in lines if text.strip() and text[0] != "#"][:_LINES_TO_SAMPLE]
+    records = [_record(text) for text in texts]
+    fit = [
+        len(record.keys() - {"prefix", "timestamp"}) >= _LEAST_PAIRS
+        and not re.search(r"[\t;]|,\S", record.get("prefix", ""))
+        for record in records
+    ]
+    return any(fit[:1]) and sum(fit) > len(fit) / 2
+
+
+def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
+    table = KeyedTable(wanted, lines.path)
+    while lines.peek():
+        for numbered in numbered_lines(lines.number, lines.take_text()):
+            records = {line: _record(text) for line, text in numbered}
+            for line in (line for line, record in records.items() if not record):
+                raise lines.error("The line has no key=value pair. Fix or remove it.", line)
+            yield table.chunk(list(records.values()), list(records))
+
+
+def _record(text: str) -> dict[str, str]:
+    text = text.lstrip("\ufeff").rstrip()
+    if text.startswith('"') and "\r" not in text:  # FortiAnalyzer's CSV has a pair in each cell
+        cells = list(filter(None, next(csv.reader([text]))))
+        text = " ".join(cells) if all(map(_FIRST_KEY.match, cells)) else ""
+    if not (first := _FIRST_KEY.search(text)):
+        return {}
+    record = _syslog(text[: first.start()]) if first.start() else {}
+    for key, quoted, bare in _PAIR.findall(text, first.start()):
+        if " " in bare and key.isupper() and re.fullmatch(r"\S*( +[A-Z]+)* *\[?", bare):
+            bare, *flags = bare.rstrip("[").split(" ")  # iptables: `RES=0x00 ACK SYN URGP=0`
+            record |= dict.fromkeys(filter(None, flags), "true")
+        value = re.sub(r'\\(["\\])', r"\1", quoted) if "\\" in quoted else quoted or bare
+        record.setdefault(key, value)  # a later one is of a packet inside this one
+    return record
+
+
+def _syslog(text: str) -> dict[str, str]:
+    """What comes before the pairs. A time with no year is dropped, since nothing can use it."""
+    header = _SYSLOG_HEADER.match(text)
+    assert header is not None
+    found = {"timestamp": header["time"], "prefix": _KERNEL_UPTIME.sub("", text[header.end() :])}
+    return {name: value.strip() for name, value in found.items() if value and value.strip()}
