@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+import rulegen
 from rulegen.errors import InputError
 from rulegen.table import read_labelled
 from tests.support.tables import column, read
@@ -158,3 +159,61 @@ def test_groups_and_weights_are_no_features():
     assert (table.groups.ranks.tolist(), table.dataset.weights.tolist()) == ([1, 0], [0.5, 2])
     with pytest.raises(InputError, match="none negative"):
         read(frame, weight="x")
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (
+            ["flow=From-Normal-V1-DNS", "flow=To-Normal-V1-NTP", "flow=Botnet", "flow=Background"],
+            ["benign", "benign", "flow=Botnet"],
+        ),
+        (["-", "Okiru", "PartOfAHorizontalPortScan"], ["-", "Okiru", "PartOfAHorizontalPortScan"]),
+        (["Benign", "Malicious", "Unknown", "Background"], ["Benign", "Malicious"]),
+        (["Benign", "Unknown attack", "No Label", "NeedManualLabel"], ["Benign", "Unknown attack"]),
+        (
+            ["normal", "not normal", "normal-rate scan"],
+            ["normal", "not normal", "normal-rate scan"],
+        ),
+        (["benign", "unknown"], ["benign", "unknown"]),
+        (["0", "1", "-"], ["0", "1"]),
+    ],
+)
+def test_the_first_is_benign_and_what_nobody_judged_has_no_label(labels, classes):
+    table = labelled(labels)
+    assert (table.schema.benign, column(table, "label")) == (classes[0], classes)
+    again, _ = read_labelled(pl.DataFrame({"label": labels}), table.schema, [])
+    assert [again.labels.value(row) for row in range(len(again))] == classes
+
+
+def test_new_labels_that_training_never_saw_are_read_by_the_same_words():
+    schema = labelled([0, 1]).schema
+    new = pl.DataFrame({"label": ["From-Normal-V9", "No Label", "Background", "Worm"]})
+    dataset, _ = read_labelled(new, schema, [])
+    assert [dataset.labels.value(row) for row in range(len(dataset))] == ["0", "Worm"]
+
+
+def test_a_label_column_with_no_label_is_as_none():
+    found = rulegen.inspect(pl.DataFrame({"x": [1, 2], "label": ["", "No Label"]}))
+    assert (found.label, found.classes, found.columns[0].distinct) == (None, {}, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Hits", [1 + row % 12 for row in range(120)]),
+        ("retries", [row % 4 for row in range(120)]),
+        ("ip_proto", [6, 17] * 60),
+        ("kind", ["ack"] * 90 + [f"segment {row}" for row in range(30)]),
+        ("Info", ["ack", "syn"] * 60),
+    ],
+)
+def test_a_count_or_free_text_is_not_taken_for_a_label(name, values):
+    with pytest.raises(InputError, match=r"--label\. If there is none.*benign=office"):
+        read(pl.DataFrame({"x": range(120), name: values}))
+
+
+@pytest.mark.parametrize(("name", "codes"), [("y", 12), ("Cover_Type", 7), ("species", 3)])
+def test_numbered_classes_in_the_last_column_are_still_a_label(name, codes):
+    frame = pl.DataFrame({"x": range(120), name: [row % codes for row in range(120)]})
+    assert len(read(frame).schema.classes) == codes

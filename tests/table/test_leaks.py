@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rulegen.errors import InputError
 from tests.support.tables import left_out, read
 
 SIZE = 400
@@ -158,3 +159,127 @@ def test_only_a_plain_leak_is_judged_from_a_sample(monkeypatch):
 def test_keep_is_not_offered_for_a_column_with_no_values():
     table = read(pl.DataFrame({"note": ["", "-"], "n": [0, 1], "label": ["a", "b"]}))
     assert "Left out 'note': it has no values." in [notice.message for notice in table.notices]
+
+
+ROWS = np.arange(3000)
+NOISE = {"size": RNG.integers(40, 1500, len(ROWS)), "label": RNG.integers(0, 2, len(ROWS))}
+DRAWN = {
+    "uniform": RNG.integers(1000, 4000, len(ROWS)),
+    "uniform and sparse": RNG.integers(0, 60_000, len(ROWS)),
+    "uniform and crowded": RNG.integers(5000, 5800, len(ROWS)),
+    "skewed": RNG.lognormal(8, 2, len(ROWS)).round(),
+    "bell": RNG.normal(50_000, 900, len(ROWS)).round(),
+    "any 32 bits": RNG.integers(0, 2**32, len(ROWS)),
+    "spans": RNG.exponential(3, len(ROWS)),
+}
+TELLING = {
+    "counter": (ROWS + 7, "row counter"),
+    "offset counter": (ROWS // 2 + 52_000, "row counter"),
+    "stepped counter": (ROWS * 4 + 9000, "row counter"),
+    "sampled counter": (RNG.choice(12_000, len(ROWS), replace=False), "row counter"),
+    "two captures' counters": (ROWS + np.where(ROWS < 1000, 10**5, 10**7), "row counter"),
+    "serials with gaps": (RNG.integers(0, 900, len(ROWS)).cumsum() + 8 * 10**7, "row counter"),
+    "seconds": (RNG.integers(0, 10**6, len(ROWS)) + 1_710_000_000, "clock time"),
+    "zero-filled nanoseconds": ((ROWS % 3 > 0) * (ROWS * 10**9 + 16 * 10**17), "clock time"),
+    "packed digits": (ROWS // 60 * 100 + ROWS % 60 + 20240506070000, "clock time"),
+    "packed text": ([f"20240506T07{n % 60:02}00Z" for n in ROWS], "clock time"),
+    "times of day": ([f"07:{n % 60:02}:30" for n in ROWS], "clock time"),
+    "web log times": ([f"[06/May/2024:07:{n % 60:02}:00 +0000]" for n in ROWS], "clock time"),
+    "vendor prefixes": ([("3c:a8:2a", "00:50:56")[n % 2] for n in ROWS], "address"),
+    "networks": ([f"172.20.{n % 7}.x" for n in ROWS], "address"),
+    "lists": ([f'["10.1.0.{n % 9}", "fe80::1"]' if n % 4 else "[]" for n in ROWS], "address"),
+    "among zeros": ([f"10.1.0.{n % 7}" if n % 50 == 0 else "0" for n in ROWS], "address"),
+}
+
+
+def reasons(values, name="q7z"):
+    """The same in any order of the rows."""
+    frame = pl.DataFrame({name: values} | NOISE)
+    shuffled = frame.sample(fraction=1, shuffle=True, seed=0)
+    found, again = (read(own).columns[0].reason for own in (frame, shuffled))
+    assert found == again
+    return found
+
+
+@pytest.mark.parametrize("kind", TELLING)
+def test_a_leak_shows_in_its_values_under_any_name(kind):
+    values, reason = TELLING[kind]
+    assert reason in reasons(values)
+
+
+@pytest.mark.parametrize("kind", DRAWN)
+@pytest.mark.parametrize("name", ["q7z", "packet_num", "conn_num", "response_time"])
+def test_drawn_numbers_are_no_counter_and_no_clock(kind, name):
+    assert reasons(DRAWN[kind], name) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("packet_num", ROWS, "row counter"),
+        ("sessionid", RNG.integers(0, 400, len(ROWS)), "row counter"),
+        ("QUERY_ID", RNG.integers(0, 65_536, len(ROWS)) * (ROWS % 20 == 0), "row counter"),
+        ("rel_time", RNG.exponential(3, len(ROWS)).cumsum(), "clock time"),
+        ("time", RNG.uniform(0, 3600, len(ROWS)), "clock time"),
+        ("src_ip_octet4", ROWS % 5, "address"),
+        ("udp.srcport", [("0.0", "lab-pc", f"{50_000 + n % 9}.0")[n % 3] for n in ROWS], "port"),
+        ("devname", [("fw1", "fw2")[n % 2] for n in ROWS], "sensor"),
+        ("note", np.where(NOISE["label"], np.where(ROWS % 2, "DoS", "Port scan"), ""), "second"),
+    ],
+)
+def test_a_name_and_its_values_together(name, values, reason):
+    assert reason in reasons(values, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("dst_port", ROWS + 1),
+        ("x", ROWS),
+        ("event_id", RNG.zipf(1.5, len(ROWS)).clip(1, 60) + 4600),
+        ("tcp.time_delta", RNG.uniform(0, 5, len(ROWS))),
+        ("tls", [f"1.{n % 4}.0" for n in ROWS]),
+        ("service", np.where(NOISE["label"], np.where(ROWS % 2, "irc", "ssh"), "-")),
+    ],
+)
+def test_what_only_looks_like_a_leak_stays(name, values):
+    assert reasons(values, name) is None
+
+
+SENDERS, RECEIVERS = spelt("10.0.0.{}", FEW), spelt("192.0.2.{}", FEW[::-1])
+SERVICES = by_class(443, 80, 8080)
+NAMES = by_class("", "Alpha", "Beta")
+
+
+@pytest.mark.parametrize(
+    ("columns", "leaking"),
+    [
+        ([SENDERS, PORTS, RECEIVERS, SERVICES, FEW, IS_ATTACK], [1, 2, 3]),
+        ([SENDERS, RECEIVERS, FEW, PORTS, SERVICES, IS_ATTACK], [1, 2, 4]),
+        ([SENDERS, RECEIVERS, SERVICES, PORTS, MEASURES, IS_ATTACK], [1, 2]),
+        ([FEW, EPOCHS, MEASURES, NAMES, IS_ATTACK], [2, 4]),
+        ([FEW, MEASURES, IS_ATTACK, CLASSES], [3]),
+        ([FEW, MEASURES, by_class("tcp", "udp", "icmp"), IS_ATTACK], []),
+    ],
+)
+def test_without_a_header_leaks_show_by_their_place(tmp_path, columns, leaking):
+    pl.DataFrame(columns, orient="col").write_csv(tmp_path / "flows", include_header=False)
+    assert left_out(read(tmp_path / "flows")) == [f"column_{place}" for place in leaking]
+
+
+def test_one_attack_row_does_not_make_a_column_decide():
+    frame = pl.DataFrame({"size": [*FEW[1:], 5000], "label": [0] * (SIZE - 1) + [1]})
+    assert read(frame).notices == ()
+
+
+@pytest.mark.parametrize(("whole", "warned"), [("{}", True), ("{}.0", False)])
+def test_a_point_before_one_digit_shows_that_points_mark_no_thousands(tmp_path, whole, warned):
+    cells = [*spelt(whole, range(5, 45)), *spelt("{}.178", range(5, 45))]
+    pl.DataFrame({"app": cells, "label": [0, 1] * 40}).write_csv(tmp_path / "flows.csv")
+    assert [n.kind for n in read(tmp_path / "flows.csv").notices] == ["thousands"] * warned
+
+
+def test_one_message_names_every_column_that_needs_an_option():
+    frame = pl.DataFrame({name: ["12kB", *map(str, FEW[1:])] for name in "abc"})
+    with pytest.raises(InputError, match=r"(?s)'a'.*\n.*'b'.*\n.*'c'.*--categorical"):
+        read(frame.with_columns(label=IS_ATTACK))

@@ -45,13 +45,18 @@ class ColumnSummary:
     stray: InputError | None = None
     overflowed: bool = False
     strays: tuple[str, ...] = ()
+    missing_seen: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, column: GatheredColumn, labels: Ranked) -> ColumnSummary:
         """`labels` are the label column's texts, as they are written."""
         size = len(labels.ranks)
         if isinstance(column, TextColumn):
-            typed = TypedColumn(column.categories(size), overflowed=column.overflowed)
+            typed = TypedColumn(
+                column.categories(size),
+                overflowed=column.overflowed,
+                missing_seen=column.missing_seen,
+            )
         else:
             typed = column.typed(size)
         found, levels = Pairs.of(typed.values, labels), typed.values.levels
@@ -65,7 +70,7 @@ class ColumnSummary:
             }
         )
         present = Counter(dict(pairs.group_by("label").agg(pl.sum("rows")).iter_rows()))
-        facts = typed.has_hex, typed.stray, typed.overflowed, typed.strays
+        facts = typed.has_hex, typed.stray, typed.overflowed, typed.strays, typed.missing_seen
         return cls(pairs, present, dict(column.by_file), 1, *facts)._sampled()
 
     def __add__(self, other: ColumnSummary) -> ColumnSummary:
@@ -84,6 +89,7 @@ class ColumnSummary:
             self.stray or other.stray,
             self.overflowed or other.overflowed,
             first_strays(self.strays, other.strays),
+            self.missing_seen | other.missing_seen,
         )._sampled()
 
     @property
@@ -126,7 +132,10 @@ class ColumnSummary:
         )
         is_overfull = not profile.is_number and profile.distinct > limits.CATEGORIES
         return profile, replace(
-            typed, overflowed=self.overflowed or is_overfull, by_file=self.by_file
+            typed,
+            overflowed=self.overflowed or is_overfull,
+            by_file=self.by_file,
+            missing_seen=self.missing_seen,
         )
 
     def _typed(self, values: pl.Series) -> TypedColumn:

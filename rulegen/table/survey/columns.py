@@ -69,6 +69,8 @@ class TypedColumn:
     by_file: Mapping[str, Census] = field(default_factory=dict)
     strays: tuple[str, ...] = ()
     """The first few of the words among its numbers, in the order of the alphabet."""
+    missing_seen: frozenset[str] = frozenset()
+    """How its cells spell missing, if it is text."""
     seconds: NDArray[np.float64] | None = None
     """Each row's time, where the column was gathered as dates."""
 
@@ -192,6 +194,12 @@ class TextColumn:
             found[path] += Census(*(int(np.count_nonzero(kind.take(codes))) for kind in kinds))
         return found
 
+    @property
+    def missing_seen(self) -> frozenset[str]:
+        return frozenset(
+            self.texts.filter(_categories(self.texts).is_null()).str.strip_chars(PADDING)
+        )
+
     def counts(self, size: int) -> dict[str, int]:
         """The rows that have each text."""
         counts = dict(zip(self.texts.to_list(), self._counts.tolist(), strict=True))
@@ -219,7 +227,13 @@ class TextColumn:
             no, yes = booleans
             spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)
             values = relabel(values, spelt.get)
-        return TypedColumn(values, booleans, overflowed=self.overflowed, by_file=self.by_file)
+        return TypedColumn(
+            values,
+            booleans,
+            overflowed=self.overflowed,
+            by_file=self.by_file,
+            missing_seen=self.missing_seen,
+        )
 
 
 class DateColumn(TextColumn):

@@ -16,6 +16,8 @@ LAST_COLUMN = "it is the last column, and none is named like a label"
 _GIVEN = "it was given with CLASS=PATH or --labels"
 _TEXT_NAME = "info|msg|message|description|comments?|notes?|payload|url|uri|useragent"
 _SENSOR_NAME = "history|service|(conn)?state|(inner)?vlan|tunnelparents|.*(proto|local).*"
+_CLASS_WORDS = "type|kind|cat|class|group|family|code|level|grade|quality|result|^y$|^[0-9]+$"
+_FEW_CODES = 5
 _FEW_CLASSES = 30
 
 
@@ -79,6 +81,9 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
         return not (is_text or profile.is_named(_TEXT_NAME))
     if not profile.is_whole or profile.names_a_measure:
         return False
+    if profile.distinct > 2 and not (scan.header.numbered or profile.name_has(_CLASS_WORDS)):
+        is_plural = profile.name_has("[^esu]s$|tries$")
+        return profile.is_consecutive and profile.distinct <= _FEW_CODES and not is_plural
     # Codes are few or in a row, and each is a class of several rows; counts have a thin tail.
-    is_run = profile.is_consecutive or profile.distinct <= _FEW_CLASSES / 3
+    is_run = profile.is_consecutive or profile.distinct <= 2 * _FEW_CODES
     return is_run and profile.singletons <= max(2, profile.distinct / 4)

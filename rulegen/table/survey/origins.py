@@ -1,13 +1,14 @@
 """Where and when each row was seen: its capture, its time and its two hosts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from rulegen.errors import InputError
 from rulegen.model import Feature, Numbers, Ranked
-from rulegen.model.condition import Mask
+from rulegen.model.times import time_text
 from rulegen.table.cells.parsing import Parsed
 from rulegen.table.cells.times import TimeReader, not_a_time
 from rulegen.table.labelling.given import Labelling
@@ -15,6 +16,9 @@ from rulegen.table.survey.leaks.addresses import endpoints
 from rulegen.table.survey.leaks.clocks import by_preference, is_clock_time
 from rulegen.table.survey.roles import SurveyedColumn
 from rulegen.table.survey.table import Survey
+
+_EARLIEST_DATE, _LATEST_DATE = 6e8, 1e10
+"""Outside these, a time counts from the start of its capture, or is no time at all."""
 
 
 def captures(labelling: Labelling, runs: Sequence[tuple[str, int]]) -> Ranked:
@@ -32,7 +36,7 @@ def time_feature(survey: Survey) -> Feature | None:
         if len(odd := _level_times(column).words):
             raise InputError(not_a_time(column.profile.column.levels[odd[0]]), column=name)
         return column.feature
-    readable = _readable(survey)
+    readable = _readable(survey.columns)
     for clock in by_preference([c.profile for c in readable.values() if is_clock_time(c.profile)]):
         column = readable[clock.heading.key]
         if column.typed.seconds is not None or not len(_level_times(column).words):
@@ -42,15 +46,25 @@ def time_feature(survey: Survey) -> Feature | None:
 
 def host_features(survey: Survey) -> list[Feature | None]:
     """The source and the destination."""
-    readable = _readable(survey)
+    readable = _readable(column for column in survey.columns if not column.typed.overflowed)
     found = endpoints([column.profile for column in readable.values()])
     return [readable[host.heading.key].feature if host else None for host in found]
 
 
-def seconds(column: SurveyedColumn, labelled: Mask) -> Numbers:
+def seconds(survey: Survey, time: Feature) -> Numbers:
+    column = survey.named(time.name)
     if column.typed.seconds is not None:
-        return Numbers(column.typed.seconds[labelled])
+        return Numbers(column.typed.seconds[survey.labelled])
     return Numbers(np.append(_level_times(column).values, np.nan).take(column.typed.values.ranks))
+
+
+def latest_day(survey: Survey, time: Feature | None) -> str | None:
+    """Of the rows or, if they have no date, of the files: the same however often they are read."""
+    latest = float(np.nanmax(seconds(survey, time).values, initial=0)) if time else 0
+    if not _EARLIEST_DATE < latest < _LATEST_DATE:
+        paths = (Path(file.name) for file in survey.scan.files)
+        latest = max((path.stat().st_mtime for path in paths if path.is_file()), default=0)
+    return time_text(latest)[: len("yyyy-mm-dd")] if latest else None
 
 
 def _level_times(column: SurveyedColumn) -> Parsed:
@@ -58,10 +72,9 @@ def _level_times(column: SurveyedColumn) -> Parsed:
     return TimeReader().parse(pl.Series(levels if column.profile.is_number else levels.tolist()))
 
 
-def _readable(survey: Survey) -> dict[str, SurveyedColumn]:
+def _readable(columns: Iterable[SurveyedColumn]) -> dict[str, SurveyedColumn]:
     return {
         column.profile.heading.key: column
-        for column in survey.columns
+        for column in columns
         if column.profile.distinct and not (column.typed.stray or column.profile.heading.hidden)
-        if not column.typed.overflowed or column.typed.seconds is not None
     }

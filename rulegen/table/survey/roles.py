@@ -90,7 +90,7 @@ class _Roles:
         else:
             risk = None if heading.hidden or reason == _EMPTY else reason
             role, reason, shortcut = "feature", None, risk or leaks.shortcut(profile)
-        if role != "left out":
+        if role != "left out" and not (role == "time" and column.overflowed):
             column.check(heading.name)
         is_counted = reason != _DROPPED and not column.overflowed
         return ColumnDescription(

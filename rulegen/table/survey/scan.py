@@ -21,7 +21,7 @@ from rulegen.table.cells.parsing import NumberReader, as_text
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading, merge_headers, plainness
-from rulegen.table.io.sources import list_files
+from rulegen.table.io.sources import File, list_files
 from rulegen.table.labelling.chunks import labelled_chunks
 from rulegen.table.labelling.given import LABEL_KEY
 from rulegen.table.options import DEFAULT_COLUMNS, ColumnOptions, Data, ReadOptions
@@ -76,9 +76,13 @@ class Scan:
         self.header = Header(())
 
     @property
+    def files(self) -> Sequence[File]:
+        return list_files(self._data) or ()
+
+    @property
     def path(self) -> str | None:
         """What to call the table in a message."""
-        names = [file.name for file in list_files(self._data) or ()]
+        names = [file.name for file in self.files]
         return f"{names[0]} and {len(names) - 1} more" if names[1:] else next(iter(names), None)
 
     def lacking(self, key: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from rulegen.table.cells.ranking import without_unused_levels
 from rulegen.table.header import Header, Heading
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.survey import leaks
-from rulegen.table.survey.columns import DateColumn, TextColumn, TypedColumn
+from rulegen.table.survey.columns import TextColumn, TypedColumn
 from rulegen.table.survey.label_column import choose_label, header_label
 from rulegen.table.survey.labels import Classes, find_classes, listed
 from rulegen.table.survey.leaks.addresses import may_be_endpoint
@@ -45,9 +45,14 @@ class Survey:
     def having(self, role: Role) -> list[SurveyedColumn]:
         return [column for column in self.columns if column.description.role == role]
 
-    def named(self, name: str, purpose: str) -> SurveyedColumn:
-        header = Header(tuple(column.profile.heading for column in self.columns))
-        return self.columns[header.headings.index(header.require(name, purpose, self.scan.path))]
+    def named(self, name: str, purpose: str = "") -> SurveyedColumn:
+        header, by_key = self._index
+        return by_key[(header.find(name) or header.require(name, purpose, self.scan.path)).key]
+
+    @cached_property
+    def _index(self) -> tuple[Header, dict[str, SurveyedColumn]]:
+        by_key = {column.profile.heading.key: column for column in self.columns}
+        return Header(tuple(column.profile.heading for column in self.columns)), by_key
 
     def notices(self) -> Iterator[Notice]:
         """This may read the data again."""
@@ -133,7 +138,7 @@ def _needed_in_full(scan: Scan) -> Iterator[tuple[str, float]]:
             profile = scan.glance(heading)
             if heading.key in kept or may_be_endpoint(profile):
                 yield heading.key, limits.CATEGORIES
-            elif is_clock_time(profile) and not isinstance(column, DateColumn):
+            elif is_clock_time(profile) and column.is_done:
                 yield heading.key, np.inf
             elif not (options.only or leaks.leak(profile, leaks.PLAIN_LEAKS)):
                 yield heading.key, limits.CATEGORIES

@@ -54,17 +54,20 @@ class TableFacts:
 
     @classmethod
     def of(cls, survey: Survey, options: ColumnOptions, extra: Sequence[Feature]) -> "TableFacts":
-        schema = _schema(survey)
+        schema, time = _schema(survey), origins.time_feature(survey)
         source, destination = origins.host_features(survey)
         where = dict(_kept_where(survey))
-        extra = [*extra, *where.values()]
+        extra = [_resolved(feature, survey, schema) for feature in (*extra, *where.values())]
+        read = (survey.named(own.name).typed for own in (*schema.features, *extra))
+        seen = {text for column in read for text in column.missing_seen}
+        missing_seen = tuple(text for text in schema.missing_spellings if text in seen)
         return cls(
-            schema,
+            replace(schema, date=origins.latest_day(survey, time), missing_seen=missing_seen),
             tuple(column.description for column in survey.columns),
             (*survey.notices(), *_where_notices(list(where))),
             survey.unlabelled,
-            tuple(_resolved(feature, survey, schema) for feature in extra),
-            origins.time_feature(survey),
+            tuple(extra),
+            time,
             source,
             destination,
             by=tuple(survey.named(name, "for --by").feature for name in options.by),
@@ -82,10 +85,6 @@ class TableFacts:
     def scored_features(self) -> tuple[Feature, ...]:
         return tuple(dict.fromkeys([*self.schema.features, *self.extra, *self.by]))
 
-    @property
-    def source_address(self) -> Feature | None:
-        return self.source
-
 
 @dataclass(frozen=True)
 class TrainingTable(TableFacts):
@@ -93,8 +92,6 @@ class TrainingTable(TableFacts):
     inputs: tuple[InputFile, ...]
     groups: Ranked | None
     times: Ranked | None
-    hosts: Ranked | None
-    """The source addresses, if the table has them."""
 
 
 def read_training(
@@ -123,7 +120,7 @@ def read_training(
     by, time = columns.split_by, columns.split_time
     seen = Origins(
         origins.captures(reading.labelling, survey.scan.runs).take(survey.labelled),
-        origins.seconds(survey.named(facts.time.name, ""), survey.labelled) if facts.time else None,
+        origins.seconds(survey, facts.time) if facts.time else None,
         *(read[host.name] if host else None for host in (facts.source, facts.destination)),
     )
     return TrainingTable(
@@ -132,7 +129,6 @@ def read_training(
         inputs=inputs,
         groups=_split_column(survey, by, "--split-by") if by else None,
         times=rank_times(time, _split_column(survey, time, "--split-time")) if time else None,
-        hosts=seen.source,
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from rulegen.table.header import Heading
 from rulegen.table.survey.leaks.addresses import is_address, is_source_port, source_port_by_place
 from rulegen.table.survey.leaks.clocks import is_clock_time
-from rulegen.table.survey.leaks.identifiers import is_free_text, is_identifier
+from rulegen.table.survey.leaks.identifiers import is_free_text, is_identifier, names_the_sensor
 from rulegen.table.survey.leaks.second_labels import is_second_label, second_labels_by_place
 from rulegen.table.survey.profile import Profile
 
@@ -27,6 +27,7 @@ PLAIN_LEAKS: tuple[Leak, ...] = (
     (is_source_port, _SOURCE_PORT),
     (is_clock_time, "it is a clock time, which would memorise the capture"),
     (is_identifier, "it is a row counter or unique id"),
+    (names_the_sensor, "it names the sensor or the file that a row came from"),
 )
 """The leaks that show in a column's first rows, without the labels."""
 
@@ -56,7 +57,7 @@ def leak(profile: Profile, kinds: tuple[Leak, ...] = LEAKS) -> str | None:
 
 
 def leaks_by_place(profiles: Sequence[Profile], label: Heading | None) -> dict[Heading, str]:
-    """Those that only the neighbouring columns show, where a table has no header."""
+    """Those that only the neighbouring columns show, where the names say nothing."""
     ports = dict.fromkeys(source_port_by_place(profiles), _SOURCE_PORT)
     return ports | dict.fromkeys(second_labels_by_place(profiles, label), SECOND_LABEL)
 

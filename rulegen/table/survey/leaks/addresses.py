@@ -104,22 +104,28 @@ def is_source_port(profile: Profile) -> bool:
 
 def source_port_by_place(profiles: Sequence[Profile]) -> Iterator[Heading]:
     """It stands between the two addresses, or is the first of two ports soon after them."""
-    if not profiles or not profiles[0].header.numbered:
-        return
     places = [place for place, profile in enumerate(profiles) if _is_ip(profile)]
     if len(places) < 2:
         return
     first, second = places[:2]
-    if first + 1 < second <= first + 3 and _may_be_port(profiles[first + 1]):
-        if profiles[first + 1].column.levels[-1] >= _FIRST_UNPRIVILEGED:
-            yield profiles[first + 1].heading
+    sender, port = profiles[first : first + 2]
+    if not sender.header.numbered and not (_is_neutral(sender) and _is_neutral(port)):
+        return
+    if first + 1 < second <= first + 3 and _may_be_port(port):
+        if port.column.levels[-1] >= _FIRST_UNPRIVILEGED:
+            yield port.heading
         return
     after = profiles[second + 1 : second + 6]  # room for a protocol or two more addresses
     for port, other in pairwise(after):
         is_ephemeral = port.distinct > 2 and port.values_between(_FIRST_UNPRIVILEGED, _PORTS, 0.8)
-        if is_ephemeral and _may_be_port(port) and _may_be_port(other):
+        if is_ephemeral and _is_neutral(port) and _may_be_port(port) and _may_be_port(other):
             yield port.heading
             return
+
+
+def _is_neutral(profile: Profile) -> bool:
+    """As `column_2` or `Port A`: the name gives neither a side nor another meaning."""
+    return profile.is_named("(column|col|field|ip|addr|address|host|port)([0-9]*|[ab])")
 
 
 def _may_be_port(profile: Profile) -> bool:

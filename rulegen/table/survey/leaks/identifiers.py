@@ -1,4 +1,4 @@
-"""Row counters, ids and free text."""
+"""Row counters, ids, the names of sensors, and free text."""
 
 import numpy as np
 
@@ -18,6 +18,10 @@ _POSSIBLE_ROW_NAME = (
 _ID_NAME = (
     ".*(session|sess|conn|connection|flow|stream|event|log|record|packet|frame|msg|message|request"
     "|query|trans|transaction|tx|txn|trace|seq)(id|uid)"
+)
+_SENSOR_NAME = (
+    "(sensor|observer|dev|system|exporter)(name|id|hostname)|sensor|iniface"
+    "|(pcap|capture|log|source)file(name|path)?"
 )
 _VARIABLE_NAME = "([a-z]|f|feat|feature|var|val|value|score)[0-9]*"
 
@@ -43,7 +47,9 @@ def is_identifier(profile: Profile) -> bool:
     if not profile.may_be_judged_by_values:
         return False
     is_first = profile.header.numbered and profile.heading == profile.header.headings[0]
-    return (is_first and profile.counts_the_rows) or _is_unnamed_counter(profile)
+    return (is_first and (profile.counts_the_rows or _is_counter(profile))) or _is_unnamed_counter(
+        profile
+    )
 
 
 def _is_repeating_id(profile: Profile) -> bool:
@@ -81,6 +87,10 @@ def _is_counter(profile: Profile) -> bool:
     shortfall = by_chance - (rows * (rows - 1.0)).sum() / rows.sum()
     standard_error = np.sqrt(2 * by_chance / profile.present)
     return bool(shortfall > max(min(by_chance, 1) / 2, 5 * standard_error))
+
+
+def names_the_sensor(profile: Profile) -> bool:
+    return not profile.is_number and profile.distinct > 1 and profile.is_named(_SENSOR_NAME)
 
 
 def is_free_text(profile: Profile) -> bool:
