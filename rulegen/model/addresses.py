@@ -5,6 +5,7 @@ An IPv4 address stands where its `::ffff:` form does, so the two spellings are o
 
 import re
 from collections.abc import Iterable
+from operator import itemgetter
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 from typing import Any
 
@@ -76,23 +77,28 @@ def is_subnet(text: str) -> bool:
     return prefix in _PREFIXES and bool(_packed(start))
 
 
-def spans(subnets: Iterable[Span]) -> list[Span]:
-    """Their addresses, as spans that ascend and never touch. `::/0` holds no IPv4 address."""
-    pieces = []
-    for first, last in subnets:
-        if first < IPV4[0] <= last:
-            pieces += [(first, IPV4[0] - 1), (IPV4[1] + 1, last)][: 1 + (last > IPV4[1])]
-        else:
-            pieces.append((first, last))
-    merged: list[Span] = []
+def spans(subnets: list[Span]) -> list[Span]:
+    """Their addresses, merged. `::/0` holds no IPv4 address."""
+    start, end = IPV4
+    if wide := {(first, last) for first, last in subnets if first < start <= last}:
+        subnets = [span for span in subnets if span not in wide]
+        subnets += [(first, start - 1) for first, _ in wide]
+        subnets += [(end + 1, last) for _, last in wide if last > end]
+    return merged(subnets)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The same addresses, as spans that ascend and never touch."""
+    joined: list[Span] = []
     reach = -2
-    for first, last in sorted(pieces):
+    for span in sorted(spans, key=itemgetter(0)):
+        first, last = span
         if first > reach + 1:
-            merged.append((first, last))
+            joined.append(span)
+            reach = last
         elif last > reach:
-            merged[-1] = merged[-1][0], last
-        reach = merged[-1][1]
-    return merged
+            joined[-1], reach = (joined[-1][0], last), last
+    return joined
 
 
 def address_keys(texts: Iterable[str]) -> NDArray[Any]:

@@ -218,7 +218,7 @@ class _List(Generic[Item]):
     def tests(self) -> dict[str, Any]:
         return {"not_" * self.negated + self.key: list(self.values)}
 
-    @property
+    @cached_property
     def meaning(self) -> dict[str, Any]:
         return {key: sorted(values) for key, values in self.tests.items()}
 

@@ -1,8 +1,11 @@
 """Which of a policy's counts still hold once it has changed."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
+
+import numpy as np
 
 from rulegen.model.ruleset import RuleSet, digest
 from rulegen.model.tally import Tally
@@ -17,13 +20,15 @@ def bases(policy: RuleSet) -> dict[str, str]:
 
     That is the rule, the earlier ones that can take a row from it, and how their cells are read.
     """
-    hashes = [digest([rule.meaning, policy.reading(rule.conditions)]) for rule in policy.rules]
-    found = {}
-    for position, rule in enumerate(policy.rules):
+    rules, found = policy.rules, {}
+    hashes = np.array([digest([r.meaning, policy.reading(r.conditions)]) for r in rules], "S16")
+    verdicts = np.unique([rule.verdict for rule in rules], return_inverse=True)[1]
+    for position, rule in enumerate(rules):
         met = policy.overlapping(position)
-        while met and policy.rules[met[-1]].verdict == rule.verdict:
-            met.pop()
-        found[rule.id] = digest("".join(hashes[at] for at in (*met, position)))[:_DIGITS]
+        # After the last rival, earlier rules can only give a row the verdict that it gets anyway.
+        last_rival = met[verdicts[met] != verdicts[position]].max(initial=-1)
+        settling = hashes[np.append(met[met <= last_rival], position)]
+        found[rule.id] = hashlib.sha256(settling.tobytes()).hexdigest()[:_DIGITS]
     return found
 
 
@@ -31,14 +36,19 @@ def carried_over(old: RuleSet, new: RuleSet) -> RuleSet:
     """`new`, with those of the counts in `old` whose rows cannot have changed."""
     if not (old.tallies or old.worst_captures):
         return new
-    return with_counts(new, old, bases(old), whole=old.fingerprint == new.fingerprint)
+    same = len(old.rules) == len(new.rules) and all(
+        one.meaning == other.meaning for one, other in zip(old.rules, new.rules, strict=True)
+    )
+    return with_counts(new, old, bases(old), whole=same and old.schema == new.schema)
 
 
 def with_counts(policy: RuleSet, counted: RuleSet, was: Mapping[str, str], whole: bool) -> RuleSet:
     """`was` has the bases in `counted`. Figures on all the rules together last only if `whole`."""
     old_id = {basis: rule_id for rule_id, basis in reversed(list(was.items()))}
     origins = {
-        rule_id: old_id[basis] for rule_id, basis in bases(policy).items() if basis in old_id
+        rule_id: rule_id if was.get(rule_id) == basis else old_id[basis]
+        for rule_id, basis in bases(policy).items()
+        if basis in old_id
     }
 
     def kept(by_id: Mapping[str, Counts]) -> dict[str, Counts]:

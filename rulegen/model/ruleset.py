@@ -37,6 +37,7 @@ unproved     Nothing: a person wrote them, say.
 Bits = NDArray[np.uint8]
 """One bit a row, as `np.packbits` lays them out."""
 
+_RULES_MATCHED_AT_ONCE = 1000  # each of their conditions takes a bit for every row
 _ID_DIGITS = 8
 _FINGERPRINT_DIGITS = 32
 
@@ -205,13 +206,12 @@ class RuleSet:
 
         Used alone, a rule is right only on records that none of these match.
         """
-        met = (self.rules[at] for at in self.overlapping(position))
+        met = (self.rules[at] for at in self.overlapping(position).tolist())
         return tuple(rule for rule in met if rule.verdict != self.rules[position].verdict)
 
-    def overlapping(self, position: int) -> list[int]:
+    def overlapping(self, position: int) -> NDArray[np.intp]:
         """The positions of the earlier rules that may match a record along with this one."""
-        met = self._overlaps.meeting(self.rules[position].conditions)[:position]
-        return list(met.nonzero()[0].tolist())
+        return np.flatnonzero(self._overlaps.meeting(self.rules[position].conditions)[:position])
 
     @cached_property
     def _overlaps(self) -> Overlaps:
@@ -228,15 +228,17 @@ class RuleSet:
         A row that `where` excludes satisfies none.
         """
         every_row = np.packbits(rows.meeting(self.schema.where))
-        distinct = {condition for rule in self.rules for condition in rule.conditions}
-        # One feature after another, so that its column stays in the processor's cache.
-        by_feature = sorted(distinct, key=lambda condition: condition.feature)
-        satisfying = {condition: np.packbits(rows.where(condition)) for condition in by_feature}
-        for rule in self.rules:
-            bits = every_row
-            for condition in rule.conditions:
-                bits = bits & satisfying[condition]
-            yield bits
+        for start in range(0, len(self.rules), _RULES_MATCHED_AT_ONCE):
+            rules = self.rules[start : start + _RULES_MATCHED_AT_ONCE]
+            distinct = {condition for rule in rules for condition in rule.conditions}
+            # One feature after another, so that its column stays in the processor's cache.
+            by_feature = sorted(distinct, key=lambda condition: condition.feature)
+            satisfying = {condition: np.packbits(rows.where(condition)) for condition in by_feature}
+            for rule in rules:
+                bits = every_row
+                for condition in rule.conditions:
+                    bits = bits & satisfying[condition]
+                yield bits
 
     def decide(self, rows: Rows) -> NDArray[np.unsignedinteger[Any]]:
         """The position of each row's first matching rule; `len(rules)` where there is none."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from rulegen import store
 from rulegen.model import Feature, Model, Rule, RuleSet, Tree
-from rulegen.phrases import counted
+from rulegen.phrases import counted, listed
 from rulegen.progress import log
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 ModelSource = str | PathLike[str] | Model
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+
+_DEAD_RULES_NAMED = 10
 
 
 class _Predicting:
@@ -87,14 +89,17 @@ def load(path: str | PathLike[str]) -> Policy | DecisionTree:
     return Policy.of(model)
 
 
-def warn_of_dead_rules(ruleset: RuleSet) -> None:
-    from rulegen.verify import dead_rules
+def warn_of_dead_rules(ruleset: RuleSet, thoroughly: bool = False) -> None:
+    from rulegen.verify.dead import dead_rules, plainly_dead_rules
 
-    for rule in dead_rules(ruleset):
+    dead = (dead_rules if thoroughly else plainly_dead_rules)(ruleset)
+    for rule in dead[:_DEAD_RULES_NAMED]:
         log.warning(
             "Rule %r can never fire: it is impossible, or earlier rules take all it matches.",
             rule.id,
         )
+    if more := [rule.id for rule in dead[_DEAD_RULES_NAMED:]]:
+        log.warning("Nor can %s.", listed(more))
 
 
 def as_model(source: ModelSource, overrides: Paths = (), where: Sequence[str] = ()) -> Model:

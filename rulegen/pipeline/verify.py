@@ -14,6 +14,7 @@ from rulegen.findings.verification import ExportStatus, Run, Verification
 from rulegen.model import RuleSet, Tree
 from rulegen.model.formats import EXPORTS, REPORT, RULES, TREE
 from rulegen.pipeline.command import FilePath, Texts, picked
+from rulegen.pipeline.policy import warn_of_dead_rules
 from rulegen.progress import log, step
 from rulegen.render import render
 from rulegen.verify import conflict, counterexample
@@ -58,6 +59,8 @@ def verify(
         runs=() if data is None else _run_exports(folder, policy, data, options),
         exports_only=exports_only,
     )
+    if policy.standing in ("edited", "unproved") or policy.overrides:
+        warn_of_dead_rules(policy, thoroughly=True)
     if exports_only:
         return found
     _warn_of_report(folder / REPORT, policy, recorded)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -23,6 +25,25 @@ _OTHER_SPELLINGS = {"lte": "le", "gte": "ge"}  # the nearest keys, lt and gt, me
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
+class _Untagged(yaml.CBaseLoader):
+    """Working out tags, which nothing here reads, would take a third of the time."""
+
+    def resolve(self, kind: object, value: object, implicit: object) -> str:
+        return ""
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """A long file makes many objects and no garbage, which Python would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Entry:
     """YAML scalars are typed by the key that they belong to, not by how they look.
 
@@ -35,7 +56,7 @@ class Entry:
     @classmethod
     def of_yaml(cls, path: Path) -> Entry:
         try:
-            root = yaml.compose(read_text(path), Loader=yaml.CBaseLoader)
+            root = yaml.compose(read_text(path), Loader=_Untagged)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             problem = f"This is not valid YAML: {error.problem}. Check indentation and quotes."

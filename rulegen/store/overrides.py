@@ -11,7 +11,7 @@ from rulegen.model.schema import FeatureType
 from rulegen.model.values import name_key
 from rulegen.store.common_fields import literal_features, read_features
 from rulegen.store.conditions import BOUNDS, LISTS, SubnetText
-from rulegen.store.entry import Entry
+from rulegen.store.entry import Entry, without_collecting
 from rulegen.store.rule_fields import (
     class_finder,
     read_alerts,
@@ -25,6 +25,7 @@ from rulegen.store.rules_file import OPTIONAL_KEYS, REQUIRED_KEYS
 class Overrides:
     """The rules of several files, in order. Training reads `features`; `rules` needs its schema."""
 
+    @without_collecting()
     def __init__(self, *paths: str | PathLike[str]) -> None:
         self._files = [_read_file(Path(path)) for path in dict.fromkeys(paths)]
         self._declared = {
@@ -56,6 +57,7 @@ class Overrides:
         is_dated = implied.type == "time" and declared.type == "number"
         return replace(declared, type="time") if is_dated else declared
 
+    @without_collecting()
     def rules(self, schema: Schema | None = None) -> list[Rule]:
         """Verdicts fold into the schema's classes. Without one, they are read by `features`."""
         schema = schema or Schema("label", self.features, (), self.default or "")

@@ -13,7 +13,7 @@ from rulegen.model.labels import known_benign, label_key
 from rulegen.model.values import name_key
 from rulegen.store.common_fields import SCHEMA_KEYS, literal_features, read_format, read_schema
 from rulegen.store.conditions import BOUNDS, SubnetText
-from rulegen.store.entry import Entry
+from rulegen.store.entry import Entry, without_collecting
 from rulegen.store.rule_fields import (
     class_finder,
     read_alerts,
@@ -30,6 +30,7 @@ OPTIONAL_KEYS = (
 _TALLIES = ("training", "held_out", "background")
 
 
+@without_collecting()
 def load_rules(path: str | Path) -> RuleSet:
     path = Path(path)
     document = Entry.of_yaml(path / RULES if path.is_dir() else path)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rulegen.findings.verification import Conflict, Counterexample
-from rulegen.model import Model, Rule, RuleSet, Tree
+from rulegen.model import Model, RuleSet, Tree
 from rulegen.verify.bitsets import before, lowest, members
 from rulegen.verify.search import uncovered
 from rulegen.verify.space import Box, Space, common
@@ -52,12 +52,6 @@ def decided_by(space: Space, *positions: int) -> Box | None:
     """Some records that these boxes, one from each model, are the first to hold."""
     shared = common(*(space.boxes[position] for position in positions))
     return uncovered(space, shared, earlier_than(space, *positions))
-
-
-def dead_rules(ruleset: RuleSet) -> list[Rule]:
-    """The rules that can never fire: impossible, or shadowed by the earlier ones together."""
-    space = Space(ruleset)
-    return [rule for at, rule in enumerate(ruleset.rules) if decided_by(space, at) is None]
 
 
 def conflict(ruleset: RuleSet) -> Conflict | None:
