@@ -53,6 +53,7 @@ def named_label(header: Header, beyond_doubt: bool = False) -> Heading | None:
 def unassigned(header: Header, options: ColumnOptions) -> Header:
     """The columns to which no option gives a part, so that one of them may be the label."""
     parts = [options.weight, options.split_by, options.split_time, options.time, *options.by]
+    parts.append(header.weights)
     assigned = header.keys_of([*options.drop, *options.only, *parts])
     return Header(tuple(heading for heading in header if heading.key not in assigned))
 

@@ -16,7 +16,7 @@ from rulegen.table.labelling.chunks import labelled_chunks
 from rulegen.table.options import Data, ReadOptions
 from rulegen.table.survey import origins
 from rulegen.table.survey.labels import LabelReader, find_label, named_label
-from rulegen.table.survey.training import TableFacts
+from rulegen.table.survey.training import TableFacts, filled
 
 
 def read_piece(facts: TableFacts, data: Data, reading: ReadOptions) -> tuple[Dataset, Counter[str]]:
@@ -64,5 +64,7 @@ def read_piece(facts: TableFacts, data: Data, reading: ReadOptions) -> tuple[Dat
         Numbers(np.concatenate(seconds)) if facts.time else None,
         *(rows.ranked(host.name) if host else None for host in hosts),
     )
-    kept = [*facts.scored_features, *filter(None, [facts.weight])]
-    return replace(rows, rows=rows.rows.only(kept), origins=seen), sizes
+    kept = dict(rows.rows.only(facts.scored_features).columns)
+    if weight := facts.weight:
+        kept[weight.name] = filled(rows.ranked(weight.name), weight)
+    return replace(rows, rows=Rows(len(rows), kept), origins=seen), sizes

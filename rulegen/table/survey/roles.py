@@ -65,6 +65,7 @@ class _Roles:
         self._kept = kept = keys_of([*options.keep, *options.only])
         self._categorical = keys_of(options.categorical) | scan.header.categorical
         self._given: dict[str, tuple[Role, str | None]] = {
+            **dict.fromkeys(keys_of([scan.header.weights]) - kept, ("weight", None)),
             **dict.fromkeys(keys_of(options.drop), ("left out", _DROPPED)),
             **dict.fromkeys(keys_of([options.weight]) - kept, ("weight", None)),
             **dict.fromkeys(keys_of([options.split_by]) - kept, ("group", None)),

@@ -13,6 +13,7 @@ from rulegen.findings.inspection import ColumnDescription
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.dataset import Origins
 from rulegen.table import limits
+from rulegen.table.cells.ranking import rank_numbers
 from rulegen.table.cells.times import rank_times
 from rulegen.table.in_memory import read_ranked
 from rulegen.table.io.sources import rereadable
@@ -71,7 +72,7 @@ class TableFacts:
             source,
             destination,
             by=tuple(survey.named(name, "for --by").feature for name in options.by),
-            weight=_weight(survey, options.weight) if options.weight else None,
+            weight=_weight(survey),
             where=tuple(where),
         )
 
@@ -116,7 +117,8 @@ def read_training(
             more = read_ranked(data, facts.schema, unread, reading).take(survey.labelled)
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
-    weights = row_weights(read[facts.weight.name], facts.weight.name) if facts.weight else None
+    weight = facts.weight
+    weights = row_weights(filled(read[weight.name], weight), weight.name) if weight else None
     by, time = columns.split_by, columns.split_time
     seen = Origins(
         origins.captures(reading.labelling, survey.scan.runs).take(survey.labelled),
@@ -228,11 +230,25 @@ def _split_column(survey: Survey, name: str, option: str) -> Ranked:
     return profile.column
 
 
-def _weight(survey: Survey, name: str) -> Feature:
-    column = survey.named(name, "for --weight")
-    if not row_weights(column.profile.column, name, survey.scan.path).any():
-        raise InputError(_BAD_WEIGHTS, path=survey.scan.path, column=name)
-    return column.feature
+def _weight(survey: Survey) -> Feature | None:
+    """What `--weight` names, or else the format's own weights, which a row need not have."""
+    scan = survey.scan
+    if name := scan.options.weight or scan.header.weights:
+        column = survey.named(name, "for --weight")
+        is_own = column.profile.heading.key == scan.header.weights
+        weight = replace(column.feature, stand_in=1.0 if is_own else None)
+        if column.description.role == "left out" and not scan.options.weight:
+            return None
+        if not row_weights(filled(column.profile.column, weight), name, scan.path).any():
+            raise InputError(_BAD_WEIGHTS, path=scan.path, column=name)
+        return weight
+    return None
+
+
+def filled(column: Ranked, feature: Feature) -> Ranked:
+    if feature.stand_in is None:
+        return column
+    return rank_numbers(np.append(column.levels, feature.stand_in).take(column.ranks))
 
 
 def row_weights(column: Ranked, name: str, path: str | None = None) -> NDArray[np.float64]:

@@ -6,21 +6,26 @@ from rulegen.table.survey.columns import Census, TypedColumn
 from rulegen.table.survey.profile import Profile
 
 _A_FLOW_MAY_LACK = "dur|bytes|port|service"
-_ODD_ROWS = 0.001
+_STRAY_ROWS, _ODD_ROWS = 0.01, 0.001
 _LEAST_EMPTY_ROWS = 10
 
 
 def file_difference(profile: Profile, column: TypedColumn, sizes: Mapping[str, int]) -> str | None:
     """How the files differ in this column, if they do. `sizes` has the rows of each."""
-    filled = {path: own for path, own in sorted(column.by_file.items()) if own.cells}
+    filled = {
+        path: own
+        for path, own in sorted(column.by_file.items())
+        if own.cells > sizes[path] * _STRAY_ROWS
+    }
     if len(sizes) < 2 or not filled or column.overflowed:
         return None
     empty = sorted(sizes.keys() - filled.keys())
     if empty and _is_sensor_setting(profile, column, sizes, filled):
-        return f"{empty[0]} never sets it"
-    if found := _two_kinds({path: (own.numbers, own.words) for path, own in filled.items()}):
+        return f"{empty[0]} leaves it empty"
+    files = sorted(column.by_file.items())
+    if found := _two_kinds({path: (own.numbers, own.words) for path, own in files}):
         return "{} has it as numbers and {} as words".format(*found)
-    cases = {path: (own.with_upper, own.with_lower) for path, own in filled.items()}
+    cases = {path: (own.with_upper, own.with_lower) for path, own in files}
     if (found := _two_kinds(cases)) and _has_twins_in_case(profile):
         return "{} has it in upper case and {} in lower case".format(*found)
     return None
