@@ -10,7 +10,7 @@ from rulegen.cli.reading import column_options, reading_options
 
 
 @cloup.command()
-@cloup.argument("data", nargs=-1, required=True)
+@cloup.argument("data", metavar="[CLASS=]DATA...", nargs=-1, required=True)
 @json_option
 @reading_options
 @column_options
@@ -20,6 +20,7 @@ def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     \b
     Example:
       rulegen inspect flows.csv
+      rulegen inspect scan=nmap.log benign=office/
       rulegen inspect eve.json --where event_type=flow --json
     """
     from rulegen.render.terminal.inspect import render_inspection
@@ -29,5 +30,5 @@ def inspect(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
         print_result(found.summary())
     else:
         print_result(render_inspection(found))
-        # The table has already said which columns are left out.
-        print_warnings(notice for notice in found.notices if notice.kind != "left-out")
+        # The tables have already said these.
+        print_warnings(n for n in found.notices if n.kind not in ("left-out", "label-rules"))

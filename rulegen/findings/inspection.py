@@ -43,6 +43,15 @@ class RootGains:
     features: dict[str, Gain]
 
 
+@dataclass(frozen=True, slots=True)
+class LabelCount:
+    """What one rule of a `--labels` file took."""
+
+    rule: str
+    label: str
+    rows: int
+
+
 @dataclass(frozen=True, repr=False)
 class Inspection:
     rows: int
@@ -51,6 +60,7 @@ class Inspection:
     benign: str | None
     classes: Mapping[str, int]
     """The rows of each class, the commonest first."""
+    label_rules: tuple[LabelCount, ...]
     columns: tuple[ColumnDescription, ...]
     notices: tuple[Notice, ...]
     gains: RootGains | None

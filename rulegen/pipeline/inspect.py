@@ -42,6 +42,7 @@ def inspect(
         label=next((column.description.name for column in survey.having("label")), None),
         benign=survey.classes.benign if survey.classes else None,
         classes=dict(sorted(sizes.items(), key=lambda size: -size[1])),
+        label_rules=reading.labelling.counts(survey.scan.taken),
         columns=tuple(column.description for column in survey.columns),
         notices=notices,
         gains=_gains(survey),

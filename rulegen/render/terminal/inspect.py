@@ -15,18 +15,23 @@ def render_inspection(found: Inspection) -> str:
         ("column", "type", ">missing", ">distinct", *gains, "role"),
         (_cells(found, column) for column in found.columns),
     )
-    return paragraphs([size], [columns], [_class_balance(found)])
+    return paragraphs([size], [columns], [_class_balance(found)], _label_rules(found))
 
 
 def _class_balance(found: Inspection) -> str:
     if not found.classes:
-        return "No label was found. If there is one, name it with --label."
+        return "No label was found. Name it with --label, or give CLASS=PATH or --labels."
     labelled = sum(found.classes.values())
     lines = (
         (name, f"{rows:,}", percent(rows / labelled), "benign" if name == found.benign else "")
         for name, rows in found.classes.items()
     )
     return aligned(("class", ">rows", ">share", ""), lines)
+
+
+def _label_rules(found: Inspection) -> list[str]:
+    lines = [(own.rule, own.label, f"{own.rows:,}") for own in found.label_rules]
+    return [aligned(("labelled by", "class", ">rows"), lines)] if lines else []
 
 
 def _cells(found: Inspection, column: ColumnDescription) -> list[str]:

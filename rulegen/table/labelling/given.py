@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from rulegen.findings.inspection import LabelCount
 from rulegen.model import Notice, Rule, RuleSet
 from rulegen.phrases import counted, listed
 from rulegen.table.header import Header, Heading
@@ -55,22 +56,24 @@ class Labelling:
         # What only Spark can reach lists no files, and is one capture.
         return self.captures[0] if len(self.captures) == 1 else Capture(source, (source,))
 
-    def counts(self, taken: Mapping[int, int]) -> list[tuple[str, str, int]]:
-        """Each rule's name, class and rows. `taken` has the rows by position in `rules`."""
+    def counts(self, taken: Mapping[int, int]) -> tuple[LabelCount, ...]:
+        """`taken` has the rows that each rule took, by its position in `rules`."""
         names = [
             f"rule {repr(rule.id or rule.name) if rule.id or rule.name else place} of {path}"
             for path, own in self.files
             for place, rule in enumerate(own.rules, 1)
         ]
-        return [(names[i], rule.verdict, taken.get(i, 0)) for i, rule in enumerate(self.rules)]
+        return tuple(
+            LabelCount(names[i], rule.verdict, taken.get(i, 0)) for i, rule in enumerate(self.rules)
+        )
 
     def notices(self, taken: Mapping[int, int]) -> Iterator[Notice]:
         counts = self.counts(taken)
-        for name, label, rows in counts:
-            if rows:
-                message = f"Labelled {counted(rows, 'row')} as {label!r} by {name}."
+        for own in counts:
+            if own.rows:
+                message = f"Labelled {counted(own.rows, 'row')} as {own.label!r} by {own.rule}."
                 yield Notice("label-rules", message)
-        if unused := [name for name, _, rows in counts if not rows]:
+        if unused := [own.rule for own in counts if not own.rows]:
             message = (
                 f"No row was labelled by {listed(unused, str)}. Check the values, and that no "
                 "earlier rule takes the same rows."
