@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from rulegen import store
 from rulegen.errors import InputError
 from rulegen.render import render
+from rulegen.render.options import ExportOptions
 from rulegen.render.targets.json import render_tree_json
 from tests.support.conditions import one_of
 from tests.support.models import random_tree
@@ -153,3 +154,12 @@ def test_only_a_tree_with_where_needs_the_second_format(tmp_path):
         (tmp_path / "tree.json").write_text(text := render_tree_json(model))
         assert json.loads(text)["format"] == f"rulegen-tree/{version}"
         assert store.load_tree(tmp_path) == model
+
+
+def test_a_field_map_reaches_where_and_alerts(tmp_path):
+    names = {"kind": "event.kind", "src": "source.ip", "port": "destination.port", "ts": "time"}
+    text = render(load(tmp_path, POLICY), "yaml", ExportOptions(field_map=names))
+    renamed = load(tmp_path, text)
+    assert (renamed.schema.where[0].feature, renamed.alerts.time) == ("event.kind", "time")
+    threshold = renamed.threshold(renamed.rules[0])
+    assert (threshold.by, threshold.distinct) == (("source.ip", "dst"), "destination.port")

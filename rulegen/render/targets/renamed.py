@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rulegen.model import Rule, RuleSet, Tally
+from rulegen.model import Alerts, Condition, Rule, RuleSet, Tally
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets.yaml import render_yaml
 
@@ -18,9 +18,19 @@ def render_renamed_yaml(ruleset: RuleSet, options: ExportOptions) -> str:
 def _renamed(ruleset: RuleSet, options: ExportOptions) -> RuleSet:
     names = {feature.name: options.field_name(feature) for feature in ruleset.schema.features}
 
+    def column(name: str) -> str:
+        return options.field_map.get(name, name)
+
+    def renamed(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(replace(c, feature=names[c.feature]) for c in conditions)
+
     def rule(old: Rule) -> Rule:
-        conditions = tuple(replace(c, feature=names[c.feature]) for c in old.conditions)
-        return replace(old, conditions=conditions)
+        alert = old.alert and replace(
+            old.alert,
+            by=old.alert.by and tuple(map(column, old.alert.by)),
+            distinct=old.alert.distinct and column(old.alert.distinct),
+        )
+        return replace(old, conditions=renamed(old.conditions), alert=alert)
 
     def tally(old: Tally | None) -> Tally | None:
         return old and replace(
@@ -33,9 +43,12 @@ def _renamed(ruleset: RuleSet, options: ExportOptions) -> RuleSet:
         replace(old, name=names[old.name], source=None) if old.name in options.field_map else old
         for old in ruleset.schema.features
     )
+    alerts = ruleset.alerts
     return replace(
         ruleset,
-        schema=replace(ruleset.schema, features=features),
+        schema=replace(ruleset.schema, features=features, where=renamed(ruleset.schema.where)),
+        alerts=alerts and Alerts(column(alerts.time), tuple(map(column, alerts.by)), alerts.every),
+        background=tally(ruleset.background),
         rules=tuple(map(rule, ruleset.rules)),
         training=tally(ruleset.training),
         held_out=tally(ruleset.held_out),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from textwrap import wrap
 from typing import Any
 
+from rulegen.findings.ports import wide_port_range
 from rulegen.model import Condition, Model, Range, RuleSet, Tree
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
@@ -23,8 +24,8 @@ def render_text(ruleset: RuleSet, options: ExportOptions) -> str:
         "rules.txt.j2",
         policy=ruleset,
         claim=claim(ruleset),
-        plain=replace(wording, stand_ins=False),
         wrapped=_wrapped,
+        wide_port_range=wide_port_range,
         **_notes(ruleset, conditions, wording),
     )
 
@@ -46,6 +47,8 @@ def _notes(model: Model, conditions: Iterable[Condition], wording: Wording) -> d
     """The notes under the rules: stand-ins for missing values, and what each `=` runs as."""
     return {
         "wording": wording,
+        "schema": model.schema,
+        "where": replace(wording, stand_ins=False).conditions(model.schema.where),
         "tested": model.used_features,
         "stand_ins": [feature for feature in model.used_features if feature.stand_in is not None],
         "equalities": dict.fromkeys(_equalities(conditions, wording)),
