@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from operator import add
 from typing import Any
 
@@ -25,7 +26,7 @@ from rulegen.table.chunk import Chunk
 from rulegen.table.header import Heading
 
 _STRAY_SHARE = 0.1
-_ROWS_AT_ONCE = 200_000
+_FIRST_ROWS, _ROWS_AT_ONCE = 25_000, 200_000
 _STRAYS_KEPT = 50
 
 
@@ -165,10 +166,13 @@ class TextColumn:
         return self.overflowed
 
     def add(self, chunk: Chunk, key: str, start: int) -> None:
-        for offset in range(0, chunk.size, _ROWS_AT_ONCE):
+        # A short first slice is enough to stop at an id.
+        first = 0 if self._parts else min(_FIRST_ROWS, _ROWS_AT_ONCE, chunk.size)
+        for low, high in pairwise(
+            sorted({0, *range(first, chunk.size, _ROWS_AT_ONCE), chunk.size})
+        ):
             if not self.overflowed:
-                cells = chunk.columns[key].slice(offset, _ROWS_AT_ONCE)
-                self.add_cells(cells, start + offset, chunk.path or "")
+                self.add_cells(chunk.columns[key][low:high], start + low, chunk.path or "")
 
     def add_cells(self, cells: pl.Series, start: int = 0, path: str = "") -> None:
         coded = as_text(cells).cast(self._empty.dtype).to_physical()
