@@ -94,6 +94,14 @@ def test_mistakes_are_named(tmp_path, files, options, message):
         read_with(save(tmp_path, LOG), *paths, **options)
 
 
+def test_a_label_under_another_name_is_not_learnt_from(tmp_path):
+    log = save(tmp_path, with_cells("normal", "dos", "dos", "dos", name="kind"))
+    rules = save(tmp_path, RULES, "rules.yaml")
+    with pytest.raises(InputError, match="'kind': It looks like a label"):
+        read_with(log, rules)
+    assert labels(read_with(log, rules, label="kind")) == ["brute", "benign", "dos", "c2"]
+
+
 def test_a_rule_may_test_the_label_and_a_column_that_one_capture_lacks(tmp_path):
     old = save(tmp_path, with_cells("ok", "ok", "unsure", "dos", name="attack_cat"), "old.csv")
     new = save(tmp_path, LOG, "new.csv")

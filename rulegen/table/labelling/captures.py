@@ -37,6 +37,7 @@ class _Frame(Piece):
 
 def with_captures(data: Data, reading: ReadOptions) -> tuple[Data, ReadOptions]:
     """The data without its classes, and options that know each file's capture and class."""
+    data = list(data) if isinstance(data, Iterator) else data
     arguments = _arguments(data)
     if not arguments:
         captures = [Capture(IN_MEMORY, (IN_MEMORY,))]
@@ -48,7 +49,7 @@ def with_captures(data: Data, reading: ReadOptions) -> tuple[Data, ReadOptions]:
 
 
 def _arguments(data: Data) -> list[Argument]:
-    """None for a lone table in memory."""
+    """Empty for a lone table in memory."""
     if isinstance(data, Mapping):
         arguments: list[Argument] = [(cell_text(label), table) for label, table in data.items()]
     elif isinstance(data, str | os.PathLike):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rulegen.errors import InputError
-from rulegen.model.labels import mentions_benign, says_benign
+from rulegen.model.labels import BENIGN_WORDS, mentions_benign, says_benign
 from rulegen.table import limits
 from rulegen.table.header import Header, Heading
 from rulegen.table.labelling.given import given_label
@@ -47,10 +47,22 @@ def choose_label(scan: Scan) -> Label | None:
             path=path,
         )
     is_classed = all(capture.label for capture in scan.reading.labelling.captures)
-    if scan.options.label and label.heading.hidden and label.reason == _GIVEN and not is_classed:
-        others = tuple(heading for heading in scan.header if heading != label.heading)
-        Header(others).require(scan.options.label, "for --label", scan.path)
+    if label.reason == _GIVEN and label.heading.hidden and not is_classed:
+        _check_unlabelled(scan, Header(tuple(h for h in scan.header if h != label.heading)))
     return label
+
+
+def _check_unlabelled(scan: Scan, header: Header) -> None:
+    """`--labels` found no label column. Were there one, it would be learnt from."""
+    if scan.options.label:
+        header.require(scan.options.label, "for --label", scan.path)
+    free = unassigned(header, scan.options)
+    for heading in (*possible_labels(free), *free.headings[-1:]):
+        texts = scan.texts(heading)[: limits.CLASSES] if scan.has(heading.key) else ()
+        is_kept = heading.key in header.keys_of(scan.options.keep)
+        if not is_kept and any(says_benign(text, BENIGN_WORDS) for text in texts):
+            problem = "It looks like a label. Name it with --label, or else --keep or --drop it."
+            raise InputError(problem, path=scan.path, column=heading.name)
 
 
 def _by_values(scan: Scan) -> Label | None:

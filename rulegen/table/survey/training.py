@@ -15,13 +15,14 @@ from rulegen.model.dataset import Origins
 from rulegen.table import limits
 from rulegen.table.cells.ranking import rank_numbers
 from rulegen.table.cells.times import rank_times
+from rulegen.table.header import Header
 from rulegen.table.in_memory import read_ranked
 from rulegen.table.io.sources import rereadable
 from rulegen.table.labelling.captures import with_captures
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
 from rulegen.table.survey import leaks, origins
-from rulegen.table.survey.labels import Classes, listed
+from rulegen.table.survey.labels import Classes, listed, named_label
 from rulegen.table.survey.scan import Scan
 from rulegen.table.survey.table import Survey, declared_texts, survey_table
 from rulegen.table.where import parse_tests, with_where
@@ -161,7 +162,10 @@ def _kept_where(survey: Survey) -> Iterator[tuple[str, Feature]]:
     for text in survey.scan.reading.where:
         column = survey.named(parse_tests([text])[0].name, "for --where")
         found = column.description
-        if found.role != "label" and found.reason != leaks.SECOND_LABEL:
+        is_label = found.role == "label" or named_label(
+            Header((column.profile.heading,)), beyond_doubt=True
+        )
+        if found.role == "feature" or not (is_label or found.reason == leaks.SECOND_LABEL):
             is_read = found.type and not column.typed.stray
             yield text, column.feature if is_read else Feature(found.name, "category")
 
