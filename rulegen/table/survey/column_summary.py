@@ -18,13 +18,13 @@ from rulegen.table import limits
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
 from rulegen.table.header import Header, Heading
 from rulegen.table.survey.columns import (
-    Census,
+    CellCounts,
     GatheredColumn,
     TextColumn,
     TypedColumn,
     first_strays,
 )
-from rulegen.table.survey.profile import Pairs, Profile
+from rulegen.table.survey.profile import CrossTable, Profile
 
 MOST_VALUES = 1 << 16
 """Past this, a summary keeps only the values of least hash: a sample that no order changes."""
@@ -38,7 +38,7 @@ class ColumnSummary:
     """The `rows` of each `value` and `label`. None if the pieces did not agree on its type."""
     present: Counter[str]
     """By label, the rows that have a value."""
-    by_file: Mapping[str, Census]
+    by_file: Mapping[str, CellCounts]
     share: float = 1
     """Of the distinct values, how many `pairs` holds."""
     has_hex: bool = False
@@ -59,7 +59,7 @@ class ColumnSummary:
             )
         else:
             typed = column.typed(size)
-        found, levels = Pairs.of(typed.values, labels), typed.values.levels
+        found, levels = CrossTable.of(typed.values, labels), typed.values.levels
         values = pl.Series(levels.tolist(), dtype=pl.String) if levels.dtype == object else levels
         has_value = found.ranks < len(levels)
         pairs = pl.DataFrame(
@@ -81,7 +81,7 @@ class ColumnSummary:
             pairs,
             self.present + other.present,
             {
-                path: mine.get(path, Census()) + theirs.get(path, Census())
+                path: mine.get(path, CellCounts()) + theirs.get(path, CellCounts())
                 for path in {*mine, *theirs}
             },
             min(self.share, other.share),
@@ -112,14 +112,14 @@ class ColumnSummary:
         sizes: Counter[str],
         class_of: Mapping[str, str],
         benign: str | None,
-    ) -> tuple[SummedProfile, TypedColumn]:
+    ) -> tuple[SummaryProfile, TypedColumn]:
         """On the rows whose label has a class. `sizes` are the rows with each label."""
         assert self.pairs is not None
         absent = [(None, label, rows) for label, rows in (sizes - self.present).items()]
         pairs = pl.concat([self.pairs, pl.DataFrame(absent, self.pairs.schema, orient="row")])
         pairs = pairs.filter(pl.col("label").is_in(list(class_of)))
         typed = self._typed(pairs["value"])
-        profile = SummedProfile(
+        profile = SummaryProfile(
             heading,
             header,
             typed.values,
@@ -148,7 +148,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SummedProfile(Profile):
+class SummaryProfile(Profile):
     """Each cell of `column` stands for some rows. Counts from a sample of values are scaled up."""
 
     counts: NDArray[np.intp]
@@ -174,7 +174,7 @@ class SummedProfile(Profile):
         sizes = np.array([span, self.singletons])
         return self.is_whole and bool(np.allclose(sizes, self.size, rtol=_SAMPLE_ERROR))
 
-    def against_labels(self, step: int = 1) -> Pairs:
+    def against_labels(self, step: int = 1) -> CrossTable:
         assert self.labels is not None
         scaled = np.where(self.column.is_missing(), self.counts, self.counts / self.share)
-        return Pairs.of(self.column, self.labels, scaled)
+        return CrossTable.of(self.column, self.labels, scaled)

@@ -31,7 +31,7 @@ _STRAYS_KEPT = 50
 
 
 @dataclass(frozen=True)
-class Census:
+class CellCounts:
     """How many of a column's cells are numbers, however written, and how many are words."""
 
     numbers: int = 0
@@ -41,11 +41,11 @@ class Census:
     with_lower: int = 0
 
     @classmethod
-    def of_texts(cls, texts: pl.Series) -> Census:
+    def of_texts(cls, texts: pl.Series) -> CellCounts:
         return cls(*_kinds(texts).sum(axis=1).tolist())
 
-    def __add__(self, other: Census) -> Census:
-        return Census(*map(add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: CellCounts) -> CellCounts:
+        return CellCounts(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def cells(self) -> int:
@@ -67,7 +67,7 @@ class TypedColumn:
     """What to say of the first cell that is no number, if the column is used."""
     overflowed: bool = False
     """It has too many categories, and holds only its first rows."""
-    by_file: Mapping[str, Census] = field(default_factory=dict)
+    by_file: Mapping[str, CellCounts] = field(default_factory=dict)
     strays: tuple[str, ...] = ()
     """The first few of the words among its numbers, in the order of the alphabet."""
     missing_seen: frozenset[str] = frozenset()
@@ -78,9 +78,9 @@ class TypedColumn:
     @property
     def mostly_numbers(self) -> bool:
         """It holds categories, though most of its cells are numbers."""
-        census = total(self.by_file)
+        cell_counts = total(self.by_file)
         is_text = self.values.levels.dtype == object
-        return is_text and census.says_categories and census.numbers > census.words
+        return is_text and cell_counts.says_categories and cell_counts.numbers > cell_counts.words
 
     @classmethod
     def all_missing(cls, size: int) -> TypedColumn:
@@ -116,7 +116,7 @@ class NumberColumn:
         self._stray: InputError | None = None
         self._has_hex = False
         self._strays: tuple[str, ...] = ()
-        self.by_file: dict[str, Census] = defaultdict(Census)
+        self.by_file: dict[str, CellCounts] = defaultdict(CellCounts)
         self.held_bytes = 0
 
     def add(self, chunk: Chunk, key: str, start: int) -> None:
@@ -126,10 +126,10 @@ class NumberColumn:
         self._parts.append((start, part))
         self.held_bytes += part.ranks.nbytes + part.levels.nbytes // 2
         path = chunk.path or ""
-        self.by_file[path] += Census(chunk.size - int(np.count_nonzero(part.is_missing())))
+        self.by_file[path] += CellCounts(chunk.size - int(np.count_nonzero(part.is_missing())))
         if len(parsed.words):
             words = as_text(chunk.columns[key].gather(parsed.words)).str.strip_chars(PADDING)
-            self.by_file[path] += Census.of_texts(words)
+            self.by_file[path] += CellCounts.of_texts(words)
             self._strays = first_strays(self._strays, words.unique().bottom_k(_STRAYS_KEPT))
             way_out = "If the column holds categories, name it with --categorical."
             self._stray = self._stray or not_a_number(chunk, key, int(parsed.words[0]), way_out)
@@ -189,13 +189,13 @@ class TextColumn:
         return self._categories.to_series()[: len(self._counts)]
 
     @cached_property
-    def by_file(self) -> Mapping[str, Census]:
+    def by_file(self) -> Mapping[str, CellCounts]:
         kinds, paths = _kinds(self.texts), {path for _, path, _ in self._parts}
         if len(paths) == 1:
-            return {paths.pop(): Census(*(kinds @ self._counts).tolist())}
-        found: dict[str, Census] = defaultdict(Census)
+            return {paths.pop(): CellCounts(*(kinds @ self._counts).tolist())}
+        found: dict[str, CellCounts] = defaultdict(CellCounts)
         for _, path, codes in self._parts:
-            found[path] += Census(*(int(np.count_nonzero(kind.take(codes))) for kind in kinds))
+            found[path] += CellCounts(*(int(np.count_nonzero(kind.take(codes))) for kind in kinds))
         return found
 
     @property
@@ -271,8 +271,8 @@ class DateColumn(TextColumn):
 GatheredColumn = NumberColumn | TextColumn
 
 
-def total(by_file: Mapping[str, Census]) -> Census:
-    return sum(by_file.values(), Census())
+def total(by_file: Mapping[str, CellCounts]) -> CellCounts:
+    return sum(by_file.values(), CellCounts())
 
 
 def first_strays(*groups: Iterable[str]) -> tuple[str, ...]:
@@ -280,7 +280,7 @@ def first_strays(*groups: Iterable[str]) -> tuple[str, ...]:
 
 
 def _kinds(texts: pl.Series) -> NDArray[np.bool_]:
-    """For each field of a `Census`, which of the texts count towards it."""
+    """For each field of a `CellCounts`, which of the texts count towards it."""
     is_number = look_like_numbers(_categories(texts))  # null where missing
     cases = (~is_number & texts.str.contains(letter) for letter in ("[A-Z]", "[a-z]"))
     return np.array([kind.fill_null(False).to_numpy() for kind in (is_number, ~is_number, *cases)])

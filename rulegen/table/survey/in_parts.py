@@ -39,7 +39,7 @@ class _Plan:
     label: str | None = None
 
 
-class _SummedScan(Scan):
+class _SummaryScan(Scan):
     def __init__(self, data: Data, plan: _Plan) -> None:
         super().__init__(data, plan.reading, limits.CATEGORIES, plan.options)
         self.summaries: dict[str, ColumnSummary] = {}
@@ -47,8 +47,8 @@ class _SummedScan(Scan):
         self.label_keys: set[str | None] = set()
         """Of the columns that the pieces took for the label."""
 
-    def __add__(self, other: _SummedScan) -> _SummedScan:
-        self.absorb(other)
+    def __add__(self, other: _SummaryScan) -> _SummaryScan:
+        self.merge(other)
         for key, summary in other.summaries.items():
             self.summaries[key] = self.summaries[key] + summary if self.has(key) else summary
         self.label_sizes += other.label_sizes
@@ -59,10 +59,10 @@ class _SummedScan(Scan):
         return key in self.summaries
 
     def texts(self, heading: Heading) -> Sequence[str]:
-        profile = self.glance(heading)
+        profile = self.profile(heading)
         return [] if profile.is_number else profile.column.levels.tolist()
 
-    def glance(self, heading: Heading) -> Profile:
+    def profile(self, heading: Heading) -> Profile:
         every_row = dict.fromkeys(self.label_sizes, "")
         return replace(self.profiled(heading, every_row, None)[0], labels=None)
 
@@ -72,7 +72,7 @@ class _SummedScan(Scan):
         summary = self.summaries.get(heading.key, _NO_VALUES)
         return summary.profiled(heading, self.header, self.label_sizes, class_of, benign)
 
-    def settled(self, plan: _Plan) -> _Plan:
+    def with_types(self, plan: _Plan) -> _Plan:
         """The plan, with every column's type as all the pieces together show it."""
         texts = declared_texts(self.header, plan.options) | self.label_keys
         is_text = {
@@ -87,14 +87,14 @@ def survey_pieces(
 ) -> Survey:
     """One pass, and another if the pieces guessed a type wrongly or the header names no label."""
 
-    def read(plan: _Plan) -> _SummedScan:
-        scan = _SummedScan(data, plan) + pieces.total(partial(_summarised, plan))
+    def read(plan: _Plan) -> _SummaryScan:
+        scan = _SummaryScan(data, plan) + pieces.total(partial(_summarised, plan))
         scan.close_header()
         return scan
 
     scan = read(plan := _Plan(reading, options))
     check_options(scan.header, options, scan.path)
-    plan = scan.settled(plan)
+    plan = scan.with_types(plan)
     guessed = {key: summary.is_text for key, summary in scan.summaries.items()}
     if (plan.reading, plan.is_text) != (reading, guessed):
         scan = read(plan)
@@ -104,7 +104,7 @@ def survey_pieces(
     return _survey(scan, label)
 
 
-def _survey(scan: _SummedScan, label: Label | None) -> Survey:
+def _survey(scan: _SummaryScan, label: Label | None) -> Survey:
     sizes, classes = scan.label_sizes, None
     class_of = dict.fromkeys(sizes, "")
     if label is not None:
@@ -122,8 +122,8 @@ def _label_summary(classes: Classes, sizes: Counter[str]) -> ColumnSummary:
     return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes, {})
 
 
-def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
-    summed = _SummedScan(None, plan)
+def _summarised(plan: _Plan, pieces: Data) -> _SummaryScan:
+    summed = _SummaryScan(None, plan)
     scan = Scan(pieces, plan.reading, limits.CATEGORIES, plan.options)
     for key, is_text in plan.is_text.items():
         scan.columns[key] = TextColumn(limits.CATEGORIES) if is_text else NumberColumn(scan.numbers)
@@ -135,7 +135,7 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummedScan:
     label = plan.label or (named.heading.key if named else None)
     column = scan.columns.get(label or "")
     labels = (column if isinstance(column, TextColumn) else TextColumn(0)).as_written(scan.size)
-    summed.absorb(scan)
+    summed.merge(scan)
     summed.label_keys = {label}
     summed.label_sizes.update(dict(zip(labels.levels, labels.level_counts().tolist(), strict=True)))
     summed.summaries = {k: ColumnSummary.of(c, labels) for k, c in scan.columns.items()}

@@ -80,7 +80,7 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
     """The last column of an unlabelled table is a measurement, free text or a constant."""
     if not scan.has(heading.key):
         return False
-    profile = scan.glance(heading)
+    profile = scan.profile(heading)
     most = min(limits.CLASSES, max(_FEW_CLASSES, profile.present / 2))
     if not 1 < profile.distinct <= most or profile.missing_share > 0.9 or leaks.leak(profile):
         return False
@@ -91,7 +91,7 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
     if not profile.is_number:
         is_text = profile.singletons > max(_FEW_CLASSES / 2, profile.distinct / 2)
         return not (is_text or profile.is_named(_TEXT_NAME))
-    if not profile.is_whole or profile.names_a_measure:
+    if not profile.is_whole or profile.is_named_as_measure:
         return False
     if profile.distinct > 2 and not (scan.header.numbered or profile.name_has(_CLASS_WORDS)):
         is_plural = profile.name_has("[^esu]s$|tries$")

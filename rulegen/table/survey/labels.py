@@ -52,9 +52,8 @@ def named_label(header: Header, beyond_doubt: bool = False) -> Heading | None:
 
 def unassigned(header: Header, options: ColumnOptions) -> Header:
     """The columns to which no option gives a part, so that one of them may be the label."""
-    parts = [options.weight, options.split_by, options.split_time, options.time, *options.by]
-    parts.append(header.weights)
-    assigned = header.keys_of([*options.drop, *options.only, *parts])
+    parts = [options.weight, header.weights, options.split_by, options.split_time, options.time]
+    assigned = header.keys_of([*options.drop, *options.only, *options.by, *parts])
     return Header(tuple(heading for heading in header if heading.key not in assigned))
 
 
@@ -108,7 +107,7 @@ def find_classes(
     binary: bool = False,
     given: Collection[str] = (),
 ) -> Classes:
-    """Settle the classes, from the number of rows that have each text in the label column.
+    """The classes, from the number of rows that have each text in the label column.
 
     `given` are the labels that came from `CLASS=PATH` or `--labels`.
     """
@@ -125,8 +124,8 @@ def find_classes(
     if benign_keys:
         others = spelling.keys() - benign_keys
         undecided = {key for key in others - given_keys if is_undecided(spelling[key])}
-        # Beside the benign class alone, they are what the user wants told from it.
-        undecided &= {"-"} if undecided == others else undecided
+        if undecided == others:  # with no other attack, these are the class to be found
+            undecided &= {"-"}
         labelled = {
             text: rows for text, rows in labelled.items() if label_key(text) not in undecided
         }
@@ -158,7 +157,7 @@ def _benign(column: str, keys: Collection[str], given: Collection[str]) -> list[
 def _benign_name(keys: Sequence[str], spelling: Mapping[str, str], asked: bool) -> str | None:
     if not keys:
         return None
-    # Of many such as `From-Normal-V42-Stribrek`, none describes the others.
+    # Labels such as `From-Normal-V42-Stribrek` are too particular to name the whole class.
     is_one_of_many = len(set(keys)) > 1 and not (asked or says_benign(keys[0]) or keys[0] in "01")
     return "benign" if is_one_of_many else spelling[keys[0]] or "benign"
 

@@ -57,13 +57,13 @@ class Profile:
         return re.search(pattern, "".join(self.words)) is not None
 
     @property
-    def names_a_measure(self) -> bool:
+    def is_named_as_measure(self) -> bool:
         return _MEASURE.search(" ".join(self.words)) is not None
 
     @property
     def may_be_judged_by_values(self) -> bool:
         """A measure may take any values, and a table's only feature is meant as one."""
-        return len(self.header) > 2 and not self.names_a_measure
+        return len(self.header) > 2 and not self.is_named_as_measure
 
     @property
     def is_number(self) -> bool:
@@ -154,11 +154,11 @@ class Profile:
         fits = fractional[0] > 1 and (fractional == fractional.round(3)).all()
         return bool(has_wholes and needs_third_decimal and fits)
 
-    def against_labels(self, step: int = 1) -> "Pairs":
+    def against_labels(self, step: int = 1) -> "CrossTable":
         """The column's cross-table with the labels, on every `step`th row."""
         assert self.labels is not None
         every_step = slice(None, None, step)
-        return Pairs.of(self.column.take(every_step), self.labels.take(every_step))
+        return CrossTable.of(self.column.take(every_step), self.labels.take(every_step))
 
 
 def _match(texts: Sequence[str], pattern: str, share: float) -> bool:
@@ -168,7 +168,7 @@ def _match(texts: Sequence[str], pattern: str, share: float) -> bool:
     return bool(texts) and next(islice(misses, int(allowed), None), None) is None
 
 
-class Pairs(NamedTuple):
+class CrossTable(NamedTuple):
     """Each pair of a rank and a label that occurs, sorted, with its number of rows."""
 
     ranks: NDArray[np.intp]
@@ -176,7 +176,7 @@ class Pairs(NamedTuple):
     rows: NDArray[np.intp]
 
     @classmethod
-    def of(cls, column: Ranked, labels: Ranked, rows: NDArray[Any] | None = None) -> "Pairs":
+    def of(cls, column: Ranked, labels: Ranked, rows: NDArray[Any] | None = None) -> "CrossTable":
         """`rows` says how many rows each cell stands for, if not one."""
         classes = len(labels.levels)
         pairs = column.ranks.astype(np.intp) * classes + labels.ranks

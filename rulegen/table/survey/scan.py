@@ -27,7 +27,7 @@ from rulegen.table.labelling.given import LABEL_KEY
 from rulegen.table.options import DEFAULT_COLUMNS, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import read_chunks
 from rulegen.table.survey.columns import (
-    Census,
+    CellCounts,
     DateColumn,
     GatheredColumn,
     NumberColumn,
@@ -97,7 +97,7 @@ class Scan:
         column = self.columns.get(heading.key)
         return column.texts[1:].to_list() if isinstance(column, TextColumn) else []
 
-    def glance(self, heading: Heading) -> Profile:
+    def profile(self, heading: Heading) -> Profile:
         """A column that it has, as gathered so far and without the labels."""
         typed = self.columns[heading.key].typed(self.size)
         return Profile(heading, self.header, typed.values, strays=typed.strays)
@@ -127,7 +127,7 @@ class Scan:
 
         self._pass(plan)
 
-    def absorb(self, other: "Scan") -> None:
+    def merge(self, other: "Scan") -> None:
         """Take in all but the columns from the scan of a later piece of the table."""
         for file, header in other._headers.items():
             self._headers[file] = merge_headers([self._headers.get(file, header), header])
@@ -149,7 +149,7 @@ class Scan:
         headings = tuple(label if label and h.key == LABEL_KEY else h for h in merged)
         self.header = replace(merged, headings=headings, categorical=self._categorical)
 
-    def settle(self, texts: Set[str], in_full: Mapping[str, float]) -> None:
+    def reread(self, texts: Set[str], in_full: Mapping[str, float]) -> None:
         """Read again each column that was gathered as the wrong type, or in too small a part.
 
         `in_full` gives the most distinct texts for those that must not stop at a sample.
@@ -206,10 +206,10 @@ class Scan:
 
     def _add(self, chunk: Chunk, start: int, key: str) -> None:
         if key not in self.columns:
-            census = _first_census(chunk, key)
-            if census == Census():
+            cell_counts = _first_counts(chunk, key)
+            if cell_counts == CellCounts():
                 return
-            is_text = census.says_categories
+            is_text = cell_counts.says_categories
             self.columns[key] = self._text(chunk, key) if is_text else NumberColumn(self.numbers)
         self.columns[key].add(chunk, key, start)
 
@@ -230,10 +230,10 @@ class Scan:
         limits.check_memory(self.size / share_read, held / share_read)
 
 
-def _first_census(chunk: Chunk, key: str) -> Census:
+def _first_counts(chunk: Chunk, key: str) -> CellCounts:
     """Of a column's first cells, or of all in the chunk if those are missing."""
     cells = chunk.columns[key]
     if cells.dtype.is_numeric():
-        return Census(numbers=len(cells) - cells.null_count())
-    first = Census.of_texts(as_text(cells[:_ROWS_TO_GUESS_FROM]))
-    return Census.of_texts(as_text(cells)) if first == Census() else first
+        return CellCounts(numbers=len(cells) - cells.null_count())
+    first = CellCounts.of_texts(as_text(cells[:_ROWS_TO_GUESS_FROM]))
+    return CellCounts.of_texts(as_text(cells)) if first == CellCounts() else first

@@ -83,7 +83,7 @@ def survey_table(
     check_options(header, options, scan.path)
     label = choose_label(scan)
     texts = declared_texts(header, options) | ({label.heading.key} if label else set())
-    scan.settle(texts, dict(_needed_in_full(scan)))
+    scan.reread(texts, dict(_needed_in_full(scan)))
     classes, all_labels = _labels(scan, label.heading) if label else (None, None)
     labels, labelled = None, np.ones(scan.size, dtype=bool)
     if classes and classes.sizes and all_labels:
@@ -135,7 +135,7 @@ def _needed_in_full(scan: Scan) -> Iterator[tuple[str, float]]:
         if heading.key in whole:
             yield heading.key, np.inf
         elif isinstance(column, TextColumn) and column.overflowed:
-            profile = scan.glance(heading)
+            profile = scan.profile(heading)
             if heading.key in kept or may_be_endpoint(profile):
                 yield heading.key, limits.CATEGORIES
             elif is_clock_time(profile) and column.is_done:

@@ -36,7 +36,7 @@ _BAD_WEIGHTS = "--weight needs a finite number in every row: none negative, and 
 
 @dataclass(frozen=True)
 class TableFacts:
-    """What a survey settles about a table to learn from."""
+    """What the survey found out about a table to learn from."""
 
     schema: Schema
     columns: tuple[ColumnDescription, ...]
@@ -274,7 +274,7 @@ def rank_frame(
     scan = Scan(table, ReadOptions(names=names), limits.CATEGORIES)
     texts = partial(declared_texts, options=ColumnOptions(categorical=tuple(categorical)))
     scan.read(texts, skipped=lambda _: set())
-    scan.settle(texts(scan.header), in_full={})
+    scan.reread(texts(scan.header), in_full={})
     labels = labels if isinstance(labels, Ranked) else Ranked.of_categories(labels)
     if scan.size != len(labels.ranks):
         raise InputError(f"There are {scan.size:,} rows, but {len(labels.ranks):,} labels.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rulegen.table.survey.columns import Census, TypedColumn
+from rulegen.table.survey.columns import CellCounts, TypedColumn
 from rulegen.table.survey.profile import Profile
 
 _A_FLOW_MAY_LACK = "dur|bytes|port|service"
@@ -32,7 +32,10 @@ def file_difference(profile: Profile, column: TypedColumn, sizes: Mapping[str, i
 
 
 def _is_sensor_setting(
-    profile: Profile, column: TypedColumn, sizes: Mapping[str, int], filled: Mapping[str, Census]
+    profile: Profile,
+    column: TypedColumn,
+    sizes: Mapping[str, int],
+    filled: Mapping[str, CellCounts],
 ) -> bool:
     """A sensor writes such a field for every flow or for none.
 
