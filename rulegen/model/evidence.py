@@ -1,14 +1,14 @@
 """Which of a policy's counts still hold once it has changed."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from rulegen.model.ruleset import RuleSet, digest
-from rulegen.model.tally import Tally
+from rulegen.model.tally import RuleCounts, Tally
 
 Counts = TypeVar("Counts")
 
@@ -36,33 +36,42 @@ def carried_over(old: RuleSet, new: RuleSet) -> RuleSet:
     """`new`, with those of the counts in `old` whose rows cannot have changed."""
     if not (old.tallies or old.worst_captures):
         return new
-    same = len(old.rules) == len(new.rules) and all(
-        one.meaning == other.meaning for one, other in zip(old.rules, new.rules, strict=True)
+    pairs = zip(old.rules, new.rules, strict=False)
+    same_rules = len(old.rules) == len(new.rules) and all(a.meaning == b.meaning for a, b in pairs)
+    if same_rules and old.schema == new.schema:
+        return with_all_counts(new, old, [rule.id for rule in old.rules])
+    return with_lasting_counts(new, old, bases(old))
+
+
+def with_all_counts(policy: RuleSet, counted: RuleSet, old_ids: Sequence[str]) -> RuleSet:
+    """By position, so that a rule whose id was changed keeps its counts."""
+    origins = dict(zip((rule.id for rule in policy.rules), old_ids, strict=True))
+    return _with_counts(policy, counted, origins, lambda old, rules: replace(old, rules=rules))
+
+
+def with_lasting_counts(policy: RuleSet, counted: RuleSet, old_bases: Mapping[str, str]) -> RuleSet:
+    """Figures on the policy as a whole do not last."""
+    old_id = {basis: rule_id for rule_id, basis in old_bases.items()}
+    origins = {now: old_id[basis] for now, basis in bases(policy).items() if basis in old_id}
+    return _with_counts(
+        policy, counted, origins, lambda old, rules: Tally(old.rows, rules) if rules else None
     )
-    return with_counts(new, old, bases(old), whole=same and old.schema == new.schema)
 
 
-def with_counts(policy: RuleSet, counted: RuleSet, was: Mapping[str, str], whole: bool) -> RuleSet:
-    """`was` has the bases in `counted`. Figures on all the rules together last only if `whole`."""
-    old_id = {basis: rule_id for rule_id, basis in reversed(list(was.items()))}
-    origins = {
-        rule_id: rule_id if was.get(rule_id) == basis else old_id[basis]
-        for rule_id, basis in bases(policy).items()
-        if basis in old_id
-    }
-
+def _with_counts(
+    policy: RuleSet,
+    counted: RuleSet,
+    origins: Mapping[str, str],
+    remade: Callable[[Tally, dict[str, RuleCounts]], Tally | None],
+) -> RuleSet:
     def kept(by_id: Mapping[str, Counts]) -> dict[str, Counts]:
         return {now: by_id[old] for now, old in origins.items() if old in by_id}
 
-    def tally(old: Tally | None) -> Tally | None:
-        if old is None or whole:
-            return old and replace(old, rules=kept(old.rules))
-        return Tally(old.rows, rules) if (rules := kept(old.rules)) else None
-
+    tallies = {name: remade(old, kept(old.rules)) for name, old in counted.tallies.items()}
     return replace(
         policy,
-        training=tally(counted.training),
-        held_out=tally(counted.held_out),
-        background=tally(counted.background),
+        training=tallies.get("training"),
+        held_out=tallies.get("held_out"),
+        background=tallies.get("background"),
         worst_captures=kept(counted.worst_captures),
     )

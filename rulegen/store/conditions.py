@@ -76,12 +76,7 @@ def read_condition(
 def _read_range(
     entry: Entry, fields: Mapping[str, Entry], feature: Feature, missing: bool
 ) -> Range:
-    bounds = []
-    for key in BOUNDS:
-        if key in fields:
-            seconds = fields[key].date() if feature.type == "time" else None
-            date = None if seconds is None else fields[key].text()
-            bounds.append(Bound(key, (fields[key].number() if seconds is None else seconds), date))
+    bounds = [_read_bound(key, fields[key], feature) for key in BOUNDS if key in fields]
     for one, other in (("gt", "ge"), ("lt", "le")):
         if one in fields and other in fields:
             entry.fail(f"A condition takes either {one} or {other}. Remove one.")
@@ -93,6 +88,14 @@ def _read_range(
     if any(bound.cut == float("-inf") for bound in bounds):
         entry.fail("No finite number lies below this bound. Leave it out.")
     return Range.of(feature.name, *bounds, missing=missing)
+
+
+def _read_bound(key: BoundKey, entry: Entry, feature: Feature) -> Bound:
+    if (seconds := entry.date()) is None:
+        return Bound(key, entry.number(or_else=", or a date such as 2026-03-01"))
+    if feature.type != "time":
+        entry.fail(f"{feature.name!r} is read as a plain number here, so no date can bound it.")
+    return Bound(key, seconds, entry.text())
 
 
 def _read_category(entry: Entry, feature: Feature, schema: Schema, subnet_text: SubnetText) -> str:

@@ -56,10 +56,13 @@ class Entry:
     @classmethod
     def of_yaml(cls, path: Path) -> Entry:
         try:
-            root = yaml.compose(read_text(path), Loader=_Untagged)
+            root = yaml.compose(text := read_text(path), Loader=_Untagged)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             problem = f"This is not valid YAML: {error.problem}. Check indentation and quotes."
+            # As Python writes it, a tab or a no-break space can be seen.
+            if line and (found := "".join(text.split("\n")[line - 1 : line])):
+                problem += f" The line is {found[:100]!r}."
             raise InputError(problem, path=path, line=line) from error
         except yaml.reader.ReaderError as error:
             raise InputError(f"This is not valid YAML: {error.reason}.", path=path) from error
@@ -96,14 +99,14 @@ class Entry:
             self._fail_as(f"one of {', '.join(allowed)}")
         return cast(Choice, self.text())
 
-    def number(self) -> float:
+    def number(self, or_else: str = "") -> float:
         spelt = self._unquoted() or (repr(self._raw) if type(self._raw) in (int, float) else "")
         try:
             number = parse_number(spelt)
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            self._fail_as("a finite number, without quotes")
+            self._fail_as(f"a finite number, without quotes{or_else}")
         return number
 
     def date(self) -> float | None:

@@ -5,9 +5,20 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from rulegen.model import Alerts, Feature, Rule, RuleSet, Schema, VerdictInfo, with_ids
+from rulegen.model import (
+    Alerts,
+    Condition,
+    Feature,
+    Range,
+    Rule,
+    RuleSet,
+    Schema,
+    VerdictInfo,
+    with_ids,
+)
 from rulegen.model.evidence import carried_over
 from rulegen.model.schema import FeatureType
+from rulegen.model.times import FINER_UNITS
 from rulegen.model.values import name_key
 from rulegen.store.common_fields import literal_features, read_features
 from rulegen.store.conditions import BOUNDS, LISTS, SubnetText
@@ -79,7 +90,7 @@ class Overrides:
         `features` stand for this object's, where a training table has settled them.
         """
         learned = policy.learned()
-        schema = self._schema(learned, self.features if features is None else features)
+        schema = self._schema(learned, features)
         gone = {rule.verdict for rule in policy.overrides}
         gone -= {schema.default, schema.benign, *(rule.verdict for rule in learned.rules)}
         schema = replace(schema, classes=tuple(c for c in schema.classes if c not in gone))
@@ -98,31 +109,41 @@ class Overrides:
         )
         return carried_over(policy, overridden)
 
-    def _schema(self, learned: RuleSet, features: Iterable[Feature]) -> Schema:
-        """The policy's type for a column stands, unless a bound needs another and it is free."""
+    def _schema(self, learned: RuleSet, settled: Iterable[Feature] | None) -> Schema:
+        """The policy's type for a column stands, unless a bound needs another that does no harm."""
         schema = learned.schema
-        for feature in features:
-            known = schema.find(feature.name)
-            if known is None:
-                schema = schema.with_features([feature])
-            elif (known.type, feature.type) == ("number", "time") or (
-                known.type != feature.type != "category"
-                and known not in learned.used_features
-                and self._is_bounded(feature)
+        conditions = [*schema.where, *(c for rule in learned.rules for c in rule.conditions)]
+        for implied, feature in zip(self.features, settled or self.features, strict=True):
+            known = schema.find(feature.name) or feature
+            is_bounded = any(key in BOUNDS for tests in self._tested[implied.name] for key in tests)
+            # Training has read its rows already, and a category's cannot become numbers.
+            may_change = known.type == "number" or (known.type == "category" and not settled)
+            in_use = (condition for condition in conditions if condition.feature == known.name)
+            if (
+                is_bounded
+                and known.type != implied.type
+                and may_change
+                and all(map(_suits_times, in_use))
             ):
-                schema = schema.with_features(
-                    [replace(feature, name=known.name, source=known.source)]
-                )
+                known = Feature(known.name, implied.type, known.source)
+            schema = schema.with_features([known])
         return schema
-
-    def _is_bounded(self, feature: Feature) -> bool:
-        return any(key in BOUNDS for tests in self._tested.get(feature.name, ()) for key in tests)
 
     def _verdict_info(self, schema: Schema) -> dict[str, VerdictInfo]:
         """Of two files that describe one verdict, the first counts, as with their rules."""
         fold = class_finder(schema)
-        files = (read_verdicts(entry, fold) for entry in reversed(self._entries("verdicts")))
+        files = (
+            read_verdicts(entry, fold, schema.classes)
+            for entry in reversed(self._entries("verdicts"))
+        )
         return {verdict: info for file in files for verdict, info in file.items()}
+
+
+def _suits_times(condition: Condition) -> bool:
+    """Whether it means the same once its cells read as times, of which large ones are divided."""
+    return isinstance(condition, Range) and all(
+        b.value < FINER_UNITS[0][0] for b in condition.bounds
+    )
 
 
 def _read_file(path: Path) -> dict[str, Entry]:

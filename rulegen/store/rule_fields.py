@@ -1,8 +1,9 @@
 """What a policy and a team's own files spell alike: rules, `alerts` and `verdicts`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import get_args
 
+from rulegen.errors import suggestion
 from rulegen.model import Alert, Alerts, Rule, Schema, VerdictInfo
 from rulegen.model.alerts import Level
 from rulegen.model.condition import always_holds
@@ -97,11 +98,13 @@ def _columns(entry: Entry) -> tuple[str, ...]:
     return tuple(dict.fromkeys(entry.texts()))
 
 
-def read_verdicts(entry: Entry, fold: Fold) -> dict[str, VerdictInfo]:
+def read_verdicts(entry: Entry, fold: Fold, classes: Collection[str]) -> dict[str, VerdictInfo]:
     found: dict[str, VerdictInfo] = {}
     for verdict, item in entry.mapping().items():
         if fold(verdict) in found:
             item.fail(f"The verdict {fold(verdict)!r} is here twice. Join the two.")
+        if fold(verdict) not in classes:
+            item.warn(f"The policy has no verdict {verdict!r}.{suggestion(verdict, classes)}")
         fields = item.fields([], VERDICT_KEYS)
         found[fold(verdict)] = VerdictInfo(
             tags=fields["tags"].texts() if "tags" in fields else (),

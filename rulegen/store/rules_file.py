@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from rulegen.model import Form, RuleCounts, RuleSet, Schema, Standing, Tally, WorstCapture, with_ids
-from rulegen.model.evidence import with_counts
+from rulegen.model.evidence import with_all_counts, with_lasting_counts
 from rulegen.model.formats import RULES, RULES_FORMATS
 from rulegen.model.labels import known_benign, label_key
 from rulegen.model.values import name_key
@@ -55,7 +55,9 @@ def load_rules(path: str | Path) -> RuleSet:
         rules,
         form,
         alerts=read_alerts(fields["alerts"]) if "alerts" in fields else None,
-        verdict_info=read_verdicts(fields["verdicts"], fold) if "verdicts" in fields else {},
+        verdict_info=read_verdicts(fields["verdicts"], fold, classes)
+        if "verdicts" in fields
+        else {},
     )
     _warn_of_unfolded(policy, fields["rules"])
     return _with_claims(policy, fields)
@@ -104,10 +106,7 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
     if "counts" not in fields:
         return policy
     counts = fields["counts"].fields([], [*_TALLIES, "worst_captures", "basis"])
-    if "basis" not in counts and not as_written:
-        return policy
-    by_position = None if "basis" in counts else [rule.id for rule in policy.rules]
-    tallies = {name: _read_tally(counts[name], by_position) for name in _TALLIES if name in counts}
+    tallies = {name: _read_tally(counts[name]) for name in _TALLIES if name in counts}
     worst = counts["worst_captures"].mapping() if "worst_captures" in counts else {}
     counted = replace(
         policy,
@@ -116,26 +115,24 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
         background=tallies.get("background"),
         worst_captures={rule_id: _read_worst(entry) for rule_id, entry in worst.items()},
     )
-    if by_position is not None:
-        return counted
-    bases = {rule_id: entry.text() for rule_id, entry in counts["basis"].mapping().items()}
-    return with_counts(policy, counted, bases, whole=as_written)
+    bases = counts["basis"].mapping() if "basis" in counts else {}
+    if not as_written:
+        return with_lasting_counts(policy, counted, {key: b.text() for key, b in bases.items()})
+    old_ids = list(bases) or [key for tally in list(tallies.values())[:1] for key in tally.rules]
+    if len(old_ids) != len(policy.rules):
+        fields["counts"].fail(
+            "There must be counts for each rule. Restore them, or delete 'counts'."
+        )
+    return with_all_counts(policy, counted, old_ids)
 
 
-def _read_tally(entry: Entry, by_position: list[str] | None) -> Tally:
-    """Without bases, counts go by position, so that a rule whose id was changed keeps its own."""
+def _read_tally(entry: Entry) -> Tally:
     fields = entry.fields(["rows", "rules", "confusion", "missing", "categories"])
     names = [field.name for field in dataclass_fields(RuleCounts)]
     per_rule = {
         rule_id: RuleCounts(**_counts(counts.fields(names)))
         for rule_id, counts in fields["rules"].mapping().items()
     }
-    if by_position is not None:
-        if len(per_rule) != len(by_position):
-            fields["rules"].fail(
-                "There must be counts for each rule. Restore them, or delete 'counts'."
-            )
-        per_rule = dict(zip(by_position, per_rule.values(), strict=True))
     confusion, categories = fields["confusion"].mapping(), fields["categories"].mapping()
     return Tally(
         rows=fields["rows"].count(),

@@ -213,3 +213,16 @@ def test_a_policy_with_no_rules_runs_too(tmp_path):
 def test_what_is_no_trained_folder_is_bad_input(trained, given):
     (trained / "tree.json").unlink()
     assert "Give one that `train` wrote" in run("verify", trained / given, status=2).stderr
+
+
+@pytest.mark.parametrize(("old", "new"), [("then: c2", "then: beacon"), ("- id: r-", "- id: our-")])
+def test_an_edited_policy_passes_exports_only_once_its_exports_are_current(trained, old, new):
+    policy = trained / "rules.yaml"
+    policy.write_text(policy.read_text().replace(old, new))
+    (trained / "tree.json").unlink()
+    run("verify", trained, "--exports-only", status=1)
+    for name, format in EXPORTS.items():
+        run("export", trained, "--format", format, "-o", trained / name)
+    found = rulegen.verify_policy(trained, exports_only=True)
+    assert (found.passed, found.summary()["equals_tree"]) == (True, None)
+    assert repr(found).endswith(": passed>")

@@ -19,6 +19,7 @@ from rulegen.render import render
 from rulegen.scoring import tally
 from tests.support import written
 from tests.support.conditions import above, one_of
+from tests.support.data import FLOWS
 from tests.support.models import random_tree
 from tests.support.policies import policy
 
@@ -175,3 +176,21 @@ def test_an_override_ends_only_the_counts_of_rules_that_it_may_take_rows_from(fi
     counted = replace(LEARNED, training=tally(LEARNED, rows))
     overridden = as_rules(counted, file(allowing("feature: port, in: [123, 500]")))
     assert list(overridden.training.rules) == ["high"]
+
+
+def test_a_date_makes_a_learned_number_a_time_only_if_its_rules_keep_their_meaning(file):
+    dated = file(allowing("feature: port, lt: 1970-01-02"))
+    assert as_rules(LEARNED, dated).schema.by_name["port"].type == "time"
+    in_milliseconds = replace(LEARNED, rules=(Rule((above("port", 1.7e12),), "scan", "late"),))
+    with pytest.raises(InputError, match="no date can bound it"):
+        as_rules(in_milliseconds, dated)
+
+
+def test_a_mistyped_verdict_is_named(file, caplog):
+    as_rules(LEARNED, file("verdicts: {scann: {level: low}}"))
+    assert "no verdict 'scann'. Did you mean 'scan'?" in caplog.text
+
+
+def test_training_refuses_a_bound_on_a_column_of_words(file):
+    with pytest.raises(InputError, match="'proto' is a category"):
+        rulegen.train(FLOWS, max_depth=1, overrides=file(allowing("feature: proto, gt: 5")))

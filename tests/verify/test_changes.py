@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulegen.findings.difference import Edit
-from rulegen.model import Rule
+from rulegen.model import Alert, NumberSet, Rule
 from rulegen.verify.changes import rule_changes
 from tests.support.conditions import above, at_most, one_of
 from tests.support.models import random_rules
@@ -52,3 +52,12 @@ def test_a_rule_that_keeps_its_id_is_changed_however_much_was_edited():
 def test_unrelated_rules_are_removed_and_added():
     changes = rule_changes(listing(FLOOD), listing(replace(SWEEP, verdict="dos")))
     assert (len(changes.removed), len(changes.added), changes.changed) == (1, 1, ())
+
+
+def test_a_new_threshold_is_a_change_and_a_new_order_in_a_list_is_none():
+    ports = NumberSet(feature="x", values=(1.0, 2.0), missing=False)
+    rule = Rule((ports,), "dos", "ours")
+    raised = replace(rule, alert=Alert(at_least=5))
+    assert [c.new for c in rule_changes(listing(rule), listing(raised)).changed] == [raised]
+    turned = replace(rule, conditions=(replace(ports, values=(2.0, 1.0)),))
+    assert rule_changes(listing(rule), listing(turned)).kept == (turned,)
