@@ -1,4 +1,4 @@
-"""A cross-validated grid search, from the file."""
+"""Cross-validation of every method, and of a grid, from the file."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,10 +9,10 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier
 
 import rulegen
-from benchmarks.markdown import Row, at_least, duration, print_table
-from benchmarks.measure import call, race
+from benchmarks.markdown import Row, at_least, at_most, duration, print_table
+from benchmarks.measure import call, command_line, race
 from benchmarks.peers.sklearn_tree import Encoding, read
-from benchmarks.subjects import table_option, table_rows, trained
+from benchmarks.subjects import scratch, table_option, table_rows, trained
 from benchmarks.tables import LABEL, Pair
 
 _GRID = {"criterion": ["gini", "entropy"], "max_depth": [4, 8, 12, 16]}
@@ -22,12 +22,28 @@ _FOLDS = 10
 @click.command()
 @table_option("nsl", "unsw")
 def compare(tables: Sequence[str]) -> None:
-    """`compare` on a grid with 10 folds, beside GridSearchCV."""
+    """`compare` with no options beside `train`, and on a grid beside GridSearchCV."""
+    print_table(
+        ["table", "`train`", "`compare`", "time over `train`'s"],
+        table_rows(tables, _every_method),
+        "`compare` with no options",
+    )
     print_table(
         ["table", "rulegen", "best accuracy", "GridSearchCV", "best accuracy", "speed"],
         table_rows(tables, _rows),
         "A grid of 8 points, 10 folds",
     )
+
+
+def _every_method(files: Pair) -> Iterator[Row]:
+    trained(files)  # compiles the kernels
+    with scratch() as folder:
+        works = {
+            "train": command_line("train", files.train, "-o", folder),
+            "compare": command_line("compare", files.train),
+        }
+        one, every = race(works, rounds=2).values()
+    yield [duration(one), duration(every), at_most(10, every.seconds / one.seconds)]
 
 
 def _rows(files: Pair) -> Iterator[Row]:

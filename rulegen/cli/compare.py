@@ -23,7 +23,10 @@ from rulegen.cli.reading import column_options, reading_options
         help="Try a list (gini,entropy) or a range (1..10, 0..0.1:0.02); may repeat.",
     ),
     cloup.option(
-        "--folds", default=10, show_default=True, metavar="K", help="For cross-validation."
+        "--folds",
+        type=int,
+        metavar="K",
+        help="For cross-validation.  [default: 10; with no --grid, 3 from 1,000 rows on]",
     ),
     cloup.option("--validation", metavar="FILE", help="Rows for pruning to validate on."),
     cloup.option(

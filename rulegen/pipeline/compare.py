@@ -23,11 +23,16 @@ from rulegen.rules import estimate_size, extract
 from rulegen.scoring.trees import tree_scores
 from rulegen.table import Data, read_labelled, read_training
 
+_FOLDS, _FEW_FOLDS = 10, 3
+_ROWS_FOR_FEW_FOLDS = 1000
+"""Three folds also score every row, for a quarter of the work; but a small table cannot spare a
+third of its rows."""
+
 
 def compare(
     data: Data,
     grid: Mapping[str, Any] | Texts = (),
-    folds: int = 10,
+    folds: int | None = None,
     plot: FilePath | None = None,
     *,
     validation: Data = None,
@@ -70,7 +75,8 @@ def compare(
     options = dict(locals())
     settings = Settings.of(options)
     _check(folds, plot)
-    axes = read_grid(grid) or every_method(options)
+    searched = read_grid(grid)
+    axes = searched or every_method(options)
     tried = candidates(settings.learning, axes)
 
     step("Reading the table")
@@ -81,6 +87,8 @@ def compare(
     validation = CrossValidation(
         tried, Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
     )
+    if folds is None:
+        folds = _FOLDS if searched or len(dataset) < _ROWS_FOR_FEW_FOLDS else _FEW_FOLDS
     parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
     hits, sizes = validation.cross_validate(parts)
 
@@ -116,8 +124,8 @@ def _draw(found: Comparison, path: Path) -> None:
         staged.write_bytes(render_curves(found, as_png=path.suffix.lower() == ".png"))
 
 
-def _check(folds: int, plot: FilePath | None) -> None:
-    if folds < 2:
+def _check(folds: int | None, plot: FilePath | None) -> None:
+    if folds is not None and folds < 2:
         raise bad_option("folds", "2 or more", folds)
     if plot is not None and Path(plot).suffix.lower() not in (".svg", ".png"):
         raise InputError("--plot needs a name that ends in .svg or .png.", path=plot)

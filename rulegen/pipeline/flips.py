@@ -18,7 +18,7 @@ from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.picking import for_picked_rows
 from rulegen.table import Batch, Data, ReadOptions, read_batches, rereadable
 from rulegen.table.batches import Labels
-from rulegen.table.in_memory import _joined as joined_rows
+from rulegen.table.in_memory import joined_rows
 
 _BROKEN_ROWS_KEPT = 1000
 

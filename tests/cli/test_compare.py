@@ -180,3 +180,14 @@ def test_the_plot_names_its_axis_and_curves_and_stands_alone(tmp_path, arguments
 def test_the_plot_may_be_a_png(tmp_path):
     run("compare", WEATHER, *DEPTHS, "--folds", 2, "--plot", tmp_path / "curves.png")
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_with_no_grid_only_a_small_table_gets_ten_folds():
+    one = {"algorithm": "cart", "criterion": "gini", "prune": "none"}
+    assert [rulegen.compare(table, **one).folds for table in (WEATHER, FLOWS)] == [10, 3]
+
+
+def test_classes_may_be_given_by_file():
+    rows = [{"x": x} for x in range(40)]
+    found = rulegen.compare({"benign": rows[:20:2] * 3, "scan": rows[30:] * 3}, {"max_depth": [1]})
+    assert (found.rows, found.best.cv_accuracy) == (60, 1)
