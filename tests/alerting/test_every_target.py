@@ -14,6 +14,11 @@ POLICY, RECORDS = alerting_policy(), alerting_records()
 EXPECTED = slow_alerts(POLICY, RECORDS)
 
 
+def assert_as_defined(alerts):
+    assert list(alerts[0])[: len(EXPECTED[0])] == list(EXPECTED[0])
+    assert comparable(alerts, EXPECTED) == comparable(EXPECTED, EXPECTED)
+
+
 def as_csv(records):
     text = io.StringIO()
     writer = csv.DictWriter(text, records[0])
@@ -49,6 +54,12 @@ def rules_py_on_text(folder):
     "target", [from_dicts, from_pandas, from_files_of_three_formats, rules_py, rules_py_on_text]
 )
 def test_a_target_raises_the_defined_alerts(target, tmp_path):
-    alerts = target(tmp_path)
-    assert list(alerts[0])[: len(EXPECTED[0])] == list(EXPECTED[0])
-    assert comparable(alerts, EXPECTED) == comparable(EXPECTED, EXPECTED)
+    assert_as_defined(target(tmp_path))
+
+
+@pytest.mark.xdist_group("spark")
+def test_so_does_counting_on_spark(spark):
+    frame = spark.createDataFrame(pl.DataFrame(RECORDS).to_arrow()).repartition(3)
+    alerts = rulegen.alerts(POLICY, frame)
+    assert_as_defined(alerts.to_dicts())
+    assert alerts.equals(rulegen.alerts(POLICY, RECORDS))

@@ -50,7 +50,7 @@ def test_the_command_for_the_best_trains_what_the_table_shows(tmp_path):
     best = summary["best"]
     assert (summary["rows"], summary["folds"], len(summary["results"])) == (4000, 4, 8)
     assert best["cv_accuracy"] == max(column(summary, "cv_accuracy"))[0]
-    run(*shlex.split(best["command"])[1:], "--test-size", 0, "-o", tmp_path)
+    run(*shlex.split(best["command"])[1:-2], "--test-size", 0, "-o", tmp_path)
     trained = json.loads((tmp_path / "summary.json").read_text())
     assert trained["sizes"] == {name: best[name] for name in trained["sizes"]}
     assert trained["training"]["accuracy"] == pytest.approx(best["training_accuracy"])
@@ -187,7 +187,8 @@ def test_with_no_grid_only_a_small_table_gets_ten_folds():
     assert [rulegen.compare(table, **one).folds for table in (WEATHER, FLOWS)] == [10, 3]
 
 
-def test_classes_may_be_given_by_file():
-    rows = [{"x": x} for x in range(40)]
-    found = rulegen.compare({"benign": rows[:20:2] * 3, "scan": rows[30:] * 3}, {"max_depth": [1]})
+def test_classes_may_be_given_by_file(tmp_path):
+    for name, first in (("office", 0), ("nmap", 50)):
+        (tmp_path / name).write_text("x\n" + "".join(f"{first + x % 7}\n" for x in range(30)))
+    found = rulegen.compare([f"benign={tmp_path}/office", f"scan={tmp_path}/nmap"], "max-depth=1")
     assert (found.rows, found.best.cv_accuracy) == (60, 1)

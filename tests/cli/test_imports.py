@@ -18,6 +18,7 @@ NEVER = {"sklearn", "pandas", "matplotlib", "pyspark"}
         (["verify", "."], {"numba", "polars"}),
         (["diff", "rules.yaml", "tree.json"], {"numba", "polars"}),
         (["apply", ".", FLOWS], {"numba"}),
+        (["explain", ".", FLOWS, "--limit", "1"], {"numba"}),
         (["evaluate", ".", FLOWS], {"numba"}),
         (["train", FLOWS, "-o", "."], set()),
     ],

@@ -59,9 +59,10 @@ def test_a_frame_gives_the_files_rules(read, trained):
 def test_row_order_and_splitting_into_files_change_nothing(trained, tmp_path):
     header, *lines = FLOWS.read_text().splitlines(keepends=True)
     random.Random(0).shuffle(lines)
-    (tmp_path / "a.csv").write_text("".join([header, *lines[:700]]))
-    (tmp_path / "b.csv").write_text("".join([header, *lines[700:]]))
-    run("train", tmp_path / "b.csv", tmp_path / "a.csv", "-o", tmp_path / "again")
+    (capture := tmp_path / "capture").mkdir()
+    (capture / "b.csv").write_text("".join([header, *lines[:700]]))
+    (capture / "a.csv").write_text("".join([header, *lines[700:]]))
+    run("train", capture, "-o", tmp_path / "again")
     assert (tmp_path / "again/rules.yaml").read_text() == (trained / "rules.yaml").read_text()
 
 
