@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rulegen.learn.array_tree import ArrayTree
-from rulegen.model import Branch, Categories, Condition, Node, Range, Schema, Tree
+from rulegen.model import Branch, Categories, Node, Range, Schema, Tree, TreeCondition
 
 
 def assemble(tree: ArrayTree, schema: Schema, levels: tuple[NDArray[Any], ...]) -> Tree:
@@ -22,7 +22,7 @@ def assemble(tree: ArrayTree, schema: Schema, levels: tuple[NDArray[Any], ...]) 
 
 def _conditions(
     tree: ArrayTree, schema: Schema, levels: tuple[NDArray[Any], ...]
-) -> Iterator[tuple[int, list[Condition]]]:
+) -> Iterator[tuple[int, list[TreeCondition]]]:
     fanout, feature, _, missing, unseen = (field.tolist() for field in tree.splits[:-1])
     listed, starts = tree.splits.listed, tree.splits.listed_starts().tolist()
     for node in tree.is_split.nonzero()[0].tolist():
@@ -38,7 +38,7 @@ def _conditions(
         yield node, _category_sets(column.name, sets, unseen[node], missing[node])
 
 
-def _sides(feature: str, threshold: float, missing: int) -> list[Condition]:
+def _sides(feature: str, threshold: float, missing: int) -> list[TreeCondition]:
     return [
         Range(feature=feature, le=threshold, missing=missing == 0),
         Range(feature=feature, gt=threshold, missing=missing == 1),
@@ -47,7 +47,7 @@ def _sides(feature: str, threshold: float, missing: int) -> list[Condition]:
 
 def _category_sets(
     feature: str, sets: list[set[str]], unseen: int, missing: int
-) -> list[Condition]:
+) -> list[TreeCondition]:
     """The branch for unseen categories is everything that the others do not list."""
     elsewhere = frozenset().union(*sets) - sets[unseen]
     return [

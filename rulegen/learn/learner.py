@@ -1,7 +1,7 @@
 """Learning from end to end: grow, prune, and hand over a Tree."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,9 +16,13 @@ from rulegen.learn.prune import classic
 from rulegen.learn.prune.alpha_selection import Pruned
 from rulegen.learn.prune.auto import auto
 from rulegen.learn.prune.budget import Budget, within_budget
-from rulegen.model import Notice, Tree
+from rulegen.learn.prune.rule_pruning import RulePruner
+from rulegen.model import Dataset, Notice, Tree
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
+
+Confusions = Mapping[str, Mapping[str, Mapping[str, int]]]
+"""Rows by capture, label and verdict."""
 
 PRUNERS: dict[str, Callable[[Job], Pruned]] = {
     "auto": auto,
@@ -41,7 +45,11 @@ class Learned:
     notices: tuple[Notice, ...]
     budget: Budget | None
     array_tree: ArrayTree
-    """The same nodes as `tree`, as arrays."""
+    """The nodes of `tree` as arrays, before any pruning of its rules."""
+    pruner: RulePruner | None = None
+    """For the tree's rules, if the options want them pruned too."""
+    left_out: Confusions = field(default_factory=dict)
+    """What the same options give on each capture, when they learn without it."""
 
     @cached_property
     def distributions(self) -> Floats:
@@ -55,35 +63,51 @@ class Learned:
 def learn(inputs: Inputs, options: LearnOptions, *, merge: bool = True) -> Learned:
     """With `merge` off, sibling leaves of one class stay apart, each with its own distribution."""
     step("Binning the rows")
-    seed = _seed_of_folds(options)
-    samples = prepare(replace(inputs, validation=None) if seed is None else inputs, seed)
-    return run(Job.of(options, *samples, inputs.size_of), merge=merge)
-
-
-def _seed_of_folds(options: LearnOptions) -> int | None:
-    """None if pruning needs no rows that growing did not see."""
     is_given = options.pruning in ("none", "pessimistic") or options.ccp_alpha is not None
-    return None if is_given and options.max_fpr is None else options.seed
+    if is_given and options.max_fpr is None:  # pruning needs no rows that growing did not see
+        return run(job_of(replace(inputs, validation=None), options, folded=False), merge=merge)
+    return run(job_of(inputs, options, folded=True), inputs, merge=merge)
 
 
-def run(job: Job, *, merge: bool = True) -> Learned:
-    """Learn from rows that are already prepared, wherever they are."""
+def job_of(inputs: Inputs, options: LearnOptions, *, folded: bool) -> Job:
+    job = Job.of(options, *prepare(inputs, options.seed if folded else None), inputs.size_of)
+    if inputs.effective_rows is None:
+        return job
+    row_weight = job.training.counts.weights.sum() / inputs.effective_rows
+    return replace(job, training=replace(job.training, row_weight=row_weight))
+
+
+def run(job: Job, inputs: Inputs | None = None, *, merge: bool = True) -> Learned:
+    """Learn from rows that are already prepared. Only with their `inputs` can rules be pruned."""
     step("Growing the tree")
     rate = job.options.max_fpr
     if rate is None:
-        tree, path = PRUNERS[job.options.pruning](job)
-        return _learned(job, tree.merged() if merge else tree, path)
+        return concluded(job, PRUNERS[job.options.pruning](job), inputs, merge=merge)
     tree, benign_rows, false_positives, bound = within_budget(job, rate)
     free = run(replace(job, options=replace(job.options, max_fpr=None))).tree
     budget = Budget(rate, benign_rows, false_positives, bound, unconstrained=free)
-    return _learned(job, tree.merged(), budget=budget)
+    return replace(concluded(job, Pruned(tree), inputs), budget=budget)
 
 
-def _learned(
-    job: Job, tree: ArrayTree, path: tuple[PruningStep, ...] = (), budget: Budget | None = None
+def concluded(
+    job: Job,
+    pruned: Pruned,
+    inputs: Inputs | None,
+    variations: Dataset | None = None,
+    *,
+    merge: bool = True,
 ) -> Learned:
+    tree, pruner = pruned.tree.merged() if merge else pruned.tree, None
+    if inputs is not None and job.options.prunes_rules:
+        weights, penalty = job.training.counts.weights[0], pruned.penalty
+        costs = weights * (penalty.error_cost if penalty else 1.0)
+        pruner = RulePruner(
+            inputs.training, costs, penalty.price if penalty else -np.inf, variations
+        )
     notices = tuple(_notices(job, tree))
-    return Learned(job.tree(tree), path, _importances(job, tree), notices, budget, tree)
+    return Learned(
+        job.tree(tree), pruned.path, _importances(job, tree), notices, None, tree, pruner
+    )
 
 
 def _importances(job: Job, tree: ArrayTree) -> dict[str, float]:

@@ -111,6 +111,14 @@ class LearnOptions:
         usual = ALGORITHMS[self.algorithm].prune if self.ccp_alpha is None else "ccp"
         return self.prune or usual
 
+    @property
+    def prunes_rules(self) -> bool:
+        """That adds splits to the tree, which would defy any limit on it."""
+        limits = (self.max_depth, self.max_leaves, self.min_samples_split, self.min_samples_leaf)
+        is_limited = any(limit is not None for limit in limits)
+        is_limited |= bool(self.min_weight_fraction_leaf or self.min_gain)
+        return self.pruning == "auto" and not (is_limited or ALGORITHMS[self.algorithm].multiway)
+
     def features_per_split(self, feature_count: int) -> int:
         wanted = self.max_features
         if wanted is None or feature_count <= 1:

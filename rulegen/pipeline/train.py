@@ -11,13 +11,14 @@ from rulegen.cluster import connected, is_spark_frame
 from rulegen.errors import InputError, own_fault
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.review import Provenance, Review
-from rulegen.learn import Learned, learn
+from rulegen.learn import Learned
 from rulegen.model import Feature, Form, RuleSet, Tally
 from rulegen.model.formats import RULES
 from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, with_overrides
+from rulegen.pipeline.training.learning import learn_tree
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
@@ -101,8 +102,9 @@ def _train(data: Data, settings: Settings) -> Result:
         *(baseline.used_features if baseline else ()),
     ]
     with _loaded(data, settings, extra) as loaded:
-        table, learned = loaded.table, learn(loaded.for_learning, settings.learning)
-        rules = _rules(learned, loaded, settings)
+        table = loaded.table
+        learned, standalone = learn_tree(loaded.for_learning, settings.learning)
+        rules = _rules(learned, standalone, loaded, settings)
         # Only now, since the policy's `where` may test a column that learning left out.
         rules = replace(rules, schema=table.keeping_where(rules.schema))
         tree = replace(learned.tree, schema=table.keeping_where(learned.tree.schema))
@@ -141,10 +143,12 @@ def _loaded(data: Data, settings: Settings, extra: Sequence[Feature]) -> Iterato
         yield load(cluster, data, settings, extra)
 
 
-def _rules(learned: Learned, loaded: Loaded, settings: Settings) -> RuleSet:
+def _rules(
+    learned: Learned, standalone: RuleSet | None, loaded: Loaded, settings: Settings
+) -> RuleSet:
     run = settings.run
     if not run.approximate:
-        return proved_rules(learned.tree, run.form or "standalone")
+        return proved_rules(learned.tree, run.form or "standalone", standalone)
     from rulegen.compact import compact
     from rulegen.learn.data.preparing import class_weighted
 

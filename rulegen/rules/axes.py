@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from rulegen.model import Categories, Condition, Feature, Range, Value
+from rulegen.model import Categories, Condition, Feature, Range, TreeCondition, Value
 from rulegen.rules.bits import members, picked, set_of, span
 
 
@@ -31,7 +31,7 @@ class Axis(ABC):
         return self._value_mask(condition) | (self.missing if condition.missing else 0)
 
     @abstractmethod
-    def condition(self, mask: int) -> Condition:
+    def condition(self, mask: int) -> TreeCondition:
         """The narrowest condition that holds on all these cells."""
 
     @abstractmethod

@@ -75,6 +75,9 @@ class Space:
     def mask(self, box: Box, axis: Axis) -> int:
         return box >> self.offsets[axis] & axis.everything
 
+    def meets(self, box: Box, other: Box) -> bool:
+        return (box & other) + self.everything & self._spare == self._spare
+
     def passing(self, tests: Iterable[Test]) -> Box:
         box = self.everything
         for test in tests:
@@ -98,7 +101,7 @@ class Space:
             others = self._meeting(part, others)
             if others and cuts < _MOST_CUTS:
                 cuts += 1
-                closest = min(others, key=partial(self._overhang, part))
+                closest = min(others, key=partial(self.overhang, part))
                 stack += [(rest, others) for rest in self._minus(part, closest)]
             else:
                 yield part & ~known
@@ -116,7 +119,7 @@ class Space:
         everything, spare = self.everything, self._spare
         return [other for other in others if (box & other) + everything & spare == spare]
 
-    def _overhang(self, box: Box, other: Box) -> int:
+    def overhang(self, box: Box, other: Box) -> int:
         """On how many features the box reaches outside the other."""
         return ((box & ~other) + self.everything & self._spare).bit_count()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import platform
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -58,7 +58,8 @@ def prepare(inputs: Inputs, seed: int | None = None) -> tuple[Sample, Sample | N
     layout = lay_out(columns, len(schema.classes))
     samples = []
     for table, extent, own_seed in zip(tables, extents, (seed, None), strict=False):
-        shards = table.map(partial(_shard, levels, layout, extent, own_seed))
+        buckets = None if own_seed is None else inputs.folds or partial(draws, seed=own_seed)
+        shards = table.map(partial(_shard, levels, layout, extent, buckets))
         max_weight = int(np.ceil(extent.scaled(np.array(extent.max_weight)))) or 1
         samples.append(Sample(schema, levels, layout, shards, max_weight))
     return samples[0], samples[1] if samples[1:] else None
@@ -84,12 +85,12 @@ def _shard(
     levels: tuple[NDArray[Any], ...],
     layout: Layout,
     extent: _Extent,
-    seed: int | None,
+    buckets_of: Callable[[Dataset], NDArray[Any]] | None,
     dataset: Dataset,
 ) -> Shard:
     size = len(dataset)
     # Drawing takes much memory for a moment, so it goes before the bins exist.
-    buckets = (np.empty(0) if seed is None else draws(dataset, seed) % BUCKETS).astype(np.uint16)
+    buckets = (buckets_of(dataset) % BUCKETS if buckets_of else np.empty(0)).astype(np.uint16)
     if size > _MANY_ROWS and platform.libc_ver()[0] == "glibc":
         # glibc keeps what freed arrays of up to 32 MB held, though the bins could never reuse it.
         ctypes.CDLL(None).malloc_trim(0)

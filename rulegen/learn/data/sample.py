@@ -34,6 +34,8 @@ class Sample:
     """All at the root, or at one of several."""
     max_weight: int = 1
     """No row's fixed-point weight is more than this."""
+    row_weight: float | None = None
+    """The weight of one independent row, where rows are known to repeat each other."""
     # Not cached_property: before Python 3.12 it has one lock, which would make folds take turns.
     _known: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -55,6 +57,11 @@ class Sample:
 
     def __len__(self) -> int:
         return int(self.counts.rows.sum())
+
+    def independent_rows(self, counts: Counts) -> NDArray[Any]:
+        """By node. Never under 2, so that what is charged for each stays finite."""
+        rows = counts.rows if self.row_weight is None else counts.weights
+        return np.asarray(np.maximum(rows.sum(axis=1) / (self.row_weight or 1), 2))
 
     def map(self, function: Callable[[Shard], Shard]) -> Sample:
         return replace(self, rows=self.rows.map(function))

@@ -106,7 +106,7 @@ class _Grower:
         low, high = ranges[..., 0], ranges[..., 1]
         high += self.sample.layout.missing_rank - 1
         if self.bounds:
-            uncharged = growing & (sizes >= self.charged_below)
+            uncharged = growing & (self.sample.independent_rows(level.counts) >= self.charged_below)
             self.bounds.narrow(level.rows, level.counts, level.parents, uncharged, ranges)
         cells = np.flatnonzero(level.varied & growing[:, None] & (low <= high))
         node, feature = np.divmod(cells, self.feature_count)
@@ -130,7 +130,7 @@ class _Grower:
     def _gains(self, level: _Level, intervals: Intervals, found: Candidates) -> Floats:
         """Each interval's fall in impurity per unit of weight; -inf where it must not be split."""
         node, counts = intervals.node, level.counts
-        rows, weight = counts.rows.sum(axis=1)[node], counts.weights.sum(axis=1)[node]
+        rows, weight = self.sample.independent_rows(counts)[node], counts.weights.sum(axis=1)[node]
         before = impurities(counts.weights, self.constraints.entropy)[node]
         fall, is_category = (
             before - found.impurity,

@@ -12,6 +12,7 @@ from rulegen.learn.data.sample import Sample
 from rulegen.learn.grow.routing import Counts
 from rulegen.learn.job import Job, arrivals
 from rulegen.learn.prune.ccp_path import Path
+from rulegen.learn.prune.rule_cost import Penalty
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
@@ -27,6 +28,7 @@ Cost = Callable[[ArrayTree], Floats]
 class Pruned(NamedTuple):
     tree: ArrayTree
     path: tuple[PruningStep, ...] = ()
+    penalty: Penalty | None = None
 
 
 class ValidatedTree(NamedTuple):

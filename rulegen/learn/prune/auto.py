@@ -33,7 +33,7 @@ def auto(job: Job) -> Pruned:
         )
         for candidate in steps
     )
-    return Pruned(refined(job, tree.keeping(best.kept), best.penalty), path)
+    return Pruned(refined(job, tree.keeping(best.kept), best.penalty), path, best.penalty)
 
 
 def _margins(fold: ValidatedTree) -> Ints:

@@ -9,9 +9,10 @@ from rulegen.rules import extract
 from rulegen.verify import conflict, counterexample
 
 
-def proved_rules(tree: Tree, form: Form) -> RuleSet:
+def proved_rules(tree: Tree, form: Form, standalone: RuleSet | None = None) -> RuleSet:
+    """`standalone` are the tree's rules in that form, if they have been made already."""
     step("Simplifying the rules")
-    rules = extract(tree, form)
+    rules = standalone if standalone and form == "standalone" else extract(tree, form)
     step("Proving the rules equal to the tree")
     flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
     if flaw is not None:

@@ -97,7 +97,7 @@ def _left_out(run: TrainingRun) -> LeftOut:
     no_rules = RuleSet(run.rules.schema, (), "paths")
     scores = {
         name: Scores(no_rules, Tally(sum(sum(row.values()) for row in seen.values()), {}, seen))
-        for name, seen in getattr(run.learned, "left_out", {}).items()
+        for name, seen in run.learned.left_out.items()
     }
     return LeftOut(scores, len(TrainingRecord.of_provenance(asdict(run.provenance)).data))
 

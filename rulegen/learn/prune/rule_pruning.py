@@ -1,0 +1,124 @@
+"""Pruning the tree's rules: an alert rule keeps only what its own attack rows support.
+
+A tree gives every category to one branch or the other, so its rules list values that they never
+met, or alert on all values but some. Here each list becomes the values that pay for their place,
+and a rule that does not pay for its conditions goes. Verdicts change only to the default.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rulegen.model import Categories, Dataset, Rule, RuleSet, Value, with_ids
+from rulegen.model.condition import never_holds
+from rulegen.model.parts import Parts
+from rulegen.numerics.kernel import Floats
+
+_VALUE_PRICE = 0.2
+"""Of a listed value, as a share of the price of a condition."""
+_DIGITS = 6  # sums of weights differ in their last digits with the order of the rows
+
+_Key = tuple[int, str | None, Value]
+"""A rule's position; then a feature and one of its values, or None twice for the whole rule."""
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """From the rows that each rule is the first to match."""
+
+    attacks: Counter[_Key]
+    """The rows of the rule's class."""
+    savings: Counter[_Key]
+    """The cost of those rows if they were missed, less that of the false alerts."""
+
+    def __add__(self, other: _Evidence) -> _Evidence:
+        savings = self.savings.copy()
+        savings.update(other.savings)  # unlike +, it keeps negative sums
+        return _Evidence(self.attacks + other.attacks, savings)
+
+
+@dataclass(frozen=True)
+class RulePruner:
+    rows: Parts[Dataset]
+    class_costs: Floats
+    """By class: the cost of getting all its rows wrong."""
+    price: float
+    """Of a condition. At -inf, whatever has an attack row stays."""
+    variations: Dataset | None = None
+    """Made-up attack rows. They count towards savings, but support nothing."""
+
+    def pruned(self, rules: RuleSet) -> RuleSet:
+        """The rules must be standalone, and those that hold the most rows first."""
+        weights = self.rows.total(_class_weights)
+        if self.variations is not None:
+            weights += _class_weights(self.variations)
+        unit_costs = self.class_costs / np.where(weights > 0, weights, 1)
+        kept = replace(rules, schema=replace(rules.schema, where=()))  # every row here passed it
+        while True:
+            found = self.rows.total(partial(_evidence, kept, unit_costs))
+            if self.variations is not None:
+                found += replace(_evidence(kept, unit_costs, self.variations), attacks=Counter())
+            fewer = tuple(self._paying(kept, found))
+            if fewer == kept.rules:
+                return replace(rules, rules=with_ids(replace(rule, id="") for rule in fewer))
+            kept = replace(kept, rules=fewer)
+
+    def _paying(self, rules: RuleSet, found: _Evidence) -> Iterator[Rule]:
+        def pays(key: _Key, price: float) -> bool:
+            return found.attacks[key] > 0 and round(found.savings[key] - price, _DIGITS) > 0
+
+        paying: dict[tuple[int, str | None], set[Value]] = {}
+        for key in found.attacks:
+            if pays(key, _VALUE_PRICE * self.price):
+                paying.setdefault(key[:2], set()).add(key[2])
+
+        def supported(position: int, condition: Categories) -> Categories:
+            values = paying.get((position, condition.feature), set())
+            stand_in = rules.schema.by_name[condition.feature].stand_in
+            return Categories(
+                feature=condition.feature,
+                values=frozenset(value for value in values if isinstance(value, str)),
+                missing=condition.missing and stand_in in values,
+            )
+
+        for position, rule in enumerate(rules.rules):
+            conditions = tuple(
+                supported(position, each) if isinstance(each, Categories) else each
+                for each in rule.conditions
+            )
+            is_worth_it = pays((position, None, None), self.price * max(rule.size, 1))
+            if is_worth_it and not any(map(never_holds, conditions)):
+                yield replace(rule, conditions=conditions)
+
+
+def _class_weights(dataset: Dataset) -> Floats:
+    classes = len(dataset.schema.classes)
+    return np.bincount(dataset.labels.ranks, dataset.weights, classes).astype(np.float64)
+
+
+def _evidence(rules: RuleSet, unit_costs: Floats, dataset: Dataset) -> _Evidence:
+    found, classes = _Evidence(Counter(), Counter()), rules.schema.classes
+    first = rules.decide(dataset.rows)
+    order = first.argsort(kind="stable")
+    starts = first[order].searchsorted(np.arange(len(rules.rules) + 1))
+    for position, rule in enumerate(rules.rules):
+        own = order[starts[position] : starts[position + 1]]
+        labels = dataset.labels.ranks[own]
+        costs = unit_costs[labels] * (1 if dataset.weights is None else dataset.weights[own])
+        is_attack = (labels == classes.index(rule.verdict)) & (costs > 0)
+        savings = costs * is_attack - costs * (labels == classes.index(rules.default))
+        found.attacks[position, None, None] = int(is_attack.sum())
+        found.savings[position, None, None] = savings.sum()
+        for name in (each.feature for each in rule.conditions if isinstance(each, Categories)):
+            column = dataset.ranked(name)
+            ranks = column.ranks[own]
+            attacks, saved = np.bincount(ranks, is_attack), np.bincount(ranks, savings)
+            for rank in np.flatnonzero((attacks > 0) | (saved != 0)).tolist():
+                key = position, name, column.levels[rank] if rank < len(column.levels) else None
+                found.attacks[key], found.savings[key] = int(attacks[rank]), saved[rank]
+    return found

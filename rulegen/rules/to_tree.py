@@ -1,0 +1,97 @@
+"""The way back: a tree that gives the verdicts of rules which were changed after extraction."""
+
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from rulegen.model import Branch, Node, RuleSet, Tree, TreeCondition
+from rulegen.rules.bits import members
+from rulegen.rules.goal import Draft, index_of
+from rulegen.rules.space import Box, Space
+
+_MOST_SPLITS = 500
+"""For one leaf. Overlapping rules can need a tree of exponential size."""
+
+_Subtree = str | tuple[tuple[TreeCondition, "_Subtree"], ...]
+"""A verdict, or branches."""
+
+
+class Rebuilt(NamedTuple):
+    tree: Tree
+    """Its nodes have no rows yet."""
+    is_exact: bool
+    """Otherwise some records that a rule matches get the default verdict."""
+
+
+def tree_of(rules: RuleSet, start: Tree) -> Rebuilt:
+    """`start`, with each leaf split further until every part gets one verdict from the rules.
+
+    The rules may hold only ranges and categories.
+    """
+    paths = dict(start.paths())
+    space = Space(rules.schema, [*paths.values(), *(rule.conditions for rule in rules.rules)])
+    drafts = [Draft(space.box(rule.conditions), rule.verdict) for rule in rules.rules]
+    index, splitter = index_of(space, drafts), _Splitter(space, rules.default)
+    subtrees: dict[int, _Subtree] = {}
+    for at, node in reversed(list(enumerate(start.nodes))):
+        if node.branches:
+            subtrees[at] = _joined([(b.condition, subtrees.pop(b.child)) for b in node.branches])
+        elif space.meets(box := space.box(paths[at]), space.everything):
+            subtrees[at] = splitter.of_leaf(box, [drafts[i] for i in members(index.meeting(box))])
+        else:
+            subtrees[at] = node.verdict
+    return Rebuilt(Tree(rules.schema, _nodes(subtrees[0], rules)), splitter.is_exact)
+
+
+class _Splitter:
+    def __init__(self, space: Space, default: str) -> None:
+        self._space, self._default = space, default
+        self._splits = 0
+        self.is_exact = True
+
+    def of_leaf(self, box: Box, drafts: Sequence[Draft]) -> _Subtree:
+        self._splits = 0
+        return self._subtree(box, [*drafts, Draft(self._space.everything, self._default)])
+
+    def _subtree(self, box: Box, drafts: Sequence[Draft]) -> _Subtree:
+        space = self._space
+        drafts = [draft for draft in drafts if space.meets(box, draft.box)]
+        last = next(i for i, draft in enumerate(drafts) if not box & ~draft.box)
+        if all(draft.verdict == drafts[last].verdict for draft in drafts[:last]):
+            return drafts[last].verdict
+        self._splits += 1
+        if self._splits > _MOST_SPLITS:
+            self.is_exact = False
+            return self._default
+        # Finish the rule that is nearest to deciding, by the test that rules out the most others.
+        boxes = [draft.box for draft in drafts[:last]]
+        nearest = min(boxes, key=partial(space.overhang, box))
+        test = max(
+            (test for test in space.tests(nearest) if box & ~test.passed),
+            key=lambda test: sum(not other & ~test.passed for other in boxes),
+        )
+        axis, remaining = test.axis, drafts[: last + 1]
+        passed = self._subtree(box & test.passed, remaining)
+        failed = self._subtree(box & test.failed, remaining)
+        others = axis.everything ^ test.mask
+        return _joined([(axis.condition(test.mask), passed), (axis.condition(others), failed)])
+
+
+def _joined(branches: Sequence[tuple[TreeCondition, _Subtree]]) -> _Subtree:
+    first = branches[0][1]
+    return first if all(subtree == first for _, subtree in branches) else tuple(branches)
+
+
+def _nodes(root: _Subtree, rules: RuleSet) -> tuple[Node, ...]:
+    no_rows = (0,) * len(rules.schema.classes)
+    nodes: list[Node] = []
+    waiting = deque([root])
+    while waiting:
+        subtree, branches = waiting.popleft(), []
+        for condition, child in () if isinstance(subtree, str) else subtree:
+            waiting.append(child)
+            branches.append(Branch(condition, len(nodes) + len(waiting)))
+        verdict = subtree if isinstance(subtree, str) else rules.default
+        nodes.append(Node(verdict, no_rows, tuple(branches)))
+    return tuple(nodes)
