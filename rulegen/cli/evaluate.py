@@ -8,7 +8,7 @@ import cloup
 
 import rulegen
 from rulegen.cli.printing import json_option, print_result, print_warnings
-from rulegen.cli.reading import reading_options
+from rulegen.cli.reading import labels_option, overrides_option, reading_options
 from rulegen.cli.spark import spark_option
 from rulegen.errors import CheckFailedError
 
@@ -28,13 +28,9 @@ from rulegen.errors import CheckFailedError
 )
 @cloup.option_group(
     "Scoring",
-    cloup.option(
-        "--overrides",
-        metavar="FILE",
-        multiple=True,
-        help="Your own rules, in place of the policy's; may repeat.",
-    ),
+    overrides_option,
     cloup.option("--label", metavar="COL", help="The class of each row. [default: as in training]"),
+    labels_option,
     cloup.option(
         "--reference",
         metavar="FILE",
@@ -63,7 +59,8 @@ from rulegen.errors import CheckFailedError
 def evaluate(as_json: bool, **options: Any) -> None:
     """Score a policy on new data, and say whether to keep, tune or retrain it.
 
-    MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels.
+    MODEL is a folder that `train` wrote, a rules.yaml or a tree.json. DATA needs no labels;
+    CLASS=PATH gives every row of a capture the class.
 
     \b
     Example:

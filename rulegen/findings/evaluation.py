@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Literal
 
+from rulegen.findings.alerts import AlertFigures
 from rulegen.findings.production import Production
 from rulegen.findings.review import Examples, Provenance
 from rulegen.findings.scores import Rate, Scores, Summary
@@ -166,6 +167,9 @@ class Evaluation:
     checks: tuple[Check, ...]
     notices: tuple[Notice, ...]
     examples: Examples
+    alerts: AlertFigures | None
+    excluded: int
+    """The rows that the policy's `where` leaves out, which are in no figure."""
     production: Production | None
     provenance: Provenance
 
@@ -199,6 +203,8 @@ class Evaluation:
             "passed": self.passed,
             "checks": [check.summary() for check in self.checks],
             **self.scores.summary(),
+            "excluded": self.excluded,
+            "alerts": self.alerts and self.alerts.summary(name_hosts=True),
             **self.drift.summary(),
             "misses": [miss.summary() for miss in self.misses],
             "unseen_classes": dict(self.unseen_classes),

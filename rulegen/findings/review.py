@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rulegen.findings.alerts import AlertFigures
 from rulegen.findings.captures import LeftOut
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.production import Production
@@ -148,7 +149,7 @@ class Review:
     agreement: Rate
     """The scored rows on which the learned rules give the tree's verdict."""
     notices: tuple[Notice, ...]
-    left_out_columns: Mapping[str, str]
+    left_out: Mapping[str, str]
     """The reason for each column that training left out."""
     examples: Examples
     training_examples: Examples
@@ -160,11 +161,21 @@ class Review:
     budget: BudgetCost | None
     background: Scores | None
     baseline: Baseline | None
+    alerts: AlertFigures | None
+    """On all the labelled rows, since a random share of them would not reach the thresholds."""
+    background_alerts: AlertFigures | None
+    no_alerts: str | None
+    """Why there are no such figures."""
 
     @property
     def scores(self) -> Scores:
         """The figures to quote: on held-out rows or, with none held out, on training rows."""
         return self.held_out or self.training
+
+    @property
+    def alerts_on(self) -> str:
+        """The rows of a `--test` file count only if they have a time and the keys."""
+        return "labelled" if self.alerts and self.alerts.rows > self.training.rows else "training"
 
     def summary(self) -> Summary:
         """It holds no clock time, so a repeated run gives the same bytes."""
@@ -178,10 +189,13 @@ class Review:
             "figures_on": "held_out" if self.held_out else "training",
             "agreement": self.agreement.value,
             "warnings": [asdict(notice) for notice in self.notices],
-            "left_out": dict(self.left_out_columns),
+            "left_out": dict(self.left_out),
             "held_out": self.held_out and self.held_out.summary(),
             "held_out_novel": self.novel and self.novel.headline(),
             "training": self.training.headline() if self.held_out else self.training.summary(),
+            "alerts": self.alerts and self.alerts.summary(),
+            "background_alerts": self.background_alerts and self.background_alerts.summary(),
+            "no_alerts": self.no_alerts,
             "production": self.production and self.production.summary(),
             "budget": self.budget and self.budget.summary(),
             "baseline": self.baseline and self.baseline.summary(),

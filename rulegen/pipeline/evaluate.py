@@ -1,16 +1,12 @@
 """Run a policy on new data, in bounded memory, and say what has changed since it was trained."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from copy import deepcopy
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from operator import iadd
 from pathlib import Path
 from typing import Literal
 
 from rulegen import store
-from rulegen.cluster import Cluster, connected
+from rulegen.cluster import connected
 from rulegen.errors import InputError
 from rulegen.findings.captures import Evidence
 from rulegen.findings.evaluation import Check, Drift, Earlier, Evaluation
@@ -18,27 +14,26 @@ from rulegen.findings.inputs import InputFile
 from rulegen.findings.production import in_production
 from rulegen.findings.review import Provenance
 from rulegen.findings.scores import Rate, Scores
-from rulegen.model import RuleSet
+from rulegen.model import Notice, RuleSet
 from rulegen.model.formats import REPORT
-from rulegen.pipeline import notices
+from rulegen.pipeline.assessment import notices
+from rulegen.pipeline.assessment.conclusion import Commands, conclude
+from rulegen.pipeline.assessment.observing import Observed
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, chosen, command_line, picked
-from rulegen.pipeline.conclusion import Commands, conclude
+from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.policy import ModelSource, as_rules
-from rulegen.pipeline.spark.reading import measured
 from rulegen.progress import step
 from rulegen.render.report import render_report
 from rulegen.scoring.drift import find_drift
-from rulegen.scoring.observation import Observation
-from rulegen.table import Data, ReadOptions, limits, read_batches
+from rulegen.table import Data, ReadOptions
 from rulegen.table.batches import Labels
 from rulegen.version import __version__
-
-_Observed = tuple[Observation, tuple[InputFile, ...]]
 
 
 @dataclass(frozen=True)
 class EvaluateOptions:
     label: str | None = None
+    labels: Texts = ()
     overrides: Texts = ()
     max_fpr: float | None = None
     min_recall: float | None = None
@@ -85,6 +80,7 @@ def evaluate(
     fail_on_drift: bool = False,
     overrides: FilePaths = (),
     label: str | None = None,
+    labels: FilePaths = (),
     reference: Data = None,
     base_rate: float | None = None,
     encoding: str = "utf-8",
@@ -103,26 +99,35 @@ def evaluate(
     stored = as_rules(model, where=read.where)
     rules = as_rules(stored, asked.overrides)
     asked.check(stored)
-    labelled = replace(rules, schema=replace(rules.schema, label=asked.label or rules.schema.label))
-    labels: Labels = "required" if asked.label or asked.limits else "optional"
-    with connected(asked.spark, data, asked.reference) as cluster:
-        observe = partial(_observe, cluster, read)
-        before, earlier_inputs = _recorded(stored), tuple[InputFile, ...]()
-        if asked.reference is not None:
-            before, earlier_inputs = _on_reference(rules, asked.reference, observe)
-        step("Running the rules")
-        blank = Observation(rules, before.known if before else None, report is not None)
-        now, inputs = observe(blank, data, labelled, labels)
     settings = chosen(asked, read)
+    commands = Commands(model, data, settings)
+    named = replace(rules, schema=replace(rules.schema, label=asked.label or rules.schema.label))
+    rows, reading = labelled(data, read, asked.labels)
+    earlier_rows, earlier_reading = labelled(asked.reference, read, asked.labels)
+    before, earlier_inputs = _recorded(stored), tuple[InputFile, ...]()
+    with connected(asked.spark, rows, earlier_rows) as cluster:
+        if asked.reference is not None:
+            step("Running the rules on the reference rows")
+            blank = Observed(rules, alerts=False)
+            earlier = _with_rows(blank.read(cluster, earlier_rows, earlier_reading, "optional"))
+            counts, earlier_inputs = earlier.verdicts.every_row, earlier.inputs
+            before = Earlier("reference", earlier.verdicts.scores, counts, known=counts)
+        step("Running the rules")
+        blank = Observed(named, before.known if before else None, examples=report is not None)
+        needs: Labels = "required" if asked.label or asked.limits else "optional"
+        now = _with_rows(blank.read(cluster, rows, reading, needs))
+    files = [*asked.overrides, *asked.labels]
     provenance = Provenance(
-        inputs + earlier_inputs,
+        (*now.inputs, *earlier_inputs, *(InputFile(f, store.file_hash(Path(f)), 0) for f in files)),
         settings,
         seed=None,
         version=__version__,
         command=command_line("evaluate", (model, data), settings),
-        unlabelled=now.every_row.rows - now.scores.rows,
+        unlabelled=now.verdicts.every_row.rows - now.verdicts.scores.rows,
     )
-    found = _findings(now, before, asked, provenance, Commands(model, data, settings))
+    found = _findings(
+        now, before, asked, provenance, commands, reading.labelling.notices(now.taken)
+    )
     if report is not None:
         step("Writing the report")
         store.write_file(report, render_report(found))
@@ -130,34 +135,42 @@ def evaluate(
 
 
 def _findings(
-    now: Observation,
+    now: Observed,
     before: Earlier | None,
     asked: EvaluateOptions,
     provenance: Provenance,
     commands: Commands,
+    of_labels: Iterable[Notice],
 ) -> Evaluation:
-    scores = now.scores
-    drift = find_drift(before, scores, now.every_row, now.unseen) if before else Drift()
+    verdicts, alerts = now.verdicts, now.alerts
+    scores = verdicts.scores
+    drift = find_drift(before, scores, verdicts.every_row, verdicts.unseen) if before else Drift()
     raised = (
         *notices.attacks_let_through(scores),
         *notices.drifted(drift, scores),
+        *notices.silent_captures(alerts),
         *notices.wrong_rules(scores),
         *notices.unseen_classes(scores),
+        *notices.excluded_attacks(now.excluded["attacks"]),
         *notices.partly_labelled(provenance.unlabelled),
         *notices.alert_on_empty_record(scores.policy),
         *notices.nothing_to_compare(before),
+        *notices.alerts_not_counted(scores.policy, alerts, "new"),
+        *of_labels,
     )
     checks = tuple(_checks(asked, scores, drift))
     evidence = Evidence("new", scores.false_positive_rate)
     return Evaluation(
-        conclusion=conclude(scores, before, drift, checks, commands),
+        conclusion=conclude(scores, before, drift, alerts, checks, commands),
         scores=scores,
         before=before,
         drift=drift,
-        misses=tuple(now.misses.commonest(scores)),
+        misses=tuple(verdicts.misses.commonest(scores)),
         checks=checks,
         notices=raised,
-        examples=now.examples,
+        examples=verdicts.examples,
+        alerts=alerts,
+        excluded=now.excluded["rows"],
         production=in_production([scores.recall.value], [evidence], asked.base_rate),
         provenance=provenance,
     )
@@ -199,42 +212,7 @@ def _recorded(rules: RuleSet) -> Earlier | None:
     return Earlier(on, Scores(rules, recorded), recorded, known=rules.training or recorded)
 
 
-def _on_reference(
-    rules: RuleSet, reference: Data, observe: Callable[..., _Observed]
-) -> tuple[Earlier, tuple[InputFile, ...]]:
-    step("Running the rules on the reference rows")
-    blank = Observation(rules, known=None, with_examples=False)
-    seen, inputs = observe(blank, reference, rules, "optional")
-    return Earlier("reference", seen.scores, seen.every_row, known=seen.every_row), inputs
-
-
-def _observe(
-    cluster: Cluster | None,
-    read: ReadOptions,
-    seen: Observation,
-    data: Data,
-    rules: RuleSet,
-    labels: Labels,
-) -> _Observed:
-    seen, inputs = measured(cluster, data, partial(_see, read, seen, rules, labels), iadd)
-    _check_classes(seen, inputs[0].name)
-    if not seen.every_row.rows:
-        raise InputError("The table has no rows.", path=", ".join(file.name for file in inputs))
-    return seen, inputs
-
-
-def _see(
-    read: ReadOptions, blank: Observation, rules: RuleSet, labels: Labels, data: Data
-) -> tuple[Observation, Counter[str]]:
-    seen, sizes = deepcopy(blank), Counter[str]()
-    for batch in read_batches(data, rules.schema, rules.used_features, read, labels):
-        seen.see(batch.rows, batch.labels)
-        sizes[batch.source] += batch.rows.size
-        _check_classes(seen, batch.source)
-    return seen, sizes
-
-
-def _check_classes(seen: Observation, source: str) -> None:
-    if len(seen.scores.tally.confusion) > limits.CLASSES:
-        problem = f"Its labels pass the limit of {limits.CLASSES:,} classes. Check --label."
-        raise InputError(problem, path=source)
+def _with_rows(seen: Observed) -> Observed:
+    if not seen.verdicts.every_row.rows:
+        raise InputError("The table has no rows.", path=", ".join(f.name for f in seen.inputs))
+    return seen

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from rulegen import store
 from rulegen.cluster import connected, is_spark_frame
-from rulegen.errors import InputError, own_fault
+from rulegen.errors import own_fault
 from rulegen.findings.inputs import InputFile
 from rulegen.findings.review import Provenance, Review
 from rulegen.learn import Learned
-from rulegen.model import Feature, Form, RuleSet, Tally
+from rulegen.model import Feature, Form, RuleSet
 from rulegen.model.formats import RULES
 from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
@@ -22,7 +22,7 @@ from rulegen.pipeline.training.learning import learn_tree
 from rulegen.pipeline.training.loading import Loaded, load
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
-from rulegen.pipeline.training.review import TrainingRun, review
+from rulegen.pipeline.training.review import TrainingRun, on_background, review
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import step
 from rulegen.table import Data
@@ -111,17 +111,14 @@ def _train(data: Data, settings: Settings) -> Result:
         learned = replace(learned, tree=tree)
         if overrides is not None:
             rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
-        background, more_inputs = _background(rules, loaded, run.background)
+        background = on_background(rules, loaded, run.background)
+        inputs = loaded.inputs + (background.inputs if background else ())
         found = review(
             TrainingRun(
                 rules=rules,
                 learned=learned,
-                parts=loaded.parts,
-                columns=table.columns,
-                notices=table.notices,
-                provenance=_provenance(
-                    data, settings, loaded.inputs + more_inputs, table.unlabelled
-                ),
+                loaded=loaded,
+                provenance=_provenance(data, settings, inputs, table.unlabelled),
                 background=background,
                 baseline=baseline,
                 base_rate=run.base_rate,
@@ -158,18 +155,6 @@ def _rules(
     exact = proved_rules(learned.tree, "ordered")
     step("Compacting the rules")
     return compact(exact, training, run.max_conditions, settings.learning.seed)
-
-
-def _background(
-    rules: RuleSet, loaded: Loaded, data: Data
-) -> tuple[Tally | None, tuple[InputFile, ...]]:
-    if data is None:
-        return None, ()
-    step("Running the rules on the background traffic")
-    counts, inputs = loaded.tally_on(rules, data)
-    if not counts.rows:
-        raise InputError("The --background traffic has no rows. Give a file that has some.")
-    return counts, inputs
 
 
 def _provenance(

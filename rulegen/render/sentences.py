@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rulegen import phrases
+from rulegen.findings.alerts import AlertFigures, AlertLine
 from rulegen.findings.captures import Evidence, LeftOut
 from rulegen.findings.evaluation import Check, Decline, Drift, Miss, NewMissing, UnseenCategories
 from rulegen.findings.production import Production
@@ -10,6 +11,7 @@ from rulegen.findings.review import Baseline, BudgetCost
 from rulegen.findings.scores import Rate, RuleScore, Scores
 from rulegen.model import Rule, Schema
 from rulegen.model.labels import label_key
+from rulegen.model.times import time_text
 from rulegen.phrases import counted
 from rulegen.render.wording import Wording, percent, shown
 
@@ -157,6 +159,40 @@ def background(scores: Scores) -> str:
         f"The rules flag {alerts.hits:,} of {counted(alerts.total, 'background row')} "
         f"({rate(alerts)})."
     )
+
+
+def alerts(found: AlertFigures, rows: str) -> str:
+    span = counted(found.hours, "hour") if found.hours < 48 else f"{count(found.hours / 24)} days"
+    per_day = "" if found.per_day is None else f", or {count(found.per_day)} a day over {span}"
+    false = f" False: {found.total.false:,}." if found.labelled and found.total.alerts else ""
+    return (
+        f"On {'all ' * found.labelled}{counted(found.rows, f'{rows} row')}, the "
+        f"{counted(found.flagged, 'flagged flow')} {'makes' if found.flagged == 1 else 'make'} "
+        f"{counted(found.total.alerts, 'alert')}{per_day}.{false}"
+    )
+
+
+def coverage(found: AlertFigures, name_hosts: bool = False) -> str:
+    """Which attacks raised an alert, and which none."""
+
+    def part(total: int, noun: str, silent: Sequence[str], named: bool) -> str:
+        none = f" (none for {listed(silent)})" if silent and named else ""
+        return f"{total - len(silent):,} of {counted(total, noun)}{none}"
+
+    parts = []
+    if len(found.captures) > 1 and found.attacked:
+        parts.append(part(len(found.attacked), "attacked capture", found.silent_captures, True))
+    if found.hosts:
+        parts.append(part(found.hosts, "attacking host", found.silent_hosts, name_hosts))
+    return f"There is an alert for {', and for '.join(parts)}." if parts else ""
+
+
+def alert_key(line: AlertLine) -> str:
+    return ", ".join(f"{shown(name)} {shown(value)}" for name, value in line.key.items())
+
+
+def moment(seconds: float | None) -> str:
+    return NOT_MEASURED if seconds is None else time_text(seconds // 1)
 
 
 def new_missing(found: NewMissing) -> str:

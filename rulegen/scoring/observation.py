@@ -22,16 +22,16 @@ class Observation:
         self.unseen: Counter[str] = Counter()
         self.misses = MissCounts()
 
-    def see(self, rows: Rows, labels: Ranked | None) -> None:
+    def see(self, rows: Rows, labels: Ranked | None) -> int:
+        """It returns how many of the rows are flagged."""
         if self._known is not None:
             self.unseen += count_unseen(self._known, rows)
         if labels is None:
-            self._see("unlabelled", rows, None)
-        elif (unlabelled := labels.is_missing()).any():
-            self._see("unlabelled", rows.take(unlabelled), None)
-            self._see("labelled", rows.take(~unlabelled), labels.take(~unlabelled))
-        else:
-            self._see("labelled", rows, labels)
+            return self._see("unlabelled", rows, None)
+        if not (unlabelled := labels.is_missing()).any():
+            return self._see("labelled", rows, labels)
+        flagged = self._see("unlabelled", rows.take(unlabelled), None)
+        return flagged + self._see("labelled", rows.take(~unlabelled), labels.take(~unlabelled))
 
     def __iadd__(self, other: "Observation") -> "Observation":
         """Take in what was seen of other rows, under the same policy."""
@@ -42,13 +42,15 @@ class Observation:
         self.misses += other.misses
         return self
 
-    def _see(self, kind: str, rows: Rows, labels: Ranked | None) -> None:
-        self._tallies[kind] = add(self._tallies[kind], tally(self._ruleset, rows, labels))
+    def _see(self, kind: str, rows: Rows, labels: Ranked | None) -> int:
+        counts = tally(self._ruleset, rows, labels)
+        self._tallies[kind] = add(self._tallies[kind], counts)
         if labels is not None:
             self.misses.see(self._ruleset, rows, labels)
         if self._with_examples:
             found = find_examples(self._ruleset, rows, labels)
             self._examples[kind] = better_examples(self._examples[kind], found)
+        return Scores(self._ruleset, counts).alert_rate.hits
 
     @property
     def _scored_kind(self) -> str:

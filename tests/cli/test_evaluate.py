@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shlex
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -10,6 +11,7 @@ from sklearn import metrics
 import rulegen
 from rulegen.pipeline.evaluate import evaluate
 from tests.support.commands import run
+from tests.support.conditions import one_of
 from tests.support.traffic import flows, relabelled, saved
 
 LATER = flows(seed=1)
@@ -208,3 +210,44 @@ def test_overrides_are_tried_against_the_signed_figures(evaluated, summary_of, t
     assert summary["conclusion"]["action"] == "tune"
     assert "dns (benign)" in summary["conclusion"]["reason"]
     evaluated(LATER, "--overrides", allow, "--fail-on-drift", status=1)
+
+
+def test_labels_may_come_from_the_arguments_or_from_a_file(model, summary_of, tmp_path):
+    expected = summary_of(LATER)["confusion"]
+    captures = [
+        f"{label}={saved(rows.drop('label'), tmp_path / f'{label}.csv')}"
+        for (label,), rows in LATER.group_by("label")
+    ]
+    assert json.loads(run("evaluate", model, *captures, "--json").stdout)["confusion"] == expected
+    labels = tmp_path / "labels.yaml"
+    labels.write_text(
+        "default: benign\nrules:\n- {if: [{feature: rate, gt: 80}], then: flood}\n"
+        "- {if: [{feature: service, in: [ssh]}, {feature: bytes, lt: 200}], then: login}\n"
+        "- {id: stale, if: [{feature: service, in: [ftp]}], then: login}"
+    )
+    summary = summary_of(LATER.drop("label"), "--labels", labels, "--min-recall", 1)
+    assert summary["confusion"] == expected
+    assert "stale" in summary["warnings"][-1]["message"]
+
+
+def test_a_placeholder_is_no_label(summary_of):
+    summary = summary_of(LATER.with_columns(label=pl.lit("No Label")))
+    assert (summary["labelled"], summary["unseen_classes"]) == (False, {})
+
+
+def test_every_background_and_test_file_counts(tmp_path):
+    files = [saved(flows(size, seed=size), tmp_path / f"{size}.csv") for size in (100, 300)]
+    options = [word for file in files for word in ("--test", file, "--background", file)]
+    run("train", saved(flows(), tmp_path / "old.csv"), *options, "-o", tmp_path / "out")
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    assert summary["held_out"]["rows"] == summary["background"]["rows"] == 400
+
+
+def test_rows_that_the_policy_excludes_are_in_no_figure_but_its_attacks_are_named(model):
+    stored = rulegen.load(model)
+    where = (one_of("service", "dns", negated=True),)
+    found = evaluate(replace(stored, schema=replace(stored.schema, where=where)), LATER)
+    excluded = LATER.filter(service="dns")
+    assert (found.excluded, found.scores.rows) == (len(excluded), len(LATER) - len(excluded))
+    message = {notice.kind: notice.message for notice in found.notices}["excluded-attacks"]
+    assert f"{len(excluded.filter(label='flood'))} labelled attacks" in message

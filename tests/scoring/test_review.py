@@ -12,7 +12,7 @@ from sklearn import metrics
 import rulegen
 from rulegen.findings.scores import Scores
 from rulegen.model import Feature, Range, Rule, Tally
-from rulegen.pipeline import notices
+from rulegen.pipeline.assessment import notices
 from rulegen.render import sentences
 from tests.support.conditions import at_most
 from tests.support.policies import policy

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.findings.review import Examples
-from rulegen.findings.scores import Rate
+from rulegen.findings.scores import Rate, Scores
 from rulegen.learn import Split
 from rulegen.model import Dataset, Ranked, Rows, RuleSet, Tally, Tree, Value
+from rulegen.model.values import name_key
 from rulegen.numerics.hashing import are_among, row_hashes
+from rulegen.pipeline.alerts import alert_columns
+from rulegen.pipeline.assessment.alerts import AlertMeasure
 from rulegen.scoring import add, tally
 from rulegen.scoring.baseline import Pairings, pairings
 from rulegen.scoring.captures import CaptureCounts
@@ -38,9 +41,12 @@ class Measures:
     attackers: Counter[Value]
     """The attacks in training, by source address."""
     pairings: Pairings
+    alerts: AlertMeasure | None
 
     def __add__(self, other: Measures) -> Measures:
-        ours, theirs = self.agreement, other.agreement
+        ours, theirs, alerts = self.agreement, other.agreement, self.alerts
+        if alerts and other.alerts:
+            alerts += other.alerts
         return Measures(
             _added(self.tallies, other.tallies),
             _added(self.blanked, other.blanked),
@@ -50,6 +56,7 @@ class Measures:
             self.captures + other.captures,
             self.attackers + other.attackers,
             self.pairings + other.pairings,
+            alerts,
         )
 
 
@@ -61,6 +68,8 @@ class Measuring:
     baseline: RuleSet | None
     suspects: Sequence[str]
     """Features that may describe the capture, and not the attack."""
+    origins: Mapping[str, str]
+    """The name of the column that each of `time`, `source` and `destination` was read from."""
 
     def __call__(self, split: Split) -> Measures:
         rules, training, held_out = self.rules, split.training, split.held_out
@@ -72,9 +81,13 @@ class Measuring:
             tallies["no-budget"] = tree_scores(self.unconstrained, scored).tally
         used = [feature.name for feature in rules.used_features]
         untested = held_out and not all(c.covered for c in tallies["held-out"].rules.values())
-        captures = CaptureCounts()
-        for dataset in filter(None, (training, held_out)):
+        captures, alerts = CaptureCounts(), AlertMeasure(rules) if rules.alerts else None
+        for name, dataset in (("training", training), ("held-out", held_out)):
+            if not dataset:
+                continue
             captures.see(rules, dataset)
+            if alerts:
+                self._count_alerts(alerts, dataset, Scores(rules, tallies[name]).alert_rate.hits)
         return Measures(
             tallies,
             {name: _blanked(rules, scored, name) for name in used if name in self.suspects},
@@ -84,7 +97,20 @@ class Measuring:
             captures,
             _attackers(training),
             self._pairings(held_out),
+            alerts,
         )
+
+    def _count_alerts(self, alerts: AlertMeasure, dataset: Dataset, flagged: int) -> None:
+        """Only if the rows have the time and every key, which a `--test` file may lack."""
+        if (origins := dataset.origins) is None:
+            return
+        held = {name: getattr(origins, role) for role, name in self.origins.items()}
+        columns = {name_key(n): c for n, c in [*dataset.rows.columns.items(), *held.items()] if c}
+        needed = alert_columns(self.rules)
+        keys = {name: columns[name_key(name)] for name in needed.keys if name_key(name) in columns}
+        time = columns.get(name_key(needed.time))
+        if time is origins.time and origins.time and len(keys) == len(needed.keys):
+            alerts.see(dataset.rows, dataset.labels, origins.capture, origins.time, keys, flagged)
 
     def _pairings(self, held_out: Dataset | None) -> Pairings:
         if (old := self.baseline) is None or not held_out:

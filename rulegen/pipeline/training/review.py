@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+from rulegen.errors import InputError
 from rulegen.findings.captures import Evidence, LeftOut
 from rulegen.findings.production import in_production
 from rulegen.findings.review import Baseline, BudgetCost, Provenance, Review
 from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Notice, RuleSet, Tally
-from rulegen.model.parts import Parts
 from rulegen.model.tally import WorstCapture
-from rulegen.pipeline import notices
+from rulegen.pipeline.assessment import notices
+from rulegen.pipeline.assessment.observing import Observed
+from rulegen.pipeline.assessment.training_record import TrainingRecord
 from rulegen.pipeline.training.measures import Measures, Measuring
-from rulegen.pipeline.training.record import TrainingRecord
 from rulegen.progress import step
 from rulegen.scoring.baseline import Pairings, compare_with_baseline
 from rulegen.scoring.captures import CaptureCounts
 
 if TYPE_CHECKING:
-    from rulegen.findings.inspection import ColumnDescription
-    from rulegen.learn import Learned, Split
+    from rulegen.learn import Learned
+    from rulegen.pipeline.training.loading import Loaded
+    from rulegen.table import Data
+    from rulegen.table.survey.training import TableFacts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,29 +33,42 @@ class TrainingRun:
     rules: RuleSet
     """With its standing set, and no tallies yet."""
     learned: Learned
-    parts: Parts[Split]
+    loaded: Loaded
     provenance: Provenance
-    columns: Sequence[ColumnDescription] = ()
-    notices: Sequence[Notice] = ()
-    background: Tally | None = None
+    background: Observed | None = None
     baseline: RuleSet | None = None
     base_rate: float | None = None
 
     @property
     def suspects(self) -> dict[str, str]:
-        return {column.name: column.shortcut for column in self.columns if column.shortcut}
+        return {c.name: c.shortcut for c in self.loaded.table.columns if c.shortcut}
+
+
+def on_background(rules: RuleSet, loaded: Loaded, data: Data) -> Observed | None:
+    if data is None:
+        return None
+    step("Running the rules on the background traffic")
+    seen = Observed(rules).read(loaded.cluster, data, loaded.reading, "ignored")
+    if not seen.verdicts.every_row.rows:
+        raise InputError("The --background traffic has no rows. Give a file that has some.")
+    return seen
 
 
 def review(run: TrainingRun) -> Review:
     step("Scoring the rules")
     budget, tree = run.learned.budget, run.learned.tree
     free = budget.unconstrained if budget else None
-    measures = run.parts.total(Measuring(run.rules, tree, free, run.baseline, list(run.suspects)))
+    table = run.loaded.table
+    roles = {"time": table.time, "source": table.source, "destination": table.destination}
+    origins = {role: feature.name for role, feature in roles.items() if feature}
+    measuring = Measuring(run.rules, tree, free, run.baseline, list(run.suspects), origins)
+    measures = run.loaded.parts.total(measuring)
+    alerts = measures.alerts.figures() if measures.alerts else None
     scored = {name: Scores(run.rules, counts) for name, counts in measures.tallies.items()}
     training, held_out = scored["training"], scored.get("held-out")
     scores, agreed = held_out or training, measures.agreement
     quoted_agreement = agreed.value if held_out and run.rules.standing == "approximate" else None
-    background = Scores(run.rules, run.background) if run.background else None
+    background = run.background.verdicts.scores if run.background else None
     left_out = _left_out(run)
     evidence = (
         Evidence("held-out" if held_out else "training", scores.false_positive_rate),
@@ -66,7 +82,7 @@ def review(run: TrainingRun) -> Review:
             run.rules,
             training=training.tally,
             held_out=held_out.tally if held_out else None,
-            background=run.background,
+            background=background.tally if background else None,
             worst_captures=dict(_worst_captures(run.rules, measures.captures)),
             agreement=quoted_agreement,
         ),
@@ -77,9 +93,7 @@ def review(run: TrainingRun) -> Review:
         novel=scored.get("novel"),
         agreement=agreed,
         notices=(),
-        left_out_columns={
-            c.name: c.reason for c in run.columns if c.role == "left out" and c.reason
-        },
+        left_out={c.name: c.reason for c in table.columns if c.role == "left out" and c.reason},
         examples=measures.examples,
         training_examples=measures.training_examples,
         pruning=tuple(run.learned.path),
@@ -89,6 +103,9 @@ def review(run: TrainingRun) -> Review:
         budget=_budget_cost(run, scores, measures),
         background=background,
         baseline=_baseline(run, measures.pairings),
+        alerts=alerts,
+        background_alerts=run.background.alerts if run.background else None,
+        no_alerts=None if alerts else _why_no_alerts(run.rules, table),
     )
     return replace(reviewed, notices=_notices(run, reviewed, measures))
 
@@ -100,6 +117,19 @@ def _left_out(run: TrainingRun) -> LeftOut:
         for name, seen in run.learned.left_out.items()
     }
     return LeftOut(scores, len(TrainingRecord.of_provenance(asdict(run.provenance)).data))
+
+
+def _why_no_alerts(rules: RuleSet, table: TableFacts) -> str:
+    if rules.alerts:
+        return "Alerts were not counted: training did not read their columns. `evaluate` does."
+    lacks = {
+        "a clock time (name one with --time)": table.time is None,
+        "a source address (name a key with --by)": not (table.source or table.by),
+        "a benign class (name it with --benign)": rules.schema.benign is None,
+    }
+    lacking = " and ".join(filter(lacks.get, lacks))
+    why = f": the table lacks {lacking}" if lacking else ""
+    return f"The policy has no `alerts`, so every flagged flow stands alone{why}."
 
 
 def _worst_captures(rules: RuleSet, counts: CaptureCounts) -> Iterator[tuple[str, WorstCapture]]:
@@ -140,6 +170,7 @@ def _notices(run: TrainingRun, found: Review, measures: Measures) -> tuple[Notic
         *notices.over_budget(found.scores, found.budget.max_fpr if found.budget else None),
         *notices.attacks_let_through(found.training, found.held_out),
         *notices.noisy_rules(found.background),
+        *notices.silent_captures(found.alerts),
         *notices.unfound_classes(found.scores),
         *notices.wrong_rules(found.scores),
         *notices.shortcuts(found.scores, measures.blanked, run.suspects),
@@ -149,7 +180,12 @@ def _notices(run: TrainingRun, found: Review, measures: Measures) -> tuple[Notic
         *notices.duplicates(found.held_out, found.novel),
         *notices.little_evidence(found.held_out),
         *notices.unseen_classes(found.scores),
+        *(
+            notices.alerts_not_counted(run.rules, found.background_alerts, "background")
+            if found.background
+            else ()
+        ),
         *run.learned.notices,
-        *run.notices,
+        *run.loaded.table.notices,
     )
     return tuple(dict.fromkeys(raised))

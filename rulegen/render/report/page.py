@@ -26,7 +26,7 @@ _PICTURE_WIDTHS = {"screen": 1200, "print": 860}
 """In pixels. Scaled to fit the page, their labels stay above 10 px on a screen and 7 pt on A4."""
 _LISTED_LEAVES = 1_000
 _MOST_MISTAKES = 8
-_OPTION = r"(?<= )--[a-z][a-z-]+"
+_OPTION = r"(?<= )--[a-z][a-z-]+|`[a-z ]+`"
 _SHOWN_ELSEWHERE = ("left-out", "worse-than-baseline")
 _NOTES = ("label-rules", "where-kept")
 """The kinds of notice that say how the table was read, and are no cause for worry."""
@@ -40,6 +40,7 @@ def of_training(review: Review) -> str:
         cards=cards(review.rules, review.scores, review.examples, review.training_examples),
         before=None,
         background=review.background,
+        site=review.background_alerts,
         drift={},
         **_tree_views(review.tree),
         size_chart=charts.accuracy_by_size(review.pruning),
@@ -55,6 +56,7 @@ def of_evaluation(evaluation: Evaluation) -> str:
         cards=cards(evaluation.rules, evaluation.scores, evaluation.examples),
         before=evaluation.before and evaluation.before.scores,
         background=None,
+        site=None,
         drift=evaluation.drift.by_rule,
     )
 
@@ -95,7 +97,7 @@ def _linked(anchors: dict[str, str], text: str) -> Markup:
     def marked(part: str) -> Markup:
         if part in anchors:
             return Markup('<a class="name" href="#{}">{}</a>').format(anchors[part], part)
-        return Markup('<code class="name">{}</code>').format(part)
+        return Markup('<code class="name">{}</code>').format(part.strip("`"))
 
     names = sorted(filter(text.__contains__, anchors), key=len, reverse=True)
     parts = re.split(f"({'|'.join([*map(re.escape, names), _OPTION])})", text)

@@ -8,6 +8,7 @@ from rulegen.findings.scores import Rate, Scores
 from rulegen.phrases import counted
 from rulegen.render import sentences
 from rulegen.render.sentences import fraction, rate
+from rulegen.render.terminal.alert_figures import alert_lines
 from rulegen.render.terminal.layout import aligned, paragraphs
 from rulegen.render.wording import printable
 
@@ -22,7 +23,7 @@ _FIGURES = {
 _CLASS_HEADINGS = ("class", ">rows", ">precision", ">was", ">recall", ">was", ">flagged")
 _RULE_HEADINGS = (
     *("rule", "verdict", "drift"),
-    *(">rows", ">fires", ">was", ">precision", ">was", ">false pos."),
+    *(">rows", ">fires", ">was", ">precision", ">was", ">false pos.", ">alerts", ">false"),
 )
 
 
@@ -33,10 +34,13 @@ def render_evaluation(found: Evaluation) -> str:
     if found.before:
         earlier = counted(found.before.scores.rows, f"{found.before.on} row")
         opening += f' "was" is on {earlier}.'
+    if found.excluded:
+        opening += f" The policy's `where` excludes {counted(found.excluded, 'other row')}."
     conclusion = found.conclusion
     return paragraphs(
         [opening, f"Fingerprint: {found.rules.fingerprint}"],
         _table(("", ">now", ">was", ">rows"), _overall(scores, before)),
+        alert_lines(found.alerts, found.rules, "new") if found.alerts else (),
         _table(_CLASS_HEADINGS, _classes(scores, before)),
         _table(_RULE_HEADINGS, _rules(found, before)),
         (sentences.miss(miss, found.rules.schema) for miss in found.misses),
@@ -76,6 +80,7 @@ def _rules(found: Evaluation, before: Scores | None) -> Iterator[Sequence[str]]:
     worst = (score.rule.id for score in found.scores.worst_first)
     for rule_id in dict.fromkeys([*found.drift.by_rule, *worst]):
         now, was = found.scores.rules[rule_id], before.rules.get(rule_id) if before else None
+        raised = found.alerts.rules.get(rule_id) if found.alerts else None
         yield (
             rule_id,
             now.rule.verdict,
@@ -84,6 +89,8 @@ def _rules(found: Evaluation, before: Scores | None) -> Iterator[Sequence[str]]:
             *_now_and_was("firing", now, was),
             *_now_and_was("precision", now, was if found.scores.labelled else None),
             f"{now.false_positives:,}" if now.attacks else "",
+            f"{raised.alerts:,}" if raised else "",
+            f"{raised.false:,}" if raised and now.attacks else "",
         )
 
 

@@ -6,6 +6,7 @@ from rulegen.findings.captures import LeftOut
 from rulegen.findings.review import Review
 from rulegen.render import sentences
 from rulegen.render.environment import fill
+from rulegen.render.terminal.alert_figures import alert_lines
 from rulegen.render.terminal.layout import aligned
 from rulegen.render.terminal.pruning import render_path
 from rulegen.render.wording import Wording, claim
@@ -19,6 +20,7 @@ def render_outcome(review: Review, folder: Path) -> str:
         review=review,
         policy=review.rules,
         captures=_captures(review.left_out_captures),
+        alert_lines=alert_lines,
         top_rules=review.rules.rules[:_TOP_RULES],
         wording=Wording(review.rules.schema),
         claim=claim(review.rules),

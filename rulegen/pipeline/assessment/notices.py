@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from rulegen import phrases
+from rulegen.findings.alerts import AlertFigures
 from rulegen.findings.evaluation import Drift, Earlier
 from rulegen.findings.review import Baseline
 from rulegen.findings.scores import ENOUGH_EVIDENCE, NOISY_RATE, Rate, Scores
@@ -224,6 +225,29 @@ def drifted(drift: Drift, scores: Scores) -> Iterator[Notice]:
         yield Notice("new-missing", sentences.new_missing(missing), missing.feature)
     for unseen in drift.unseen_categories:
         yield Notice("unseen-categories", sentences.unseen_categories(unseen), unseen.feature)
+
+
+def silent_captures(alerts: AlertFigures | None) -> Iterator[Notice]:
+    if alerts and (silent := alerts.silent_captures):
+        yield Notice("no-alert", f"The attacks in {listed(silent)} raised no alert.")
+
+
+def alerts_not_counted(rules: RuleSet, alerts: AlertFigures | None, rows: str) -> Iterator[Notice]:
+    if rules.alerts and alerts is None:
+        yield Notice(
+            "alerts-not-counted",
+            f"Alerts were not counted on the {rows} rows: that takes the columns "
+            f"{listed([rules.alerts.time, *rules.alert_keys])}, and a time in the first.",
+        )
+
+
+def excluded_attacks(attacks: int) -> Iterator[Notice]:
+    if attacks:
+        yield Notice(
+            "excluded-attacks",
+            f"The policy's `where` excludes {counted(attacks, 'labelled attack')}, which no rule "
+            "can catch and no figure counts.",
+        )
 
 
 def partly_labelled(unlabelled: int) -> Iterator[Notice]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rulegen.findings.alerts import AlertFigures
 from rulegen.findings.evaluation import Check, Conclusion, Drift, Earlier
 from rulegen.findings.scores import FEWEST_MISTAKES, NOISY_RATE, Rate, Scores
 from rulegen.phrases import counted
+from rulegen.pipeline.assessment.training_record import TrainingRecord
 from rulegen.pipeline.command import command_line
-from rulegen.pipeline.training.record import TrainingRecord
 from rulegen.render import sentences
 from rulegen.render.sentences import fraction, rate, rule_names
 
@@ -52,7 +53,12 @@ class Commands:
 
 
 def conclude(
-    scores: Scores, before: Earlier | None, drift: Drift, checks: Sequence[Check], run: Commands
+    scores: Scores,
+    before: Earlier | None,
+    drift: Drift,
+    alerts: AlertFigures | None,
+    checks: Sequence[Check],
+    run: Commands,
 ) -> Conclusion:
     """Missed attacks call for new rules, and false positives for narrower ones."""
     failed = {c.name: sentences.check(c, drift) for c in checks if not c.passed}
@@ -65,6 +71,10 @@ def conclude(
     if noisy := [*_noisy(scores, before, drift), *filter(None, [failed.get("max-fpr")])]:
         advice = "Make the least change that fits the new rows."
         return Conclusion("tune", _joined(noisy), advice, run.train("update"))
+    if alerts and alerts.attacked and scores.recall.hits and not alerts.total.true:
+        reason = f"Rules match {fraction(scores.recall)} attacks, but too seldom to raise an alert."
+        advice = "If those attacks matter, lower a rule's `alert`. These are the rows that match."
+        return Conclusion("tune", reason, advice, run.flagged_rows())
     if drift.rules and not (scores.recall and scores.false_positive_rate):
         drifted = rule_names(map(scores.rules.__getitem__, drift.by_rule), scores.policy.schema)
         reason = f"Rules have drifted, and the labels cannot say whether that is right: {drifted}."

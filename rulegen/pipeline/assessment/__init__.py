@@ -1,0 +1,1 @@
+"""What `train` and `evaluate` share in judging a policy."""
