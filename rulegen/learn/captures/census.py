@@ -36,7 +36,7 @@ class Census:
 
     @classmethod
     def of(cls, schema: Schema, parts: Parts[Dataset]) -> Census:
-        kinds = parts.total(_count_kinds, lambda one, other: pl.concat([one, other]))
+        kinds = parts.total(_count_kinds, _stacked)
         return cls(schema, kinds.group_by(_KIND).agg(pl.sum("rows")).sort(_KIND))
 
     def without(self, captures: Collection[str]) -> Census:
@@ -47,9 +47,8 @@ class Census:
     @cached_property
     def shared_labels(self) -> list[int]:
         """Those that more than one capture has."""
-        return (
-            self.kinds.select(_CELL).unique().filter(pl.len().over("label") > 1)["label"].unique().to_list()
-        )
+        cells = self.kinds.select(_CELL).unique()
+        return cells.filter(pl.col("label").is_duplicated())["label"].unique().to_list()
 
     @property
     def rows(self) -> int:
@@ -138,6 +137,10 @@ def _kinds(dataset: Dataset) -> pl.DataFrame:
 def _count_kinds(dataset: Dataset) -> pl.DataFrame:
     counts = _kinds(dataset).group_by(_KIND).agg(rows=pl.len().cast(pl.Int64))
     return counts.cast({"capture": pl.String})
+
+
+def _stacked(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([one, other])
 
 
 def _looked_up(by_kind: pl.DataFrame, dataset: Dataset) -> Floats:

@@ -13,7 +13,7 @@ from rulegen.learn import Inputs, Learned, LearnOptions, learn
 from rulegen.learn.learner import Confusions
 from rulegen.model import Dataset, Model, RuleSet, Tree
 from rulegen.model.parts import Parts
-from rulegen.progress import step
+from rulegen.pipeline.training.proving import proved_rules
 from rulegen.rules import extract
 from rulegen.rules.to_tree import tree_of
 
@@ -32,8 +32,8 @@ def learn_tree(inputs: Inputs, options: LearnOptions) -> tuple[Learned, RuleSet 
 def with_pruned_rules(learned: Learned) -> tuple[Learned, RuleSet | None]:
     if learned.pruner is None:
         return learned, None
-    step("Simplifying the rules")
-    rules = learned.pruner.pruned(extract(learned.tree, "standalone"))
+    # The tree is about to follow the rules, so a fault in them would not show afterwards.
+    rules = learned.pruner.pruned(proved_rules(learned.tree, "standalone"))
     tree, is_exact = tree_of(rules, learned.tree)
     return replace(learned, tree=counted(tree, learned.pruner.rows)), rules if is_exact else None
 
