@@ -95,6 +95,9 @@ class Overrides:
         gone -= {schema.default, schema.benign, *(rule.verdict for rule in learned.rules)}
         schema = replace(schema, classes=tuple(c for c in schema.classes if c not in gone))
         own = self.rules(schema)
+        for entry in self._entries("default"):
+            if class_finder(schema)(entry.text()) != schema.default:
+                entry.warn(f"Overrides cannot change the default, which stays {schema.default!r}.")
         classes = sorted({*schema.classes, *(rule.verdict for rule in own)})
         schema = replace(schema, classes=tuple(classes))
         # A learned rule gives way if an override has taken its id.
@@ -151,6 +154,8 @@ def _read_file(path: Path) -> dict[str, Entry]:
     fields = document.fields([], [*REQUIRED_KEYS, *OPTIONAL_KEYS])
     if fields.keys().isdisjoint(("rules", "alerts", "verdicts", "default")):
         document.fail("The file needs the key 'rules'.")
+    if "where" in fields:
+        fields["where"].fail("Only a policy has 'where'. Add its conditions to each rule here.")
     return fields
 
 

@@ -7,7 +7,7 @@ from rulegen.errors import suggestion
 from rulegen.model import Alert, Alerts, Rule, Schema, VerdictInfo
 from rulegen.model.alerts import Level
 from rulegen.model.condition import always_holds
-from rulegen.model.labels import BENIGN_WORDS, label_key, says_benign
+from rulegen.model.labels import label_key, says_benign
 from rulegen.store.conditions import CONDITION_KEYS, SubnetText, read_condition
 from rulegen.store.entry import Entry
 
@@ -20,7 +20,7 @@ Fold = Callable[[str], str]
 
 
 def class_finder(schema: Schema) -> Fold:
-    """Folds verdicts as labels are folded, so that `Benign` is the class `benign`."""
+    """Folds verdicts as labels are folded, so that `Benign` and `allow` are `benign`."""
     classes = (schema.default, *schema.classes)
     by_key = {label_key(label): name for label, name in schema.label_aliases}
     by_key |= {label_key(name): name for name in reversed(classes)}
@@ -28,7 +28,7 @@ def class_finder(schema: Schema) -> Fold:
     def fold(verdict: str) -> str:
         if verdict in classes:
             return verdict
-        if (key := label_key(verdict)) not in by_key and says_benign(verdict, BENIGN_WORDS):
+        if (key := label_key(verdict)) not in by_key and says_benign(verdict):
             return schema.benign or by_key.setdefault(key, verdict)
         return by_key.setdefault(key, verdict)
 

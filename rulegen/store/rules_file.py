@@ -59,7 +59,7 @@ def load_rules(path: str | Path) -> RuleSet:
         if "verdicts" in fields
         else {},
     )
-    _warn_of_unfolded(policy, fields["rules"])
+    _warn_of_unfolded(policy, fields["rules"], every_rule=is_first)
     return _with_claims(policy, fields)
 
 
@@ -81,13 +81,14 @@ def _benign_by_name(schema: Schema) -> str | None:
     return next((by_key[key] for key in known_benign(schema.label, by_key)), None)
 
 
-def _warn_of_unfolded(policy: RuleSet, rules: Entry) -> None:
+def _warn_of_unfolded(policy: RuleSet, rules: Entry, every_rule: bool) -> None:
     """Of each verdict that stands apart from a class which labels would fold it into."""
     fold = class_finder(replace(policy.schema, classes=(), label_aliases=()))
     first_rule = {rule.verdict: at for at, rule in reversed(list(enumerate(policy.rules)))}
     for verdict in dict.fromkeys(rule.verdict for rule in (*policy.learned().rules, *policy.rules)):
-        if (folded := fold(verdict)) != verdict:
-            rules.items()[first_rule[verdict]].warn(
+        at = first_rule[verdict]
+        if (folded := fold(verdict)) != verdict and (every_rule or policy.rules[at].override):
+            rules.items()[at].warn(
                 f"The verdict {verdict!r} is not the class {folded!r}, and counts as another. "
                 f"If they are one, write {folded!r}."
             )

@@ -53,6 +53,7 @@ def allowing(condition, verdict="normal"):
         ("normal.", "normal"),
         ("BENIGN", "normal"),
         ("OK", "normal"),
+        ("allow", "normal"),
         ("SCAN", "scan"),
         ("Tor", "Tor"),
     ],
@@ -194,3 +195,10 @@ def test_a_mistyped_verdict_is_named(file, caplog):
 def test_training_refuses_a_bound_on_a_column_of_words(file):
     with pytest.raises(InputError, match="'proto' is a category"):
         rulegen.train(FLOWS, max_depth=1, overrides=file(allowing("feature: proto, gt: 5")))
+
+
+def test_no_key_that_would_change_verdicts_is_ignored_in_silence(file, caplog):
+    as_rules(LEARNED, file("default: scan\nrules: []"))
+    assert "cannot change the default" in caplog.text
+    with pytest.raises(InputError, match="Only a policy has 'where'"):
+        as_rules(LEARNED, file("where: []\nrules: []"))
