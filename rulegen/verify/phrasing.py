@@ -9,12 +9,12 @@ from rulegen.verify.bitsets import before, bits_of, lowest, members
 from rulegen.verify.columns import MISSING, Column
 
 
-def sayable(column: Column, cells: int, around: int) -> int:
+def expressible(column: Column, cells: int, around: int) -> int:
     """Many of the cells that conditions can state together, keeping those of `around`."""
     if cells == column.everything:
         return cells
     if not column.intervals:
-        return _sayable_texts(column, cells, around) if column.patterns else cells
+        return _expressible_texts(column, cells, around) if column.patterns else cells
     texts = column.everything ^ column.intervals ^ MISSING
     if around & texts:
         return cells & (texts | MISSING)
@@ -29,7 +29,7 @@ def sayable(column: Column, cells: int, around: int) -> int:
     return cells & (MISSING | column.points) if around & intervals & ~found else found
 
 
-def _sayable_texts(column: Column, cells: int, around: int) -> int:
+def _expressible_texts(column: Column, cells: int, around: int) -> int:
     """All of them if that can be said; else those that share subnets or suffixes with `around`."""
     places = {cell: column.place(cell) for cell in members(cells & ~MISSING)}
     kept = [places[cell] for cell in members(around & cells & ~MISSING)]
@@ -50,7 +50,7 @@ def _holding(column: Column, said: list[Condition]) -> int:
 
 
 def conditions(column: Column, cells: int) -> list[Condition]:
-    """The conditions that together hold on a sayable set of cells."""
+    """The conditions that together hold on an expressible set of cells."""
     missing, present = bool(cells & MISSING), cells & ~MISSING
     if present & column.intervals:
         return _on_numbers(column, present, missing)

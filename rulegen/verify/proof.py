@@ -29,9 +29,9 @@ def rivals(space: Space) -> Iterator[tuple[int, int]]:
     Once a box holds the whole of one from the other model, no box after it can be that one's rival.
     """
     first, second = space.layers
-    swallowed: dict[int, int] = defaultdict(int)
+    contained: dict[int, int] = defaultdict(int)
     for one in members(first):
-        swallowed[lowest(space.holding(space.boxes[one], second))] |= 1 << one
+        contained[lowest(space.holding(space.boxes[one], second))] |= 1 << one
     remaining = first
     for other in members(second):
         box = space.boxes[other]
@@ -40,7 +40,7 @@ def rivals(space: Space) -> Iterator[tuple[int, int]]:
             differing &= before(lowest(holding) + 1)
         for one in members(space.meeting(box, differing)):
             yield one, other
-        remaining ^= swallowed[other]
+        remaining ^= contained[other]
 
 
 def earlier_than(space: Space, *positions: int) -> int:

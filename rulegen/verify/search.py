@@ -25,7 +25,7 @@ def uncovered(space: Space, region: Box, boxes: int) -> Box | None:
     if not all(region.values()):
         return None
     boxes = space.meeting(region, boxes)
-    region = space.whole | region
+    region = space.all_cells | region
     splits: list[_Split] = []
     while boxes:
         space.take_step()

@@ -29,7 +29,7 @@ class OutOfStepsError(Exception):
 class Space:
     def __init__(self, *models: Model) -> None:
         self.columns, self.readers = columns_of(models)
-        self.whole: Box = {position: c.everything for position, c in enumerate(self.columns)}
+        self.all_cells: Box = {position: c.everything for position, c in enumerate(self.columns)}
         self.boxes: list[Box] = []
         self.verdicts: list[str] = []
         self.conditions: list[tuple[Condition, ...]] = []
@@ -49,7 +49,7 @@ class Space:
                 self._empty |= bit
             for column, cells in box.items():
                 by_cells[column][cells] |= bit
-        self.index = [Index(by_cells[column], cells) for column, cells in self.whole.items()]
+        self.index = [Index(by_cells[column], cells) for column, cells in self.all_cells.items()]
 
     def _lay_out(self, model: Model, readers: Mapping[int, Reader]) -> int:
         start = len(self.boxes)
@@ -95,7 +95,7 @@ class Space:
     def holding(self, region: Box, boxes: int) -> int:
         """Those of the boxes that hold every record of the region, if it has any."""
         boxes = self.meeting(region, boxes)
-        for column, cells in (self.whole | region).items() if boxes else ():
+        for column, cells in (self.all_cells | region).items() if boxes else ():
             boxes ^= boxes & self.index[column].lacking(cells)[1]
         return boxes
 
@@ -103,7 +103,7 @@ class Space:
         """One cell of every column, inside the region."""
         return {
             column: 1 << self.columns[column].example(cells)
-            for column, cells in (self.whole | region).items()
+            for column, cells in (self.all_cells | region).items()
         }
 
     def record(self, region: Box) -> dict[str, Value]:

@@ -1,23 +1,18 @@
-"""A condition is a set of one feature's values, plus its answer for a missing value."""
+"""The conditions that a tree has: a range of numbers, and a list of categories."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model import addresses
 from rulegen.model.values import Value
 
 Mask = NDArray[np.bool_]
 BoundKey = Literal["gt", "ge", "lt", "le"]
-Item = TypeVar("Item", str, float)
 
 
 class Bound(NamedTuple):
@@ -121,7 +116,7 @@ class Range:
             return above
         return above & (~(values > self.le) if self.missing else values <= self.le)
 
-    def __and__(self, other: Condition) -> Range:
+    def __and__(self, other: Range | Categories) -> Range:
         assert isinstance(other, Range)
         return Range(
             feature=self.feature,
@@ -179,7 +174,7 @@ class Categories:
     def holds(self, value: Value) -> bool:
         return self.missing if value is None else (value in self.values) != self.negated
 
-    def __and__(self, other: Condition) -> Categories:
+    def __and__(self, other: Range | Categories) -> Categories:
         assert isinstance(other, Categories)
         if self.negated:
             values = self.values | other.values if other.negated else other.values - self.values
@@ -195,134 +190,3 @@ class Categories:
     def complement(self) -> tuple[Categories, ...]:
         """The one condition that holds exactly when this one does not."""
         return (replace(self, negated=not self.negated, missing=not self.missing),)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _List(Generic[Item]):
-    """A list that a person wrote, in their order and spelling. It is never empty."""
-
-    feature: str
-    values: tuple[Item, ...]
-    negated: bool = False
-    missing: bool
-
-    key: ClassVar[str]
-    no_values: ClassVar[bool] = False
-    all_values: ClassVar[bool] = False
-
-    def __hash__(self) -> int:
-        # A list can be very long, and a tuple does not keep its hash.
-        return hash((self.feature, self.values[:2], self.values[-2:], self.negated))
-
-    @property
-    def tests(self) -> dict[str, Any]:
-        return {"not_" * self.negated + self.key: list(self.values)}
-
-    @cached_property
-    def meaning(self) -> dict[str, Any]:
-        return {key: sorted(values) for key, values in self.tests.items()}
-
-    @property
-    def items(self) -> int:
-        return len(self.values)
-
-    def holds(self, value: Value) -> bool:
-        return self.missing if value is None or value != value else self._has(value) != self.negated
-
-    def _has(self, value: Any) -> bool:
-        return value in self.values
-
-    def complement(self) -> tuple[Self, ...]:
-        return (replace(self, negated=not self.negated, missing=not self.missing),)
-
-
-class NumberSet(_List[float]):
-    """The listed numbers or, if `negated`, all the others."""
-
-    key = "in"
-
-    def holds_each(self, values: NDArray[Any]) -> Mask:
-        """NaN is missing."""
-        return np.where(
-            np.isnan(values), self.missing, np.isin(values, self.values) != self.negated
-        )
-
-
-class Subnets(_List[str]):
-    """The addresses in these subnets or, if `negated`, any other text, address or not."""
-
-    key = "cidr"
-
-    sort_keys = staticmethod(addresses.address_keys)
-
-    @cached_property
-    def subnets(self) -> list[addresses.Span]:
-        """One for each of `values`."""
-        return list(map(addresses.subnet, self.values))
-
-    @cached_property
-    def spans(self) -> list[addresses.Span]:
-        return addresses.spans(self.subnets)
-
-    @cached_property
-    def edges(self) -> NDArray[Any]:
-        """Among texts in the order of `sort_keys`, where runs of listed ones start and stop."""
-        return addresses.edge_keys(self.spans)
-
-    def _has(self, value: str) -> bool:
-        if (point := addresses.address(value)) is None:
-            return False
-        at = bisect_right(self.spans, (point, addresses.LAST_ADDRESS))
-        return at > 0 and point <= self.spans[at - 1][1]
-
-
-class Suffixes(_List[str]):
-    """Text that ends in one of these, letter case included, or, if `negated`, in none."""
-
-    key = "endswith"
-
-    @staticmethod
-    def sort_keys(texts: Iterable[str]) -> NDArray[Any]:
-        return np.array([text.encode(errors="surrogatepass")[::-1] for text in texts], dtype=object)
-
-    @cached_property
-    def edges(self) -> NDArray[Any]:
-        """Among texts in the order of `sort_keys`, where runs of listed ones start and stop."""
-        edges: list[bytes] = []
-        for key in sorted(self.sort_keys(self.values)):
-            if not edges or key > edges[-1]:
-                edges += key, key + b"\xff"  # a byte that UTF-8 never has
-        return np.array(edges, dtype=object)
-
-    def _has(self, value: str) -> bool:
-        return value.endswith(self.values)
-
-
-TreeCondition = Range | Categories
-"""The kinds that are learned."""
-
-Condition = Range | Categories | NumberSet | Subnets | Suffixes
-Kind = TypeVar("Kind", bound=Condition)
-
-
-def never_holds(condition: Condition) -> bool:
-    return condition.no_values and not condition.missing
-
-
-def always_holds(condition: Condition) -> bool:
-    return condition.all_values and condition.missing
-
-
-def conjoin(conditions: Iterable[Kind]) -> tuple[Kind, ...] | None:
-    """All of them at once; None if that shows that no record satisfies them.
-
-    A feature's ranges become one, and so do its categories. Other lists stay as they are.
-    """
-    merged: dict[object, Any] = {}
-    for condition in conditions:
-        joins = isinstance(condition, Range | Categories)
-        key = condition.feature if joins else condition
-        merged[key] = merged[key] & condition if joins and key in merged else condition
-        if never_holds(merged[key]):
-            return None
-    return tuple(condition for condition in merged.values() if not always_holds(condition))
