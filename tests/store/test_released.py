@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from rulegen import store
+from rulegen.render import render
 from rulegen.verify import counterexample
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
@@ -16,3 +18,15 @@ def test_a_released_policy_keeps_its_fingerprint_its_counts_and_its_proof(folder
     assert policy.standing == "proved"  # it would be "edited" under another fingerprint
     assert policy.held_out.rules.keys() == {rule.id for rule in policy.rules}
     assert counterexample(policy.learned(), tree) is None
+
+
+def test_the_second_format_opens_whole():
+    folder = Path(__file__).parent / "released" / "0.2.0"
+    policy = store.load_rules(folder)
+    stored, again = (
+        yaml.safe_load(t) for t in ((folder / "rules.yaml").read_text(), render(policy, "yaml"))
+    )
+    del stored["counts"]["basis"], again["counts"]["basis"]
+    assert again | stored == again
+    assert {"where", "alerts", "verdicts", "date"} <= stored.keys()
+    assert store.load_tree(folder).schema.where == policy.schema.where
