@@ -1,21 +1,41 @@
-"""A rule's `detection`: named selections, and the condition that joins them."""
+"""A rule's `detection`: `selection and not 1 of filter_*`, wherever that can say it.
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+Two things shape it. Several engines give null for a test of a null field, and null again for its
+negation, so whatever stands under a `not` also says that the field is not null. And pySigma's
+SPL2 backend drops the brackets around an `or` inside an `and`, but keeps those after a `not`.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
-from rulegen.model import Categories, Condition, Range, Rule, RuleSet, conjoin
-from rulegen.render.targets.spelling import is_whole_number, listed_categories, slugs
+from rulegen.model import Rule
+from rulegen.render.targets.expression import (
+    Expression,
+    IsMissing,
+    Not,
+    Test,
+    Within,
+    opposite,
+    terms,
+    tests_in,
+)
+from rulegen.render.targets.sigma.values import Maps, Values
+from rulegen.render.targets.spelling import slugs
 
-Selection = list[dict[str, Any]]
-"""Any one of the maps may match; in a map, every key must."""
+# A filter with lists that backends join by `or` is written as a map for each combination.
+_MOST_MAPS = 2
+_MOST_MAPS_OF_AN_OVERRIDE = 32
 
-_MODIFIERS = {"gt": "gt", "le": "lte"}
-_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\*?"})
 
-# Sigma can only write this as an escaped wildcard, which pySigma's validators reject.
-UNSAID_MISSING = "?"
+@dataclass(frozen=True)
+class Selection:
+    maps: Maps
+    rule: Rule | None = None
+    """The earlier rule that it comes from."""
 
 
 @dataclass(frozen=True)
@@ -23,104 +43,120 @@ class Detection:
     selections: Mapping[str, Selection]
     terms: Sequence[str]
     """All must hold."""
-    features: Sequence[str]
-
-    @property
-    def cased(self) -> bool:
-        keys = (key for maps in self.selections.values() for each in maps for key in each)
-        return any(key.endswith("|cased") for key in keys)
+    long_lists: bool
+    """A filter has more alternatives than are worth a map each, which some backends misread."""
 
 
-class Detections:
-    def __init__(self, ruleset: RuleSet, fields: Mapping[str, str]) -> None:
-        """`fields` gives each feature's name where the rules will run."""
-        self._ruleset, self._fields = ruleset, fields
-        self._missing = [t for t in ruleset.schema.missing_spellings if t != UNSAID_MISSING]
-        self._seen: dict[str, set[str]] = defaultdict(set)
-        for tally in filter(None, (ruleset.training, ruleset.held_out)):
-            for feature, categories in tally.categories.items():
-                self._seen[feature] |= categories
-        self._alike: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for feature, listed in listed_categories(ruleset).items():
-            for text in (*listed, *self._seen[feature], *self._missing):
-                self._alike[feature, text.casefold()].add(text)
-
-    def of(self, position: int) -> Detection | None:
-        """None if the rule can match nothing."""
-        clauses = self._clauses(position)
-        if clauses is None:
-            return None
-        tested = [part for clause in clauses for each in clause for part in _positive_parts(each)]
-        parts = list(dict.fromkeys(tested))
-        stems = slugs((self._fields[part.feature] for part in parts), ascii_only=True)
-        names = {part: f"selection_{stem}" for part, stem in zip(parts, stems, strict=True)}
-        return Detection(
-            selections={name: self._selection(part) for part, name in names.items()},
-            terms=[_term(clause, names) for clause in clauses],
-            features=list(dict.fromkeys(part.feature for part in parts)),
-        )
-
-    def _clauses(self, position: int) -> list[tuple[Condition, ...]] | None:
-        """The rule minus its earlier rivals: one condition of every clause must hold."""
-        conditions = conjoin(self._ruleset.rules[position].conditions)
-        if conditions is None:
-            return None
-        clauses = [(condition,) for condition in conditions] + [
-            _ways_to_miss(rival, conditions) for rival in self._ruleset.exceptions(position)
-        ]
-        if not clauses:
-            # Sigma needs a test even for a rule that always matches.
-            missing = Range.only_missing(self._ruleset.schema.features[0].name)
-            return [(missing, *missing.complement())]
-        return list(dict.fromkeys(clauses)) if all(clauses) else None
-
-    def _selection(self, condition: Condition) -> Selection:
-        field = self._fields[condition.feature]
-        if isinstance(condition, Range):
-            bounds = condition.tests.items()
-            maps = [{f"{field}|{_MODIFIERS[side]}": bound for side, bound in bounds}]
-        else:
-            maps = self._lists(field, condition)
-        return [*filter(None, maps), *([{field: None}] if condition.missing else [])]
-
-    def _lists(self, field: str, condition: Categories) -> Selection:
-        texts = dict.fromkeys([*sorted(condition.values), *self._missing * condition.missing])
-        lists = defaultdict(list)
-        for text in texts:
-            key = f"{field}|cased" if self._confusable(condition, text, texts) else field
-            lists[key].append(int(text) if is_whole_number(text) else text.translate(_ESCAPES))
-        return [{key: values} for key, values in lists.items()]
-
-    def _confusable(self, condition: Categories, text: str, listed: Iterable[str]) -> bool:
-        """Whether ignoring letter case would let in a value that is not listed."""
-        if self._alike[condition.feature, text.casefold()].difference(listed):
-            return True
-        # With no record of the values seen, only a spelling like ShADadfF shows that it counts.
-        unrecorded = text in condition.values and not self._seen[condition.feature]
-        return unrecorded and text not in (text.lower(), text.upper(), text.title())
+def detection_of(expression: Expression, values: Values) -> Detection:
+    writer = _Writer(values, expression)
+    condition = writer.conjunction(expression, "selection", None)
+    if any(name.startswith("filter_") for name in writer.selections):
+        condition.append("not 1 of filter_*")
+    selections = sorted(writer.selections.items(), key=lambda named: named[0][0] != "s")
+    return Detection(dict(selections), condition, writer.long_lists)
 
 
-def _ways_to_miss(rival: Rule, given: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """Backends disagree on `not` over a null field, so the opposite is spelt out instead."""
-    ways = (way for condition in rival.conditions for way in condition.complement())
-    return tuple(way for way in ways if conjoin((*given, way)) is not None)
+class _Writer:
+    def __init__(self, values: Values, whole: Expression) -> None:
+        self._values = values
+        self.selections: dict[str, Selection] = {}
+        self.long_lists = False
+        # Where one of these is null the rule fails anyway.
+        self._present = {t.feature for t in terms(whole) if isinstance(t, Test) and not t.missing}
+
+    def conjunction(self, expression: Expression, name: str, rule: Rule | None) -> list[str]:
+        """The terms of the condition, but for filters. With a `rule` they stand under a `not`."""
+        base: dict[str, Any] = {}
+        self.selections[name] = Selection([base], rule)
+        condition = []
+        for term in terms(expression):
+            if isinstance(term, Not):
+                condition += self._exception(term, name if rule else None)
+                continue
+            assert isinstance(term, Test | IsMissing)
+            field = self._values.names[term.feature]
+            if _is_negative(term):
+                maps = [each for side in tests_in(opposite(term)) for each in self._guarded(side)]
+                if {field: None} in maps:
+                    maps.remove({field: None})
+                    base[f"{field}|neq"] = None
+                if maps:
+                    excluded = self._add(f"{name}_not" if rule else "filter", field, maps)
+                    condition += [f"not {excluded}"] if rule else []
+                continue
+            maps = self._values.maps(term)
+            if len(maps) == 1 and base.keys().isdisjoint(maps[0]):
+                base |= maps[0]
+            else:
+                either = self._add(name, field, maps)
+                condition.append(f"not (not {either})" if maps[1:] else either)
+            base |= self._guard(term) if rule else {}
+        if base:
+            return [name, *condition]
+        del self.selections[name]
+        return condition
+
+    def _exception(self, exception: Not, within: str | None) -> list[str]:
+        rule = exception.rule
+        if within is None and (maps := self._filter(exception)):
+            self._add("filter", rule.id, maps, rule)
+            return []
+        name = self._name("except", rule.id)
+        return [f"not ({' and '.join(self.conjunction(exception.operand, name, rule))})"]
+
+    def _filter(self, exception: Not) -> Maps:
+        """The exception as one selection; none if it takes a condition of its own."""
+        parts = terms(exception.operand)
+        tests = [part for part in parts if isinstance(part, Test | IsMissing) and not part.negated]
+        if len(tests) < len(parts):
+            return []
+        ways = list(map(self._guarded, tests))
+        override = exception.rule.override
+        if math.prod(map(len, ways)) <= (_MOST_MAPS_OF_AN_OVERRIDE if override else _MOST_MAPS):
+            return [{k: v for part in parts for k, v in part.items()} for parts in product(*ways)]
+        if not (override and all(maps[0].keys() == each.keys() for maps in ways for each in maps)):
+            return []
+        self.long_lists = True
+        return [{key: value for maps in ways for key, value in _as_lists(maps).items()}]
+
+    def _guarded(self, test: Test | IsMissing) -> Maps:
+        return [each | self._guard(test) for each in self._values.maps(test)]
+
+    def _guard(self, test: Test | IsMissing) -> dict[str, Any]:
+        """What makes the test false, and not null, of a null field."""
+        if isinstance(test, IsMissing) or test.missing or test.feature in self._present:
+            return {}
+        return {f"{self._values.names[test.feature]}|neq": None}
+
+    def _add(self, prefix: str, about: str, maps: Maps, rule: Rule | None = None) -> str:
+        key, *others = {key for each in maps for key in each}
+        if maps[1:] and not others and re.search(r"\|(cidr|endswith)", key):
+            maps = [_as_lists(maps)]
+        elif maps[1:] and not others and all(type(each[key]) in (int, float) for each in maps):
+            # Left as a plain list, the numbers would be compared as text in Kusto.
+            maps = [*maps[:-1], {**maps[-1], f"{key}|neq": None}]
+        name = self._name(prefix, about)
+        self.selections[name] = Selection(maps, rule)
+        return name
+
+    def _name(self, prefix: str, about: str) -> str:
+        name = stem = f"{prefix}_{slugs([about], ascii_only=True)[0]}"
+        copy = 1
+        while name in self.selections:
+            copy += 1
+            name = f"{stem}_{copy}"
+        return name
 
 
-def _is_negative(condition: Condition) -> bool:
-    return condition.negated if isinstance(condition, Categories) else condition.all_values
+def _is_negative(test: Test | IsMissing) -> bool:
+    """Whether it is best said by what it excludes."""
+    return test.negated or (isinstance(test, Test) and test.missing and type(test.values) is Within)
 
 
-def _positive_parts(condition: Condition) -> tuple[Condition, ...]:
-    """What selections can state: the condition, or else its opposite and maybe a test for null."""
-    if not _is_negative(condition):
-        return (condition,)
-    null = (Range.only_missing(condition.feature),) if condition.missing else ()
-    return (*condition.complement(), *null)
-
-
-def _term(clause: Iterable[Condition], names: Mapping[Condition, str]) -> str:
-    ways = []
-    for condition in clause:
-        first, *rest = (names[part] for part in _positive_parts(condition))
-        ways += [f"not {first}" if _is_negative(condition) else first, *rest]
-    return ways[0] if len(ways) == 1 else f"({' or '.join(ways)})"
+def _as_lists(maps: Maps) -> dict[str, Any]:
+    """Maps that differ in one value, as one map."""
+    first = maps[0]
+    return {
+        key: value if all(each[key] == value for each in maps) else [each[key] for each in maps]
+        for key, value in first.items()
+    }
