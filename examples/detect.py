@@ -2,7 +2,8 @@
 
     python examples/detect.py out examples/new_flows.csv
 
-It prints an alert, as a line of JSON, for each flow that does not get the default verdict.
+It prints a line of JSON for each flow that does not get the default verdict or, with --alerts,
+for each rule, key and window that reaches the policy's threshold.
 """
 
 import argparse
@@ -15,9 +16,10 @@ CONTEXT = ("timestamp", "src_ip", "dst_ip", "dst_port")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Print an alert for each suspicious flow.")
+    parser = argparse.ArgumentParser(description="Print the suspicious flows, or their alerts.")
     parser.add_argument("policy", help="the folder that holds rules.py")
     parser.add_argument("flows", type=Path, help="a CSV file with a header")
+    parser.add_argument("--alerts", action="store_true", help="count flows into alerts")
     arguments = parser.parse_args()
 
     # In your own project, copy rules.py beside the script and import it like any other module.
@@ -26,15 +28,21 @@ def main() -> None:
 
     with arguments.flows.open(newline="", encoding="utf-8-sig") as file:
         flows = csv.DictReader(file)
-        for flow in flows:
-            try:
-                verdict = rules.classify(flow)
-            except ValueError as error:
-                sys.exit(f"{arguments.flows}, line {flows.line_num}: {error}")
-            if verdict != rules.DEFAULT:
-                rule, reason = rules.explain(flow)
-                context = {name: flow[name] for name in CONTEXT if name in flow}
-                print(json.dumps({**context, "verdict": verdict, "rule": rule, "reason": reason}))
+        try:
+            for found in rules.alerts(flows) if arguments.alerts else flagged(rules, flows):
+                print(json.dumps(found))
+        except ValueError as error:
+            sys.exit(f"{arguments.flows}, line {flows.line_num}: {error}")
+
+
+def flagged(rules, flows):
+    # `checked` stops a file that has none of the tested fields from passing as all benign.
+    for flow in rules.checked(flows):
+        verdict = rules.classify(flow)
+        if verdict != rules.DEFAULT:
+            rule, reason = rules.explain(flow)
+            context = {name: flow[name] for name in CONTEXT if name in flow}
+            yield {**context, "verdict": verdict, "rule": rule, "reason": reason}
 
 
 if __name__ == "__main__":

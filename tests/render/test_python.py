@@ -8,9 +8,12 @@ from dataclasses import replace
 
 import pytest
 
-from rulegen.model import Feature, Range, Rule
+import rulegen
+from rulegen.model import Bound, Feature, NumberSet, Range, Rule, Subnets
 from rulegen.render import render
-from rulegen.render.targets.python import python_predicate, python_reader
+from rulegen.render.targets.python import python_predicates, python_reader
+from tests.support import written
+from tests.support.alerts import alerting_policy
 from tests.support.conditions import above, at_most, one_of
 from tests.support.data import ROOT
 from tests.support.models import SCHEMA, every_record, random_rules
@@ -19,6 +22,10 @@ from tests.support.python_export import exported, run_module
 
 RUFF = ["ruff", "check", "--no-cache", "--output-format", "concise"]
 IMPOSSIBLE = Range(feature="x", gt=2, le=1, missing=False)
+MANY_SUBNETS = Subnets(
+    feature="host", values=tuple(f"10.{n}.0.0/17" for n in range(99)), missing=False
+)
+MANY_PORTS = NumberSet(feature="port", values=tuple(map(float, range(99))), missing=False)
 SHAPES = {
     "flows": flow_policy(standing="proved"),
     "odd": odd_policy(),
@@ -34,6 +41,16 @@ SHAPES = {
         Rule((Range(feature="y", missing=True), one_of("service", negated=True)), "scan"),
         Rule((one_of("service", negated=True, missing=True),), "dos"),
     ),
+    "alerts": alerting_policy(),
+    "times": policy(
+        [Feature("ts", "time")],
+        Rule(
+            (Range.of("ts", Bound("ge", 1772323200.0, "2026-03-01T00:00:00Z"), missing=False),),
+            "late",
+        ),
+    ),
+    "long_lists": policy(written.SCHEMA.features, Rule((MANY_SUBNETS, MANY_PORTS), "scan", "many")),
+    **{f"written_{seed}": written.random_policy(seed) for seed in range(20)},
     **{f"random_{seed}": random_rules(seed, most=10) for seed in range(25)},
 }
 SMALL = [name for name, ruleset in SHAPES.items() if ruleset.schema.features == SCHEMA.features]
@@ -57,13 +74,88 @@ def test_typed_and_text_records_get_the_first_matching_rule(shape):
 def test_a_predicate_is_its_rule_without_earlier_rivals(shape):
     ruleset = SHAPES[shape]
     rules = exported(ruleset)
+    # As from the report, where each copy comes with the shared part.
+    pasted = run_module("".join(python_reader(ruleset) + p for p in python_predicates(ruleset)))
     for position, rule in enumerate(ruleset.rules):
         name = rule.id.replace("-", "_")
-        pasted = run_module(python_reader(ruleset) + python_predicate(ruleset, position))
         rivals = [other for other in ruleset.rules[:position] if other.verdict != rule.verdict]
         for record in every_record()[::3]:
             expected = rule.matches(record) and not any(rival.matches(record) for rival in rivals)
             assert getattr(rules, name)(record) is getattr(pasted, name)(record) is expected
+
+
+@pytest.mark.parametrize("shape", [name for name in SHAPES if name.startswith(("written", "long"))])
+def test_subnets_suffixes_number_lists_and_where(shape):
+    ruleset = SHAPES[shape]
+    rules = exported(ruleset)
+    pasted = run_module(python_reader(ruleset) + "".join(python_predicates(ruleset)))
+    alone = {getattr(pasted, rule.id.replace("-", "_")): rule.verdict for rule in ruleset.rules}
+    for record in written.every_record()[::5]:
+        verdict = ruleset.verdict(record)
+        assert rules.classify(record) == rules.classify(as_text(record)) == verdict
+        assert ({v for fires, v in alone.items() if fires(record)} or {"normal"}) == {verdict}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nesting_many_rules_keeps_the_first_that_matches(seed):
+    some = (random_rules(100 * seed + n, most=6).rules for n in range(30))
+    narrow = [rule for rules in some for rule in rules if len(rule.conditions) > 2]
+    ruleset = policy(SCHEMA.features, *(replace(rule, id="") for rule in narrow))
+    source = render(ruleset, "python")
+    rules = run_module(source)
+    assert "            if " in source.split("def match")[1].split("\n\n    if ", 1)[1]
+    for record in every_record():
+        assert rules.match(record) == next((r.id for r in ruleset.rules if r.matches(record)), None)
+
+
+def test_rules_of_different_policies_paste_into_one_script():
+    flows, times = SHAPES["flows"], SHAPES["times"]
+    parts = [python_reader(each) + next(python_predicates(each)) for each in (flows, times)]
+    script = run_module("import sys\n" + "".join(parts))
+    assert script.r_1({"port": 4444, "local": False})
+    assert getattr(script, times.rules[0].id.replace("-", "_"))({"ts": "2026-03-02"})
+
+
+def test_the_file_opens_with_the_rules_and_the_shared_part_is_short():
+    ruleset = SHAPES["one_number"]
+    assert render(ruleset, "python").split("\ndef ")[1].startswith("r_")
+    assert len([line for line in python_reader(ruleset).splitlines() if line]) < 75
+
+
+def test_nothing_in_a_record_that_where_excludes_is_read():
+    rules = exported(flow_policy(where=(one_of("service", "dns"),)))
+    excluded = {"service": "ntp", "flow.bytes": "12kB", "port": 4444, "local": "F"}
+    assert (rules.match(excluded), rules.r_1(excluded), rules.r_2(excluded)) == (None, False, False)
+    assert [test["value"] for test in rules.why(excluded)["where"]] == ["ntp"]
+    with pytest.raises(ValueError, match="where: service is dns"):
+        list(rules.checked([excluded]))
+
+
+def test_a_script_can_find_out_that_no_tested_field_ever_appears():
+    rules, foreign = exported(flow_policy()), [{"unused": 1}] * 3
+    assert list(rules.checked([])) == []
+    for own in ({"flow": {"bytes": 1}}, {"PORT": None}):
+        assert list(rules.checked([*foreign, own, *foreign])) == [*foreign, own, *foreign]
+    with pytest.raises(ValueError, match="no record has any of the fields"):
+        list(rules.checked(foreign))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_why_gives_what_the_command_explains(seed):
+    ruleset, records = SHAPES[f"written_{seed}"], written.every_record()[::41]
+    why = exported(ruleset).why
+    for record, explained in zip(records, rulegen.explain(ruleset, records).summary(), strict=True):
+        assert why(record) | {"file": explained["file"], "line": explained["line"]} == explained
+
+
+def test_alerts_say_what_a_policy_without_them_lacks():
+    with pytest.raises(ValueError, match="no `alerts`"):
+        exported(flow_policy()).alerts([])
+
+
+def test_a_whole_number_is_compared_as_its_nearest_double():
+    rules = exported(policy(SCHEMA.features, Rule((above("x", 2**53),), "dos")))
+    assert [rules.classify({"x": 2**53 + n}) for n in (1, 2)] == ["normal", "dos"]
 
 
 def test_explain_gives_the_id_and_the_text():
@@ -140,6 +232,11 @@ def test_it_runs_on_python_3_9_without_packages(folder):
     if python is None or subprocess.run([python, "--version"], capture_output=True).returncode:
         pytest.skip("no Python 3.9: put python3.9 on PATH, or set PYTHON39")
     records = [{"flow": {"bytes": 2e3}, "service": "dns"}, {"PORT": "0x115c", "local": False}]
-    program = f"import {', '.join(SHAPES)}; print(*map(flows.classify, {records!r}))"
+    calls = f"*map(flows.classify, {records!r}), times.classify({{'ts': '2026-03-01 00:00Z'}})"
+    calls += ", long_lists.classify({'host': '::ffff:10.1.0.1', 'port': 1})"
+    calls += ", next(alerts.alerts([{'proto': 'icmp', 'ts': 5}]))['rule']"
+    program = f"import {', '.join(SHAPES)}; print({calls})"
     result = subprocess.run([python, "-S", "-c", program], cwd=folder, capture_output=True)
-    assert result.stdout.split() == [b"flood", b"backdoor"], result.stderr
+    assert result.stdout.split() == [b"flood", b"backdoor", b"late", b"scan", b"once"], (
+        result.stderr
+    )

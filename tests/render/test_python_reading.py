@@ -6,11 +6,13 @@ import math
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from rulegen.model import Feature, Rule
+from rulegen.model import Categories, Feature, Range, Rule
+from rulegen.model.times import ISO_PATTERN, parse_time
 from rulegen.model.values import (
     DECIMAL_PATTERN,
     FALSE_SPELLINGS,
@@ -21,7 +23,7 @@ from rulegen.model.values import (
     name_key,
     parse_number,
 )
-from tests.support.conditions import above
+from tests.support.conditions import above, one_of
 from tests.support.policies import flow_policy, policy
 from tests.support.python_export import exported
 
@@ -44,6 +46,9 @@ lists = st.lists(scalars | st.booleans(), max_size=3)
 @given(scalars | lists, st.sampled_from([1.5, "1.5", None]))
 @example("1_000", "1.5")
 @example("1\n", "1.5")
+@example("1\r", "1.5")
+@example("6.4 M", "1.5")
+@example("\t1\xa0", "1.5")
 @example("٣", "1.5")
 @example(2**53 + 1, 1.5)
 def test_numbers_follow_the_one_grammar(cell, neighbour):
@@ -159,3 +164,74 @@ def test_a_field_map_replaces_the_name_and_the_source_spelling():
     assert rules.classify({"source": {"bytes": 1500}, "service": "dns"}) == "flood"
     assert rules.classify({" Flow Bytes": 1500, "service": "dns"}) == "normal"
     assert POLICY.fingerprint == rules.FINGERPRINT
+
+
+@pytest.mark.parametrize("gap", [pd.NA, pd.NaT, np.float32("nan")], ids=repr)
+@pytest.mark.parametrize("name", ["port", "service", "local"])
+def test_pandas_and_numpys_gaps_are_missing(gap, name):
+    ruleset = policy(
+        POLICY.schema.features, *(Rule((missing(f),), f.name) for f in POLICY.used_features)
+    )
+    record = {"flow.bytes": 1, "port": 1, "service": "dns", "local": True}
+    assert exported(ruleset).classify(record | {name: gap}) == name
+
+
+def missing(feature):
+    return (Categories if feature.type == "category" else Range).only_missing(feature.name)
+
+
+@pytest.mark.parametrize(
+    ("listed", "typed"), [("02", 2), ("0x0002", 2.0), ("1.0", 1.0), ("yes", True)]
+)
+def test_a_retyped_category_stops_with_its_fields_name(listed, typed):
+    rules = exported(
+        policy([Feature("flags", "category")], Rule((one_of("flags", listed),), "syn"))
+    )
+    assert [rules.classify({"flags": cell}) for cell in (listed, "2", 7)] == [
+        "syn",
+        "normal",
+        "normal",
+    ]
+    with pytest.raises(ValueError, match=r"'flags'.* as text"):
+        rules.classify({"flags": typed})
+
+
+def test_equal_cells_of_different_types_are_not_taken_for_each_other():
+    rules = exported(policy([Feature("c", "category")], Rule((one_of("c", "1"),), "one")))
+    cells = (1, True, Decimal("1.0"), 1.0)
+    assert [rules.classify({"c": cell}) for cell in cells] == ["one", "normal", "normal", "one"]
+
+
+TIMES = exported(policy([Feature("ts", "time")], Rule((above("ts", 0),), "late")))
+
+
+@settings(max_examples=200)
+@given(
+    st.from_regex(ISO_PATTERN, fullmatch=True)
+    | st.datetimes().map(str)
+    | st.builds(
+        "{:%Y-%m-%dT%H:%M:%S.%f}{}".format, st.datetimes(), st.sampled_from(["Z", "+0530", "-08"])
+    )
+    | st.floats(0, 1e21).map(repr)
+)
+def test_times_read_as_the_commands_read_them(cell):
+    try:
+        expected = parse_time(cell)
+    except ValueError:
+        with pytest.raises(ValueError, match="'ts'"):
+            TIMES.classify({"ts": cell})
+    else:
+        assert TIMES.read({"ts": cell})["ts"] == expected
+
+
+def test_typed_times_are_read_and_other_spellings_stop():
+    moment = "2026-03-01T00:00:00.5"
+    cells = (
+        pd.Timestamp(moment),
+        np.datetime64(moment),
+        np.datetime64(moment, "ns"),
+        1772323200500,
+    )
+    assert {TIMES.read({"ts": cell})["ts"] for cell in cells} == {1772323200.5}
+    with pytest.raises(ValueError, match="'ts'"):
+        TIMES.classify({"ts": "01/02/2026"})

@@ -43,13 +43,6 @@ def python_predicates(ruleset: RuleSet) -> Iterator[str]:
         yield "\n\n\n".join([*writer.constants.values(), function]) + "\n"
 
 
-def python_predicate(ruleset: RuleSet, position: int) -> str:
-    module = _Module(ruleset, ExportOptions())
-    writer = Writer(module.fields)
-    function = module.predicate(position, writer)
-    return "\n\n\n".join([*writer.constants.values(), function]) + "\n"
-
-
 class _Module:
     def __init__(self, ruleset: RuleSet, options: ExportOptions) -> None:
         self._policy, self._options = ruleset, options
@@ -91,6 +84,7 @@ class _Module:
             "wording": wording,
             "predicates": list(self._predicates(writer)),
             "in_scope": self._body(self._where, writer) if policy.schema.where else None,
+            "where_fields": dict.fromkeys(self.fields[c.feature] for c in policy.schema.where),
             "tested": [field for name, field in self.fields.items() if name in tested],
             "columns": list(dict.fromkeys(columns)),
             "quick": self._reads_quickly(),
