@@ -8,7 +8,7 @@ import cloup
 
 from rulegen.cli.console import clear_status
 
-FORMATS = ("text", "yaml", "python", "sql", "sigma", "tree", "dot", "svg")
+FORMATS = ("text", "yaml", "python", "sql", "sigma", "tests", "tree", "dot", "svg")
 DIALECTS = ("sqlite", "duckdb", "postgresql", "clickhouse", "spark")
 
 _PATH = click.Path(path_type=Path)
@@ -18,7 +18,11 @@ _PATH = click.Path(path_type=Path)
 @cloup.argument("model", type=_PATH)
 @cloup.option_group(
     "What to write",
-    cloup.option("--format", type=click.Choice(FORMATS), help="tree, dot and svg draw the tree."),
+    cloup.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        help="tests writes test records; tree, dot and svg draw the tree.",
+    ),
     cloup.option("--template", type=_PATH, metavar="FILE", help="Your own Jinja template."),
     cloup.option(
         "-o", "--output", type=_PATH, help="A file; for Sigma, a folder. [default: stdout]"
@@ -35,7 +39,13 @@ _PATH = click.Path(path_type=Path)
 )
 @cloup.option_group(
     "Field names",
-    cloup.option("--field-map", type=_PATH, metavar="FILE", help="YAML lines of `feature: name`."),
+    cloup.option(
+        "--field-map",
+        type=_PATH,
+        metavar="FILE",
+        help="YAML lines of `feature: name`; for Sigma on Zeek's conn log,"
+        " also ecs_zeek_beats, splunk_cim or sentinel_asim.",
+    ),
     cloup.option("--raw-names", is_flag=True, help="Spell columns as the training file did."),
 )
 @cloup.option_group(
@@ -50,9 +60,9 @@ _PATH = click.Path(path_type=Path)
     cloup.option("--predicates", is_flag=True, help="Each rule as an expression for a WHERE."),
     cloup.option("--typed", is_flag=True, help="A short query, for columns that have their types."),
     cloup.option(
-        "--nested",
-        is_flag=True,
-        help="Read a dotted name, such as flow.bytes, as a field of a struct or JSON column.",
+        "--nested/--flat",
+        default=None,
+        help="Whether a dotted name, such as flow.bytes, is a field of a struct or JSON column.",
     ),
 )
 @cloup.option_group(
@@ -80,6 +90,7 @@ def export(model: Path, output: Path | None, **options: Any) -> None:
     rendered = export_model(model, output=output, **options)
     if output is None:
         clear_status()
-        text = rendered if isinstance(rendered, str) else "---\n".join(rendered.values())
+        if not isinstance(rendered, str):
+            rendered = "---\n".join(rendered[name] for name in rendered if name.endswith(".yml"))
         # As bytes, so that a redirected export is the same file in every locale.
-        click.echo(text.encode(), nl=False)
+        click.echo(rendered.encode(), nl=False)

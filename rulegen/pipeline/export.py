@@ -15,7 +15,7 @@ from rulegen.pipeline.command import FilePath
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
 from rulegen.render import TARGETS, TEMPLATE_OPTIONS, Rendered, Target, render
-from rulegen.render.options import ExportOptions
+from rulegen.render.options import SIEMS, ExportOptions
 from rulegen.store.entry import Entry
 
 
@@ -35,7 +35,7 @@ def export(
     view: str | None = None,
     predicates: bool = False,
     typed: bool = False,
-    nested: bool = False,
+    nested: bool | None = None,
     logsource: str | None = None,
 ) -> Rendered:
     """The model as text or, for Sigma, as texts by file name; also written to `output` if given.
@@ -44,25 +44,33 @@ def export(
     """
     target = _target(format, template)
     given: dict[str, Any] = {
-        "raw_names": raw_names,
-        "alerts": alerts,
+        "raw_names": raw_names or None,
+        "alerts": alerts or None,
         "dialect": dialect,
         "table": table,
         "view": view,
-        "predicates": predicates,
-        "typed": typed,
+        "predicates": predicates or None,
+        "typed": typed or None,
         "nested": nested,
         "logsource": logsource,
     }
-    options = {name: value for name, value in given.items() if value not in (None, False)}
+    options = {name: value for name, value in given.items() if value is not None}
     _check_options(options, target.options, f"--format {format}" if format else "--template")
     overrides = [overrides] if isinstance(overrides, str | PathLike) else overrides
     if output is not None:
         store.check_not_an_input(Path(output), [model, template, field_map, *overrides])
     loaded = _load(model, target, format, overrides)
-    settings = ExportOptions(**options, field_map=_field_map(field_map, loaded.schema))
+    if isinstance(field_map, str | PathLike) and _names_a_siem(field_map, format):
+        settings = ExportOptions(**options, siem=str(field_map))
+    else:
+        settings = ExportOptions(**options, field_map=_field_map(field_map, loaded))
     _check_distinct_names(loaded.schema, settings)
-    if template is None:
+    rendered: Rendered
+    if format == "tests":
+        from rulegen.pipeline.samples import render_samples
+
+        rendered = render_samples(as_rules(loaded), settings)
+    elif template is None:
         rendered = render(loaded, str(format), settings)
     else:
         rendered = _fill_template(as_rules(loaded), Path(template), settings)
@@ -108,19 +116,29 @@ def _load(
     return model
 
 
-def _field_map(source: FilePath | Mapping[str, str] | None, schema: Schema) -> dict[str, str]:
+def _names_a_siem(field_map: FilePath, format: str | None) -> bool:
+    """A file of that name goes first."""
+    if str(field_map) not in SIEMS or Path(field_map).exists():
+        return False
+    if format != "sigma":
+        raise InputError(f"--field-map {field_map} is only for sigma. Give a file of your own.")
+    return True
+
+
+def _field_map(source: FilePath | Mapping[str, str] | None, model: Model) -> dict[str, str]:
     if source is None:
         return {}
     if isinstance(source, Mapping):
         document = Entry(dict(source), "The field map", Path("field_map"))
     else:
         document = Entry.of_yaml(Path(source))
-    names = {}
+    known, names = list(model.schema.by_name), {}
+    if isinstance(model, RuleSet) and model.alerts:
+        counted_columns = (model.threshold(rule).distinct for rule in model.alerting)
+        known += [model.alerts.time, *model.alert_keys, *filter(None, counted_columns)]
     for feature, entry in document.mapping().items():
-        if feature not in schema.by_name:
-            entry.fail(
-                f"The model has no feature {feature!r}.{suggestion(feature, schema.by_name)}"
-            )
+        if feature not in known:
+            entry.fail(f"The model has no feature {feature!r}.{suggestion(feature, known)}")
         names[feature] = entry.text()
         if not name_key(names[feature]):
             entry.fail(f"{feature!r} needs a new name.")
@@ -152,4 +170,4 @@ def _write(rendered: Rendered, output: Path, force: bool) -> None:
         return
     stale = store.replace_rule_files(output, rendered, force)
     removed = f", and removed {counted(stale, 'stale one')}" if stale else ""
-    log.info("Wrote %s to %s%s.", counted(len(rendered), "rule file"), output, removed)
+    log.info("Wrote %s to %s%s.", counted(len(rendered), "file"), output, removed)

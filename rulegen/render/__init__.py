@@ -39,6 +39,7 @@ TARGETS = {
         ),
     ),
     "sigma": Target("sigma:render_sigma", options=("logsource", "alerts", "raw_names")),
+    "tests": Target(options=("raw_names",)),  # made in the pipeline, since it takes the proof
     "tree": Target(from_tree="text:render_text_tree"),
     "dot": Target(from_tree="picture:render_dot"),
     "svg": Target(from_tree="picture:render_svg"),

@@ -4,17 +4,22 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
+import rulegen
 from rulegen import store
 from rulegen.cli.export import DIALECTS, FORMATS
 from rulegen.render import TARGETS, render
 from rulegen.render.targets import sql
 from rulegen.render.targets.json import render_tree_json
+from rulegen.verify import dead_rules
 from tests.support.commands import run
-from tests.support.data import ROOT
+from tests.support.data import FLOWS, ROOT
+from tests.support.models import random_rules
 from tests.support.policies import flow_policy, odd_policy, staircase
 from tests.support.python_export import run_module
+from tests.support.written import random_policy
 
 POLICY = flow_policy()
 RULE_FORMATS = [name for name, target in TARGETS.items() if target.from_rules]
@@ -102,7 +107,7 @@ def test_a_tree_is_drawn_from_its_file_or_folder_and_exported_as_paths():
         ("out --format sql --field-map absent.yaml", "absent.yaml: There is no such file"),
         ("out/rules.yaml --format svg", "draws a tree"),
         ("out --format sql -o out", "This is a folder"),
-        ("out/tree.json --format sigma -o out/rules.yaml", "Give -o a folder"),
+        ("out/rules.yaml --format sigma -o out/tree.json", "Give -o a folder"),
     ],
 )
 def test_bad_usage(arguments, message):
@@ -214,3 +219,53 @@ def test_the_example_script_prints_an_alert_for_each_hit():
 
 def test_a_dash_for_the_output_is_stdout():
     assert export("out", "--format", "text", "-o", "-") == export("out", "--format", "text")
+
+
+def samples_of(ruleset, **options):
+    return list(map(json.loads, rulegen.export(ruleset, "tests", **options).splitlines()))
+
+
+def test_test_records_sit_on_both_sides_of_a_bound():
+    match, miss, *_ = samples_of(POLICY, field_map={"port": "dpt"})
+    fields = {"flow.bytes": None, "dpt": 4444, "service": "http", "local": "F"}
+    expected = {"test_case": "r-1 matches", "expected_verdict": "backdoor", "expected_rule": "r-1"}
+    assert match == expected | fields
+    assert (miss["expected_verdict"], abs(miss["dpt"] - 4444)) == ("normal", 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("make", [random_rules, random_policy])
+def test_each_live_rule_gets_a_record_that_it_decides_and_one_a_value_away(make, seed):
+    ruleset = make(seed)
+    samples = {sample["test_case"]: sample for sample in samples_of(ruleset)}
+    names = [feature.name for feature in ruleset.used_features]
+    for rule in set(ruleset.rules) - set(dead_rules(ruleset)):
+        match = samples[f"{rule.id} matches"]
+        assert match["expected_rule"] == rule.id
+        if rule.conditions:
+            miss = samples[f"{rule.id} just misses"]
+            assert not rule.matches(miss)
+            assert sum(match[name] != miss[name] for name in names) == 1
+    if samples and names:
+        rules = run_module(render(ruleset, "python"))
+        assert all(rules.match(each) == each["expected_rule"] for each in samples.values())
+
+
+def test_apply_gives_test_records_their_expected_verdicts():
+    run("train", FLOWS, "--overrides", ROOT / "examples/overrides.yaml", "-o", "demo")
+    export("demo", "--format", "tests", "-o", "tests.jsonl")
+    run("apply", "demo", "tests.jsonl", "--keep", "expected_verdict", "-o", "got.csv")
+    got = pl.read_csv("got.csv")
+    assert len(got) == 2 * len(rulegen.load("demo"))
+    assert got["verdict"].to_list() == got["expected_verdict"].to_list()
+    assert got["verdict"][:2].to_list() == ["benign", "port_scan"]  # allowed, and its neighbour
+
+
+def test_overrides_replace_the_policys_own():
+    allow = "rules: [{id: ok, if: [{feature: port, in: [4444]}], then: normal}]"
+    store.write_file("allow.yaml", allow)
+    rules = run_module(export("out", "--format", "python", "--overrides", "allow.yaml"))
+    assert rules.match({"port": 4444, "local": "F"}) == "ok"
+    assert "draws the tree" in export(
+        "out", "--format", "svg", "--overrides", "allow.yaml", status=2
+    )
