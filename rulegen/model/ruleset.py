@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
@@ -110,6 +110,10 @@ class RuleSet:
     alerts: Alerts | None = None
     verdict_info: Mapping[str, VerdictInfo] = field(default_factory=dict)
     """What `rules.yaml` calls `verdicts`."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which is quicker to work out again than to send."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @property
     def default(self) -> str:

@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from rulegen.model import Numbers, Range, Rows, Rule, RuleSet, conjoin
 from tests.support.models import SCHEMA, every_record, random_condition, random_rules, random_tree
+from tests.support.written import random_policy
 
 RECORDS = every_record()
 RANKED = Rows.of_records(SCHEMA.features, RECORDS)
@@ -73,3 +75,9 @@ def test_a_rules_exceptions_are_the_earlier_rivals_that_share_a_record(seed):
             if earlier.verdict != rule.verdict
             and any(earlier.matches(record) and rule.matches(record) for record in RECORDS)
         )
+
+
+def test_a_policy_that_has_been_used_can_be_sent_to_another_process():
+    policy = random_policy(seed=1)
+    policy.exceptions(0)
+    assert pickle.loads(pickle.dumps(policy)) == policy
