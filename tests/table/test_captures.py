@@ -46,6 +46,28 @@ def test_the_time_is_the_flows_start_in_unix_seconds(columns, chosen):
 @pytest.mark.parametrize(
     "columns",
     [
+        {"date": dates("%F"), "time": dates("%T")},
+        {"event_time": dates("%Y%m%d%H%M%S").cast(int)},
+        {"FIRST_SWITCHED": [1000 * row for row in ROWS]},
+        {"Timestamp": dates("03/04/%Y %T")},
+    ],
+)
+def test_a_time_that_alerts_would_misread_is_none(columns):
+    table = read(pl.DataFrame(columns | BASE))
+    assert (table.time, table.dataset.origins.time, len(table.schema.features)) == (None, None, 1)
+
+
+def test_every_rows_time_is_kept_though_its_texts_are_only_sampled(monkeypatch):
+    monkeypatch.setattr("rulegen.table.survey.columns._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("rulegen.table.survey.table._SAMPLE_TEXTS", 3)
+    table = read(pl.DataFrame({"at": dates("%FT%TZ"), "src_ip": SENDERS[::-1]} | BASE))
+    assert (table.columns[0].distinct, values(table.dataset.origins.time)) == (None, SECONDS)
+    assert table.schema.date == "2023-11-14"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
         {"dst_ip": RECEIVERS, "src_ip": SENDERS},
         {"smac": MACS, "dmac": MACS, "saddr": SENDERS, "daddr": RECEIVERS},
         {"NAT Source IP": RECEIVERS, "Source address": SENDERS, "Destination address": RECEIVERS},

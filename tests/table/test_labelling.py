@@ -221,9 +221,27 @@ def test_in_parts_and_through_the_commands(by_class, tmp_path):
         parted = rulegen.train(by_class, **options)
     assert (parted.summary, parted.rules.schema) == (whole.summary, whole.rules.schema)
     assert [condition.feature for condition in whole.rules.schema.where] == ["src_ip"]
-    for command in (["inspect"],):
+    for command in (["inspect"], ["evaluate", tmp_path / "out"]):
         printed = run(*command, *by_class, "--labels", options["labels"]).output
         assert "rule 1 of" in printed
+
+
+def test_the_survey_in_parts_gives_the_same_roles(tmp_path, monkeypatch):
+    monkeypatch.setattr("rulegen.table.survey.column_summary.MOST_VALUES", 1500)
+    flows = pl.read_csv(FLOWS).with_columns(
+        n7=pl.int_range(pl.len()) // 2 + 90_000,
+        peer=pl.when(pl.int_range(pl.len()) % 500 == 0).then("dst_ip").otherwise(pl.lit("0")),
+    )
+    flows[:2000].with_columns(vlan=7).write_csv(tmp_path / "a.csv")
+    flows[2000:].with_columns(vlan=None).write_csv(tmp_path / "b.csv")
+    with patch("rulegen.pipeline.train.connected", lambda *_: nullcontext(PickledCluster(3))):
+        parted = rulegen.train(tmp_path, **QUICK).rules.schema
+    assert parted.by_name.keys() == read(tmp_path).schema.by_name.keys()
+    assert parted.by_name.keys() == read(FLOWS).schema.by_name.keys()
+
+
+def test_a_policy_records_how_its_table_spelt_missing():
+    assert read(FLOWS).schema.missing_seen == ("", "-")
 
 
 def test_the_policy_keeps_where_unless_it_is_on_a_label():

@@ -67,13 +67,17 @@ def is_clock_time(profile: Profile) -> bool:
 
 
 def _could_be_times(profile: Profile) -> bool:
-    low, high = _UNIX_TIMES
     return (
         profile.values_match(_TIME_OF_DAY)
-        or any(profile.values_between(low * scale, high * scale) for scale in _SCALES)
+        or _is_unix(profile)
         or _is_packed(profile)
         or ("date" in profile.words and profile.values_between(*_EXCEL_DAYS))
     )
+
+
+def _is_unix(profile: Profile) -> bool:
+    low, high = _UNIX_TIMES
+    return any(profile.values_between(low * scale, high * scale) for scale in _SCALES)
 
 
 def _is_packed(profile: Profile) -> bool:
@@ -104,10 +108,18 @@ def _is_running_clock(profile: Profile) -> bool:
 
 
 def by_preference(clocks: Sequence[Profile]) -> list[Profile]:
-    """First those that are more than a day, are seldom missing, and are the flow's start."""
+    """Those that can time an alert: first the seldom missing, and then the flow's start."""
 
-    def rank(profile: Profile) -> tuple[bool, float, bool]:
-        is_day = profile.values_match(_DATE) or profile.values_between(*_EXCEL_DAYS)
-        return is_day, round(profile.missing_share, 1), profile.name_has(_END_WORDS)
+    def rank(profile: Profile) -> tuple[float, bool]:
+        return round(profile.missing_share, 1), profile.name_has(_END_WORDS)
 
-    return sorted((clock for clock in clocks if not _is_packed(clock)), key=rank)
+    return sorted(filter(_tells_the_second, clocks), key=rank)
+
+
+def _tells_the_second(profile: Profile) -> bool:
+    """Not just the day, nor a number that would be misread as Unix seconds."""
+    if not profile.is_number:
+        return not profile.values_match(_DATE)
+    if _is_packed(profile):
+        return False
+    return _is_unix(profile) or not profile.name_has("date$|switched|uptime|milli|[mnu]s$")
