@@ -50,10 +50,11 @@ def series_of(values: Sequence[Any]) -> pl.Series:
         return pl.Series(values, dtype=pl.Boolean)
     if kinds == {float} or (kinds <= {int, float} and _fit_doubles(values)):
         return pl.Series(values, dtype=pl.Float64)
-    plain = [_plain(value) for value in values]
-    if set(map(type, plain)) != set(map(type, values)):
-        return series_of(plain)
-    return _texts([None if value is None else cell_text(value) for value in plain])
+    if not kinds <= {str, bool, int, float, list}:
+        plain = [_plain(value) for value in values]
+        if set(map(type, plain)) != set(map(type, values)):
+            return series_of(plain)
+    return _texts([None if value is None else cell_text(value) for value in values])
 
 
 def _texts(values: Sequence[str | None]) -> pl.Series:

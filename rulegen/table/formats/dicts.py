@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rulegen.errors import InputError
 from rulegen.model.values import name_key
@@ -40,10 +41,14 @@ class KeyedTable:
                 problem = f"{'Line' if has_lines else 'Item'} {place} is not an object with keys."
                 raise InputError(problem, path=self._path)
         flat = self.learn(records)
-        values = {key: self._values(flat, key) for key in self._wanted(self._header)}
+        wanted, present = self._wanted(self._header), set[Any]().union(*flat)
+        values = {
+            k: self._values(flat, k) for k in wanted if present.intersection(self.spellings[k])
+        }
         texts = frozenset(key for key, cells in values.items() if holds_categories(key, cells))
         header = replace(self._header, categorical=texts) if texts else self._header
-        columns = {key: series_of(cells) for key, cells in values.items()}
+        unset = pl.Series(dtype=pl.String).clear(len(flat))
+        columns = {key: series_of(values[key]) if key in values else unset for key in wanted}
         return Chunk(header, columns, np.array(places), self._path, has_lines)
 
     def learn(self, records: Sequence[Any]) -> list[Mapping[Any, Any]]:

@@ -25,7 +25,6 @@ FEW_BYTES = 1 << 16
 _SAMPLE_LINES = 500
 _MOST_COLUMNS = 1000
 _DEEPEST = 100
-_NOT_NULL = r"\s*:\s*[^n\s]"
 
 
 class RegularRecords:
@@ -110,7 +109,7 @@ class RegularRecords:
         read = pl.sum_horizontal(len(counted) - len(present), *present)
         doubts = [_in_doubt(pl.col(str(i)), column.dtype) for i, column in enumerate(counted)]
         is_odd, shapes = cells.select(
-            odd=pl.any_horizontal(self._count_keys(pl.col("line")) != read, *doubts),
+            odd=pl.any_horizontal(self._count_keys(lines) != read, *doubts),
             shape=pl.struct(*present).hash() if present else pl.lit(0),
         ).collect(engine="streaming")
         odd = is_odd.arg_true().to_numpy()
@@ -139,11 +138,12 @@ class RegularRecords:
         header = replace(chunk.header, categorical=frozenset(categorical))
         return replace(chunk, header=header, columns=columns, places=places)
 
-    def _count_keys(self, line: pl.Expr) -> pl.Expr:
+    def _count_keys(self, lines: pl.Series) -> pl.Expr:
         """Of those with a value. Text that looks like a key only leaves its row to `json`."""
-        return line.str.count_matches(
-            f'(?i:{self._ends})\\s*"{_NOT_NULL}' if self._ends else f'"{_NOT_NULL}'
-        )
+        if not self._ends and not lines.str.contains(r"null|[ \t\r]:").any():
+            return pl.col("line").str.count_matches('":', literal=True)
+        ends = rf"(?i:{self._ends})\s*" if self._ends else ""
+        return pl.col("line").str.count_matches(ends + r'"\s*:\s*[^n\s]')
 
 
 def _in_doubt(cell: pl.Expr, dtype: Any) -> pl.Expr:

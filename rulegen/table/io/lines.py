@@ -98,7 +98,8 @@ class Lines:
 
 def _count_lines(block: bytes) -> int:
     """Several times faster than `bytes.count`, in parts that fit the processor's cache."""
-    parts = np.array_split(np.frombuffer(block, np.uint8), len(block) // _PIPE_BYTES + 1)
+    data, size = np.frombuffer(block, np.uint8), 4 * _PIPE_BYTES
+    parts = (data[start : start + size] for start in range(0, len(data), size))
     return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
 

@@ -38,7 +38,9 @@ def _safe_column(column: pl.Series) -> pl.Series:
         return column
     if not isinstance(column.dtype, pl.Enum):
         return as_spreadsheet_text(column)
-    return as_spreadsheet_text(column.dtype.categories).gather(column.to_physical())
+    texts = column.dtype.categories
+    safe = as_spreadsheet_text(texts)
+    return column if safe is texts else safe.gather(column.to_physical())
 
 
 def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
