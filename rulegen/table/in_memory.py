@@ -122,6 +122,3 @@ def _end_to_end(columns: Sequence[Column]) -> Ranked:
     parts = list(map(_ranked, columns))
     *starts, size = accumulate((len(part.ranks) for part in parts), initial=0)
     return stack(list(zip(starts, parts, strict=True)), size)
-
-
-_joined = joined_rows

@@ -19,7 +19,7 @@ _DIRECTIVE = re.compile(
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
     for directives in sections(lines, _DIRECTIVE):
-        fields = directives["fields"].strip()
+        fields = directives["fields"].replace("\u00a0", " ").strip(" \t\r\0")
         separator = next((s for s in "\t,;" if s in fields), " ")
         names = next(Dialect(separator).rows([fields], fields))
         first_row = lines.peek()[: lines.peek().index(b"\n")]
