@@ -95,12 +95,15 @@ class Header:
     def require(self, name: str, purpose: str, path: str | None = None) -> Heading:
         if heading := self.find(name):
             return heading
+        raise self.lacks(name, purpose, path)
+
+    def lacks(self, name: str, purpose: str, path: str | None) -> InputError:
         names = [heading.name for heading in self]
         if self.numbered:
             advice = f" The table has no header: name its {len(names)} columns with --names."
         else:
             advice = suggestion(name, names) or f" The columns are {listed(names)}."
-        raise InputError(f"There is no column {name!r} {purpose}.{advice}", path=path)
+        return InputError(f"There is no column {name!r} {purpose}.{advice}", path=path)
 
 
 def numbered_name(position: int) -> str:

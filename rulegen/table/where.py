@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +20,24 @@ from rulegen.table.chunk import Chunk
 from rulegen.table.header import Header
 
 _ROWS_TO_SHOW_VALUES_OF = 10_000
+_noted: ContextVar[list[InputError] | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def one_of_several_pieces() -> Iterator[list[InputError]]:
+    """Input with no row to use is an error only if every piece is so. Here it is merely noted."""
+    noted: list[InputError] = []
+    token = _noted.set(noted)
+    try:
+        yield noted
+    finally:
+        _noted.reset(token)
+
+
+def no_row_to_use(error: InputError) -> None:
+    if (noted := _noted.get()) is None:
+        raise error
+    noted.append(error)
 
 
 @dataclass(frozen=True)
@@ -83,11 +103,11 @@ class Where:
     def check(self, path: str | None) -> None:
         """Where rows leave out their unset keys, only the end shows that a key is misspelt."""
         if self._absent and self._header is not None:
-            self._header.require(min(self._absent), "for --where", path)
-        if not self._picked_some and any(self._values.values()):
+            no_row_to_use(self._header.lacks(min(self._absent), "for --where", path))
+        elif not self._picked_some and any(self._values.values()):
             found = " ".join(values_found(*column) for column in self._values.items())
             asked = " ".join(f"--where {text}" for text in self._texts)
-            raise InputError(f"No row passes {asked}. {found}", path=path)
+            no_row_to_use(InputError(f"No row passes {asked}. {found}", path=path))
 
 
 def values_found(name: str, counts: Counter[str | None]) -> str:

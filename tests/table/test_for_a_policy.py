@@ -11,6 +11,7 @@ import pytest
 from rulegen.errors import InputError
 from rulegen.model import Categories, Feature, Range, Rule, RuleSet, Schema
 from rulegen.table import ReadOptions, read_batches, with_where
+from rulegen.table.where import one_of_several_pieces
 from tests.support.tables import as_text, save
 
 FEATURES = (
@@ -94,6 +95,24 @@ def test_input_with_no_tested_key_gets_no_verdict(piped, tmp_path, monkeypatch, 
     with pytest.raises(InputError, match="No record has any of the policy's keys"):
         next(batches(policy(), source(others)))
     assert attacks(policy(), source([*others, {"bytes": 5000}])) == [0] * 300 + [1]
+
+
+def test_another_products_log_needs_every_tested_key():
+    tcp = Categories(feature="proto", values=frozenset({"tcp"}), missing=False)
+    rules = (Rule((tcp, LARGE), "attack", "r"),)
+    zeek = RuleSet(replace(SCHEMA, logsource="zeek/conn"), rules, "ordered")
+    eve = {"timestamp": 1, "flow_id": 2, "event_type": "flow", "proto": "tcp"}
+    with pytest.raises(InputError, match=r"for zeek/conn, and this is suricata/eve.*'bytes'"):
+        next(batches(zeek, [eve]))
+    assert attacks(zeek, [eve | {"bytes": 2000}]) == [1]
+
+
+def test_one_piece_of_several_may_have_no_row_to_use():
+    with one_of_several_pieces() as noted:
+        assert attacks(policy(), [{"bytes": 1}], where=["bytes=2"]) == []
+        assert attacks(policy(where=["bytes=2"]), [{"bytes": 1}]) == [0]
+        assert attacks(policy(), [{"proto": "tcp"}]) == [0]
+    assert len(noted) == 3
 
 
 def test_a_pipe_is_not_held_back_for_ever(monkeypatch, small_blocks):

@@ -15,7 +15,7 @@ from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.table.cells.parsing import Parsed, as_text, parse_numbers, quoted_cell
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
 
-_FROM_THE_MINUTES = r":[0-9]{2}:[0-5][0-9](\.[0-9]+)?([^0-9.,:]|$)"
+_AFTER_THE_HOUR = r":[0-5][0-9]:[0-5][0-9](\.[0-9]+)?([^0-9.,:]|$)"
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -42,23 +42,24 @@ class TimeReader:
         return Parsed(seconds, rows[np.isnan(seconds[rows])])
 
     def _dates(self, texts: pl.Series) -> NDArray[np.float64]:
-        """With their seconds set aside, the dates of a log are few, and each is parsed once."""
-        cell = pl.first()
-        start = cell.str.find(_FROM_THE_MINUTES) + len(":00:")
-        parts = texts.to_frame("cell").select(cell, start=start)
-        parts = parts.with_columns(rest=cell.str.slice(pl.col("start").fill_null(0)))
-        zone = pl.col("rest").str.strip_chars_start("0123456789.")
-        seconds = pl.col("rest").str.strip_suffix(zone).cast(pl.Float64, strict=False)
-        minutes, extra = parts.select(
-            minute=(cell.str.head(pl.col("start")) + "00" + zone).fill_null(cell),
-            seconds=pl.when(pl.col("start").is_null()).then(0.0).otherwise(seconds),
+        """With minutes and seconds set aside, a log's dates are few, and each is parsed once."""
+        cell, start, rest = pl.col("cell"), pl.col("start"), pl.col("rest")
+        parts = texts.to_frame("cell").with_columns(start=cell.str.find(_AFTER_THE_HOUR))
+        parts = parts.with_columns(rest=cell.str.slice(start.fill_null(0) + len(":00:")))
+        parts = parts.with_columns(zone=rest.str.strip_chars_start("0123456789."))
+        hours, minutes, seconds = parts.select(
+            (cell.str.head(start) + ":00:00" + pl.col("zone")).fill_null(cell),
+            cell.str.slice(start.fill_null(0) + 1, 2).alias("minutes"),
+            rest.str.strip_suffix(pl.col("zone")),
         )
-        ranked = rank_texts(minutes, lambda text: text or None)
-        known = _parse_each(ranked.levels, self._day_first)
+        ranked = rank_texts(hours, lambda text: text or None)
         if self._day_first is None and re.match(r"\s*\d\d?[-/]\d", texts[0]):
             self._day_first = _day_order(ranked.levels)
-            known = _parse_each(ranked.levels, self._day_first)
-        return np.asarray(np.append(known, np.nan).take(ranked.ranks) + extra.to_numpy())
+        times = np.append(_parse_each(ranked.levels, self._day_first), np.nan).take(ranked.ranks)
+        is_split = parts["start"].is_not_null().to_numpy()
+        for part, factor in ((minutes, 60), (seconds, 1)):
+            times += np.where(is_split, part.cast(pl.Float64, strict=False).to_numpy() * factor, 0)
+        return np.asarray(times)
 
 
 def _parse_each(texts: Collection[str], day_first: bool | None) -> NDArray[np.float64]:
