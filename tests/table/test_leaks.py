@@ -236,6 +236,7 @@ def test_a_name_and_its_values_together(name, values, reason):
     [
         ("dst_port", ROWS + 1),
         ("x", ROWS),
+        ("signature_id", RNG.integers(0, 400, len(ROWS)) + 2_000_000),
         ("event_id", RNG.zipf(1.5, len(ROWS)).clip(1, 60) + 4600),
         ("tcp.time_delta", RNG.uniform(0, 5, len(ROWS))),
         ("tls", [f"1.{n % 4}.0" for n in ROWS]),

@@ -19,6 +19,7 @@ _ID_NAME = (
     ".*(session|sess|conn|connection|flow|stream|event|log|record|packet|frame|msg|message|request"
     "|query|trans|transaction|tx|txn|trace|seq)(id|uid)"
 )
+_CODE_NAME = ".*(sig|signature|rule|policy|app|application|service|protocol|vlan|type|category)id"
 _SENSOR_NAME = (
     "(sensor|observer|dev|system|exporter)(name|id|hostname)|sensor|iniface"
     "|(pcap|capture|log|source)file(name|path)?"
@@ -54,6 +55,8 @@ def is_identifier(profile: Profile) -> bool:
 
 def _is_repeating_id(profile: Profile) -> bool:
     """A session's id is on each of its rows, and a query's is 0 on the rows that have none."""
+    if profile.is_named(_CODE_NAME):
+        return False
     if profile.distinct > _MORE_THAN_CODES or (profile.is_number and _is_counter(profile)):
         return True
     if profile.distinct >= max(_MANY_VALUES, profile.present / 10):
