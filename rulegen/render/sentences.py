@@ -164,11 +164,12 @@ def background(scores: Scores) -> str:
 def alerts(found: AlertFigures, rows: str) -> str:
     span = counted(found.hours, "hour") if found.hours < 48 else f"{count(found.hours / 24)} days"
     per_day = "" if found.per_day is None else f", or {count(found.per_day)} a day over {span}"
-    false = f" False: {found.total.false:,}." if found.labelled and found.total.alerts else ""
+    false = f" Of those, {counted(found.total.false, 'is', 'are')} false."
     return (
         f"On {'all ' * found.labelled}{counted(found.rows, f'{rows} row')}, the "
         f"{counted(found.flagged, 'flagged flow')} {'makes' if found.flagged == 1 else 'make'} "
-        f"{counted(found.total.alerts, 'alert')}{per_day}.{false}"
+        f"{counted(found.total.alerts, 'alert')}{per_day}."
+        f"{false if found.labelled and found.total.alerts else ''}"
     )
 
 

@@ -44,4 +44,5 @@ def test_every_rule_and_leaf_is_printed_whatever_is_filtered_or_folded(opened, j
     assert smallest >= 7
     assert text.count("THEN family_") == len(review.rules.rules)
     assert all(text.count(rule.id) >= 2 for rule in review.rules.rules)
+    assert all("Rule Verdict False positives" in page for page in pages if "Rule Verdict" in page)
     assert text.count("→") == review.tree.leaf_count
