@@ -33,14 +33,14 @@ def outline(
     tree: Tree, wording: Wording, most_leaves: int | None = None, closed: Container[int] = ()
 ) -> list[Row]:
     """Each node after its parent. To fit `most_leaves`, those with the fewest rows stay folded."""
-    opened, leaves = _opened(tree, most_leaves or len(tree.nodes), closed), _leaves_below(tree)
+    opened = _opened(tree, most_leaves or len(tree.nodes), closed)
     rows = []
     stack: list[tuple[int, int | None, int, bool, str]] = [(0, None, 0, True, "")]
     while stack:
         index, parent, depth, last, test = stack.pop()
         node = tree.nodes[index]
-        folded = leaves[index] if node.branches and index not in opened else 0
-        verdict, outcome = _folded_outcome(tree, node, folded) if folded else _outcome(tree, node)
+        describe = _folded if node.branches and index not in opened else _outcome
+        verdict, folded, outcome = describe(tree, node)
         rows.append(Row(index, node, parent, depth, last, test, outcome, folded, verdict))
         for from_end, branch in enumerate(() if folded else reversed(node.branches)):
             test = wording.condition(branch.condition)
@@ -63,29 +63,28 @@ def _opened(tree: Tree, most_leaves: int, closed: Container[int]) -> set[int]:
     return opened
 
 
-def _leaves_below(tree: Tree) -> list[int]:
-    leaves = [1] * len(tree.nodes)
-    for index, node in reversed(list(enumerate(tree.nodes))):
-        leaves[index] = sum(leaves[branch.child] for branch in node.branches) or 1
-    return leaves
-
-
-def _folded_outcome(tree: Tree, node: Node, leaves: int) -> tuple[str, str]:
-    """The verdict that most of the node's rows get, and the line that says so."""
+def _folded(tree: Tree, node: Node) -> tuple[str, int, str]:
+    """The verdict that most of the node's rows get, its leaves, and the line that says both."""
     given, below = Counter[str](), [node]
     for each in below:
         below += [tree.nodes[branch.child] for branch in each.branches]
-        given[each.verdict] += 0 if each.branches else sum(each.counts)
+    leaves = [each for each in below if not each.branches]
+    for leaf in leaves:
+        given[leaf.verdict] += sum(leaf.counts)
     [(verdict, rows)] = given.most_common(1)
     words = f"mostly {shown(verdict)}" if 2 * rows > given.total() else f"{shown(verdict)} and more"
-    return verdict, f"{words} ({counted(given.total(), 'row')}, {leaves:,} leaves)"
+    return (
+        verdict,
+        len(leaves),
+        f"{words} ({counted(given.total(), 'row')}, {len(leaves):,} leaves)",
+    )
 
 
-def _outcome(tree: Tree, node: Node) -> tuple[str | None, str]:
+def _outcome(tree: Tree, node: Node) -> tuple[str | None, int, str]:
     total = sum(node.counts)
     rows = counted(total, "row")
     if node.branches:
-        return None, rows
+        return None, 0, rows
     correct = dict(zip(tree.schema.classes, node.counts, strict=True)).get(node.verdict, 0)
     share = f", {percent(correct / total, 1)} right" if total else ""
-    return node.verdict, f"{shown(node.verdict)} ({rows}{share})"
+    return node.verdict, 0, f"{shown(node.verdict)} ({rows}{share})"

@@ -58,7 +58,7 @@ def svg_within(tree: Tree, width: int) -> str:
         ends = (box for box in boxes.values() if box.x + box.width + _PADDING > width)
         if not (too_wide := {box.row.parent or 0 for box in ends} - closed):
             return _svg(tree, boxes)
-        closed.add(max(too_wide, key=lambda index: boxes[index].row.depth))
+        closed |= too_wide
 
 
 def _svg(tree: Tree, boxes: dict[int, _Box]) -> str:
