@@ -28,7 +28,6 @@ FIGURES = {
     "false_positive_rate": "false-positive rate",
     "accuracy": "accuracy",
 }
-_MOST_RULES = 3
 _FLAGS = frozenset({"0", "1", "-1", "true", "false", "t", "f", "yes", "no"})
 
 
@@ -83,9 +82,7 @@ def rule_name(rule: Rule, schema: Schema) -> str:
 
 
 def rule_names(scored: Iterable[RuleScore], schema: Schema) -> str:
-    names = [rule_name(score.rule, schema) for score in scored]
-    rest = len(names) - _MOST_RULES
-    return ", ".join(names[:_MOST_RULES]) + (f" and {rest:,} more" if rest > 0 else "")
+    return phrases.listed([rule_name(score.rule, schema) for score in scored], str)
 
 
 def evidence(found: Evidence) -> str:

@@ -73,6 +73,7 @@ def test_a_rise_shows_in_a_labelled_sample_but_not_where_only_flagged_rows_are_l
     [
         (LATER, "keep", "evaluate"),
         (LATER.filter(pl.col("label") != "login"), "keep", "evaluate"),
+        (LATER.filter(label="benign"), "keep", "evaluate"),
         (LATER.drop("label"), "keep", "evaluate"),
         (LATER.filter(pl.col("label") != "login").drop("label"), "tune", "apply"),
         (MOVED, "retrain", "train"),

@@ -30,7 +30,8 @@ class Commands:
         """On the rows that the policy came from and the new ones, with the options of both runs."""
         record = TrainingRecord.of(self.model)
         options = {k: v for k, v in record.options.items() if k not in _NOT_REPEATED}
-        options = self._only("label", *_READING) | options | self._only("overrides")
+        options = self._only(*_READING) | (options if record.data else self._only("label"))
+        options |= self._only("overrides")
         if labels := [*options.get("labels", ()), *self.options.get("labels", ())]:
             options["labels"] = list(dict.fromkeys(labels))
         options |= {option: self.model, "output": "next-policy"}
@@ -75,9 +76,9 @@ def conclude(
         reason = f"Rules match {fraction(scores.recall)} attacks, but too seldom to raise an alert."
         advice = "If those attacks matter, lower a rule's `alert`. These are the rows that match."
         return Conclusion("tune", reason, advice, run.flagged_rows())
-    if drift.rules and not (scores.recall and scores.false_positive_rate):
+    if drift.rules and not scores.labelled:
         drifted = rule_names(map(scores.rules.__getitem__, drift.by_rule), scores.policy.schema)
-        reason = f"Rules have drifted, and the labels cannot say whether that is right: {drifted}."
+        reason = f"Rules have drifted, and no labels say whether they are still right: {drifted}."
         advice = "Look at the flagged rows. Then label them, or allow them in an override."
         return Conclusion("tune", reason, advice, run.flagged_rows())
     advice = "To have CI watch for a change, run this on each week's traffic."
@@ -88,8 +89,9 @@ def conclude(
 
 def _missing(scores: Scores, drift: Drift) -> Iterator[str]:
     schema = scores.policy.schema
-    yield from (sentences.decline(d, schema) for d in drift.declines if d.change == "lost-recall")
-    if _mostly_missed(scores.recall):
+    lost = [decline for decline in drift.declines if decline.change == "lost-recall"]
+    yield from (sentences.decline(decline, schema) for decline in lost)
+    if _mostly_missed(scores.recall) and not lost:
         yield f"It catches only {rate(scores.recall)} of the attacks ({fraction(scores.recall)})."
     for name, score in scores.classes.items():
         if name not in schema.classes and _mostly_missed(score.alerted):
@@ -128,7 +130,7 @@ def _reason_to_keep(scores: Scores, before: Earlier | None, drift: Drift) -> str
         if (measured := getattr(scores, figure))
     ]
     found = "Nothing is measurably worse" if before else "There is nothing to compare with"
-    firing = " Some rules fire at other rates, but are as right as they were." * bool(drift.rules)
+    firing = " Some rules fire at other rates, with no loss of precision." * bool(drift.rules)
     return f"{found}: {', '.join(figures)}.{firing}"
 
 
