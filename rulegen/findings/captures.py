@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from rulegen.findings.scores import ENOUGH_EVIDENCE, Rate, Scores, Summary
+from rulegen.findings.scores import ENOUGH_EVIDENCE, NOISY_RATE, Rate, Scores, Summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,13 @@ class LeftOut:
     def worst(self, figure: str) -> str | None:
         rates, sign = self.rates(figure), 1 if figure == "false_positive_rate" else -1
         return max(rates, key=lambda name: sign * rates[name].share, default=None)
+
+    def is_worse(self, figure: str, held_out: Scores) -> bool:
+        """Whether it makes at least twice the mistakes that held-out rows promise, and over 1%."""
+        mean, promised = self.mean(figure) or 0, getattr(held_out, figure).share
+        if figure != "false_positive_rate":
+            mean, promised = 1 - mean, 1 - promised
+        return bool(mean > max(2 * promised, NOISY_RATE))
 
     @property
     def figures(self) -> tuple[str, ...]:

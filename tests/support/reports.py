@@ -11,7 +11,7 @@ from rulegen.findings.review import MAX_CARDS
 from rulegen.model import Feature, Rule
 from tests.support.conditions import above
 from tests.support.policies import policy
-from tests.support.traffic import flows, relabelled
+from tests.support.traffic import flows, relabelled, saved
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LONG = "Mean size of the backward segments, after reassembly, over the whole of the flow"
@@ -65,3 +65,13 @@ _MAKERS = {
 @cache
 def found(name):
     return _MAKERS[name]()
+
+
+def networks(folder):
+    """Three captures. In `odd`, fast HTTP is benign; nowhere else is there any HTTP."""
+    tables = {name: flows(seed=seed) for seed, name in enumerate(("east", "odd", "west"))}
+    for name, table in tables.items():
+        http, label = pl.col("service") == "http", pl.col("label")
+        odd = table.with_columns(label=pl.when(http).then(pl.lit("benign")).otherwise(label))
+        saved(odd if name == "odd" else table.filter(~http), folder / f"{name}.csv")
+    return [folder / f"{name}.csv" for name in tables]

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
 
@@ -11,7 +13,7 @@ from markupsafe import Markup
 from rulegen.findings.evaluation import Evaluation
 from rulegen.findings.review import Review
 from rulegen.findings.scores import ENOUGH_EVIDENCE, Scores
-from rulegen.model import RuleSet, Tree
+from rulegen.model import Notice, RuleSet, Tree
 from rulegen.render import sentences
 from rulegen.render.environment import fill
 from rulegen.render.outline import outline
@@ -24,6 +26,8 @@ from rulegen.render.wording import Wording, claim
 
 _PICTURE_WIDTHS = {"screen": 1200, "print": 860}
 """In pixels. Scaled to fit the page, their labels stay above 10 px on a screen and 7 pt on A4."""
+_FIRST_SCREEN_LINES = 11
+_LINE_LENGTH = 135
 _LISTED_LEAVES = 1_000
 _MOST_MISTAKES = 8
 _OPTION = r"(?<= )--[a-z][a-z-]+|`[a-z ]+`"
@@ -35,7 +39,7 @@ _NOTES = ("label-rules", "where-kept")
 def of_training(review: Review) -> str:
     return fill(
         "report/training.html.j2",
-        **_common(review),
+        **_common(review, list(_findings(review))),
         on="held-out" if review.held_out else "training",
         cards=cards(review.rules, review.scores, review.examples, review.training_examples),
         before=None,
@@ -49,9 +53,14 @@ def of_training(review: Review) -> str:
 
 
 def of_evaluation(evaluation: Evaluation) -> str:
+    checks = [
+        (outcome, f"{outcome.capitalize()}. {sentences.check(check, evaluation.drift)}")
+        for check in evaluation.checks
+        for outcome in ["passed" if check.passed else "failed"]
+    ]
     return fill(
         "report/evaluation.html.j2",
-        **_common(evaluation),
+        **_common(evaluation, checks),
         on="new",
         cards=cards(evaluation.rules, evaluation.scores, evaluation.examples),
         before=evaluation.before and evaluation.before.scores,
@@ -61,8 +70,28 @@ def of_evaluation(evaluation: Evaluation) -> str:
     )
 
 
-def _common(found: Review | Evaluation) -> dict[str, Any]:
+def _findings(review: Review) -> Iterator[tuple[str, str]]:
+    """Each with its style."""
+    if baseline := review.baseline:
+        style = {"better": "passed", "worse": "failed"}.get(baseline.test.outcome, "")
+        yield style, sentences.baseline(baseline)
+    if review.budget:
+        yield "", sentences.budget(review.budget, review.left_out_captures)
+    if review.background and all(notice.kind != "noisy-rules" for notice in review.notices):
+        yield "", sentences.background(review.background)
+
+
+def _room_for(warnings: list[Notice], findings: list[tuple[str, str]]) -> int:
+    """How many warnings fit on the first screen. The others are folded."""
+    room = _FIRST_SCREEN_LINES - sum(1.6 + len(text) // _LINE_LENGTH for _, text in findings)
+    lines = accumulate(1.1 + len(notice.message) // _LINE_LENGTH for notice in warnings)
+    return max(1, sum(used <= room for used in lines))
+
+
+def _common(found: Review | Evaluation, findings: list[tuple[str, str]]) -> dict[str, Any]:
     rules, scores = found.rules, found.scores
+    warnings = [n for n in found.notices if n.kind not in (*_NOTES, *_SHOWN_ELSEWHERE)]
+    room = _room_for(warnings, findings)
     links = {sentences.rule_name(rule, rules.schema): _anchor(rule.id) for rule in rules.rules}
     return {
         "found": found,
@@ -76,7 +105,9 @@ def _common(found: Review | Evaluation) -> dict[str, Any]:
         "anchor": _anchor,
         "linked": partial(_linked, links),
         "enough_evidence": ENOUGH_EVIDENCE,
-        "warnings": [n for n in found.notices if n.kind not in (*_NOTES, *_SHOWN_ELSEWHERE)],
+        "warnings": warnings[:room],
+        "more_warnings": warnings[room:],
+        "findings": findings,
         "notes": [notice for notice in found.notices if notice.kind in _NOTES],
         "verdicts": Counter(rule.verdict for rule in rules.rules),
         "dialects": DIALECTS,

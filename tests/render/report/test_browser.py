@@ -10,7 +10,7 @@ import pytest
 import rulegen
 from rulegen.findings.review import MAX_CARDS
 from rulegen.render.report import render_report
-from tests.support.reports import found
+from tests.support.reports import found, networks
 from tests.support.traffic import flows
 
 pytestmark = pytest.mark.xdist_group("chromium")
@@ -82,6 +82,30 @@ def test_the_first_screen_has_what_is_signed(opened):
     for worry in ("lean on ttl", "Noisy", "Nothing is known of other networks"):
         assert worry in text
     assert "Left out" not in text
+
+
+def test_captures_alerts_and_many_worries_do_not_lengthen_the_first_screen(opened, tmp_path):
+    captures, row = networks(tmp_path), pl.int_range(pl.len())
+    for path in captures:
+        table = pl.read_csv(path).rename({"rate": "ttl", "bytes": "dst_port"})
+        table = table.with_columns(ts=1_772_409_600 + row, src_ip=pl.format("10.0.0.{}", row % 2))
+        pl.concat([table, table[:900], table[:9].with_columns(label=None)]).write_csv(path)
+    own = tmp_path / "own.yaml"
+    own.write_text(
+        "alerts: {time: ts, by: [src_ip], every: 60}\n"
+        "rules: [{id: dns, if: [{feature: service, in: [dns]}], then: benign}]"
+    )
+    old = rulegen.train(captures[0]).rules
+    options = {"overrides": own, "background": captures[1], "baseline": old, "max_fpr": 0.02}
+    review = rulegen.train(captures, **options).review
+    summary = first_screen(opened(review))
+    text = summary.inner_text()
+    assert (
+        text.index("another network") < text.index("Is it an attack?") < text.index("Alerts a day")
+    )
+    assert "lets" in text
+    summary.get_by_text("more warnings").click()
+    assert summary.locator(".warnings li:visible").count() >= 5
 
 
 def test_the_first_screen_has_the_demos_real_worries(opened):
