@@ -113,21 +113,22 @@ def baseline(found: Baseline) -> str:
     }[test.outcome]
     question = "the class" if found.question == "class" else "attack or not"
     chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+    seen = {
+        True: "was trained on these rows' file, which favours it",
+        False: "was trained on other files",
+        None: "may have been trained on these rows",
+    }[found.saw_these_rows]
     sentence = (
         f"{verdict}: right about {question} on {rate(test.new)} of the same held-out rows, against "
-        f"{rate(test.old)} ({counted(test.gained, 'row')} gained, {test.lost:,} lost; {chance})."
+        f"{rate(test.old)} ({counted(test.gained, 'row')} gained, {test.lost:,} lost; {chance}). "
+        f"The baseline, {found.fingerprint}, {seen}."
     )
     if found.recall and found.false_positive_rate:
         sentence += (
-            f" The baseline catches {rate(found.recall)} of the attacks, at a false-positive rate "
-            f"of {rate(found.false_positive_rate)}."
+            f" It catches {rate(found.recall)} of attacks at {rate(found.false_positive_rate)} "
+            "false positives."
         )
-    seen = {
-        True: "was trained on rows of the same file, which favours it",
-        False: "was trained on other files",
-        None: "has no record of its files; if it was trained on these rows, that favours it",
-    }[found.saw_these_rows]
-    return f"{sentence} It has the fingerprint {found.fingerprint}, and {seen}."
+    return sentence
 
 
 def budget(cost: BudgetCost, left_out: LeftOut) -> str:
@@ -146,7 +147,7 @@ def budget(cost: BudgetCost, left_out: LeftOut) -> str:
     price = f"{100 * cost.recall_cost:.2f} points of" if cost.recall_cost > 0 else "no"
     return (
         f"{kept} It costs {price} recall: {rate(cost.recall)}, against {rate(cost.free_recall)} "
-        f"with no budget (and a false-positive rate of {rate(cost.free_false_positive_rate)})."
+        f"with no budget (at {rate(cost.free_false_positive_rate)} false positives)."
     )
 
 
