@@ -13,6 +13,7 @@ from rulegen.model import (
     Alerts,
     Bound,
     Feature,
+    NumberSet,
     Range,
     Rule,
     RuleCounts,
@@ -211,6 +212,15 @@ def test_an_allow_list_is_a_filter_under_its_own_name_and_note():
         "condition": "selection and not 1 of filter_*",
     }
     assert "  # Runs at night.\n  filter_our_scanner:" in render(rules, "sigma").popitem()[1]
+
+
+@for_targets("sigma")
+@pytest.mark.parametrize("missing", [False, True])
+def test_a_long_allow_list_of_numbers(target, missing):
+    ports = NumberSet(feature="x", values=tuple(map(float, range(50))), missing=missing)
+    rules = policy([X], Rule((ports,), "normal", override=True), Rule((), "scan"))
+    verdicts = target.verdicts(rules, pa.table({"x": [49, 50, None]}))
+    assert verdicts == ["normal", "scan", "normal" if missing else "scan"]
 
 
 def test_a_long_allow_list_stays_one_list_and_names_the_backend_that_misreads_it(caplog):

@@ -140,6 +140,15 @@ def test_splunk_searches_the_events_for_what_its_data_model_lacks(tmp_path):
         rulegen.export(rules, "sigma", field_map="sentinel_asim")
 
 
+def test_splunk_heeds_letter_case_where_it_counts(tmp_path):
+    features = [Feature("history", "category"), Feature("id.resp_p", "number")]
+    rules = policy(features, Rule((one_of("history", "ShR", "^h", negated=True),), "scan"))
+    rulegen.export(rules, "sigma", field_map="splunk_cim", output=tmp_path)
+    options = ("-t", "splunk", "-p", tmp_path / SPLUNK_PIPELINE, "-p", "splunk_cim")
+    (query,) = sigma.sigma_convert(*options, tmp_path)
+    assert 'NOT (history=CASE(ShR) OR history=CASE(^h) OR history="-")' in query
+
+
 def test_the_map_for_sentinel_gives_queries_that_microsofts_parser_accepts(zeek, tmp_path):
     exported(zeek, tmp_path / "learned", "--field-map", "sentinel_asim")
     features = [Feature("id.resp_p", "number"), Feature("history", "category")]

@@ -67,7 +67,9 @@ def render_sigma(ruleset: RuleSet, options: ExportOptions) -> dict[str, str]:
     for caveat, ids in rules_with.items():
         log.warning("%s This bears on %s.", caveat, listed(ids, shown))
     if fields.siem and fields.siem.backend == "splunk":
-        files[SPLUNK_PIPELINE] = fill("sigma/splunk_cim.yaml.j2", **common, alerts=options.alerts)
+        cased = any("|expand" in key for each in detections.values() for key, _ in each.tests)
+        searches = options.alerts or cased or bool(fields.unmapped)
+        files[SPLUNK_PIPELINE] = fill("sigma/splunk_cim.yaml.j2", **common, searches=searches)
     return files
 
 

@@ -12,12 +12,7 @@ _SAFE_FIELD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 def caveats(detection: Detection, siem: SiemSchema | None) -> Iterator[str]:
     """Sentences that name the backend. With a SIEM's schema, only its own backend matters."""
-    tests = [
-        (*key.partition("|")[::2], value)
-        for selection in detection.selections.values()
-        for each in selection.maps
-        for key, value in each.items()
-    ]
+    tests = [(*key.partition("|")[::2], value) for key, value in detection.tests]
     if detection.long_lists:
         yield (
             "pySigma's splunk_spl2 backend misreads a filter with a long list of subnets or"

@@ -46,6 +46,12 @@ class Detection:
     long_lists: bool
     """A filter has more alternatives than are worth a map each, which some backends misread."""
 
+    @property
+    def tests(self) -> list[tuple[str, Any]]:
+        """Every field, with its modifiers, and its value."""
+        maps = (each for selection in self.selections.values() for each in selection.maps)
+        return [test for each in maps for test in each.items()]
+
 
 def detection_of(expression: Expression, values: Values) -> Detection:
     writer = _Writer(values, expression)
@@ -79,7 +85,7 @@ class _Writer:
                 maps = [each for side in tests_in(opposite(term)) for each in self._guarded(side)]
                 if {field: None} in maps:
                     maps.remove({field: None})
-                    base[f"{field}|neq"] = None
+                    base |= self._values.not_null(field)
                 if maps:
                     excluded = self._add(f"{name}_not" if rule else "filter", field, maps)
                     condition += [f"not {excluded}"] if rule else []
@@ -114,7 +120,9 @@ class _Writer:
         override = exception.rule.override
         if math.prod(map(len, ways)) <= (_MOST_MAPS_OF_AN_OVERRIDE if override else _MOST_MAPS):
             return [{k: v for part in parts for k, v in part.items()} for parts in product(*ways)]
-        if not (override and all(maps[0].keys() == each.keys() for maps in ways for each in maps)):
+        # Only the values of one key make a list: texts beside numbers, or beside null, do not.
+        shapes = ({tuple((k, type(v)) for k, v in each.items()) for each in maps} for maps in ways)
+        if not override or any(len(each) > 1 for each in shapes):
             return []
         self.long_lists = True
         return [{key: value for maps in ways for key, value in _as_lists(maps).items()}]
@@ -126,7 +134,7 @@ class _Writer:
         """What makes the test false, and not null, of a null field."""
         if isinstance(test, IsMissing) or test.missing or test.feature in self._present:
             return {}
-        return {f"{self._values.names[test.feature]}|neq": None}
+        return self._values.not_null(self._values.names[test.feature])
 
     def _add(self, prefix: str, about: str, maps: Maps, rule: Rule | None = None) -> str:
         key, *others = {key for each in maps for key in each}
@@ -134,7 +142,7 @@ class _Writer:
             maps = [_as_lists(maps)]
         elif maps[1:] and not others and all(type(each[key]) in (int, float) for each in maps):
             # Left as a plain list, the numbers would be compared as text in Kusto.
-            maps = [*maps[:-1], {**maps[-1], f"{key}|neq": None}]
+            maps = [*maps[:-1], maps[-1] | self._values.not_null(key)]
         name = self._name(prefix, about)
         self.selections[name] = Selection(maps, rule)
         return name

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Case = Literal["modifier", "exact", "regex", "ignored"]
-"""How letter case is made to count: by `cased`, by the field itself, by `re`, or not at all."""
+Case = Literal["modifier", "exact", "regex", "placeholder"]
+"""How letter case is made to count: by `cased`, by the field itself, by `re`, or by
+a placeholder that our pipeline turns into Splunk's CASE()."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ SCHEMAS = {
             "orig_pkts": "packets_out",
             "resp_pkts": "packets_in",
         },
-        case="ignored",
+        case="placeholder",
         missing=("-",),
         keeps_others=True,
     ),

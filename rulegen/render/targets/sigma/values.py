@@ -58,6 +58,10 @@ class Values:
             maps.append({field: [*plain[field], *(t.translate(_ESCAPES) for t in self._missing)]})
         return [*maps, {field: None}]
 
+    def not_null(self, field: str) -> dict[str, Any]:
+        """`exists` is the plainer, but not every backend has it."""
+        return {f"{field}|exists": True} if self._siem else {f"{field}|neq": None}
+
     def _values(self, test: Test, feature: Feature) -> Maps:
         field = self.names[feature.name]
         if feature.type == "time":
@@ -87,9 +91,8 @@ class Values:
             case InSubnets(networks):
                 return [{f"{field}|cidr": str(network)} for network in networks]
             case EndsWith(suffixes):
-                return [
-                    self._texts(feature, [s], "|endswith", s.lower() != s.upper()) for s in suffixes
-                ]
+                cased = any(suffix.lower() != suffix.upper() for suffix in suffixes)
+                return [self._texts(feature, [suffix], "|endswith", cased) for suffix in suffixes]
             case _:
                 assert_never(test.values)
 
@@ -141,12 +144,11 @@ class Values:
         if cased and case == "regex":
             start = "" if modifier else "^"
             return {f"{field}|re": f"{start}({'|'.join(map(re.escape, texts))})$"}
-        if cased and case == "ignored":
-            raise InexactError(
-                feature.name,
-                "letter case counts there, and pySigma's Splunk backend ignores it. Train with"
-                f" --drop {feature.name}, or leave it out of your own rules.",
-            )
+        if cased and case == "placeholder":
+            if modifier or not all(re.fullmatch(r"[\w^]+", text) for text in texts):
+                reason = "letter case counts there, and Splunk's search can only heed it in a word."
+                raise InexactError(feature.name, f"{reason} Leave that condition out.")
+            return {f"{field}|expand": [f"%{text}%" for text in texts]}
         key = field + modifier + "|cased" * (cased and case == "modifier")
         escaped = [text.translate(_ESCAPES) for text in texts]
         return {key: escaped[0] if modifier else escaped}
