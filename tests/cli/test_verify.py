@@ -226,3 +226,16 @@ def test_an_edited_policy_passes_exports_only_once_its_exports_are_current(train
     found = rulegen.verify_policy(trained, exports_only=True)
     assert (found.passed, found.summary()["equals_tree"]) == (True, None)
     assert repr(found).endswith(": passed>")
+
+
+def test_editing_one_rule_leaves_the_others_their_counts_and_sigma_levels(trained):
+    def levels():
+        files = rulegen.export(trained, "sigma").values()
+        return {rule["id"]: rule["level"] for rule in map(yaml.safe_load, files)}
+
+    before, policy = levels(), trained / "rules.yaml"
+    policy.write_text(re.sub(r"gt: [0-9.]+", "gt: 12345", policy.read_text(), count=1))
+    edited = rulegen.load(trained)
+    assert len(edited.held_out.rules) == len(edited.rules) - 1
+    assert "high" in before.values()
+    assert len(before.items() - levels().items()) <= 1
