@@ -170,3 +170,4 @@ def test_an_override_that_lets_attacks_through_is_named(tmp_path):
     passed = len(flows().filter(service="dns", label="flood"))
     message = warnings_of(flows(), overrides=allow)["override-passes-attacks"]
     assert f"dns (benign) lets {passed} labelled attacks through" in message
+    assert rulegen.train(flows(), overrides=allow, max_fpr=0.02).review.budget.recall_cost == 0

@@ -31,7 +31,7 @@ class Measures:
 
     tallies: Mapping[str, Tally]
     """Those that apply, of `training`, `held-out`, `novel` (the held-out rows with no duplicate in
-    training) and `no-budget` (the tree grown without one, on the scored rows)."""
+    training), `budget` and `no-budget` (the tree with one and without, on the scored rows)."""
     blanked: Mapping[str, Tally]
     """On the scored rows with that feature missing."""
     agreement: Rate
@@ -78,6 +78,7 @@ class Measuring:
         if held_out is not None:
             tallies |= _held_out_tallies(rules, held_out, training)
         if self.unconstrained is not None:
+            tallies["budget"] = tree_scores(self.tree, scored).tally
             tallies["no-budget"] = tree_scores(self.unconstrained, scored).tally
         used = [feature.name for feature in rules.used_features]
         untested = held_out and not all(c.covered for c in tallies["held-out"].rules.values())

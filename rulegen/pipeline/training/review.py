@@ -100,7 +100,7 @@ def review(run: TrainingRun) -> Review:
         importances=run.learned.importances,
         provenance=run.provenance,
         production=in_production(recalls, evidence, run.base_rate),
-        budget=_budget_cost(run, scores, measures),
+        budget=_budget_cost(run, measures),
         background=background,
         baseline=_baseline(run, measures.pairings),
         alerts=alerts,
@@ -148,15 +148,17 @@ def _baseline(run: TrainingRun, paired: Pairings) -> Baseline | None:
     return replace(found, saw_these_rows=bool(old & scored) if old and scored else None)
 
 
-def _budget_cost(run: TrainingRun, scores: Scores, measures: Measures) -> BudgetCost | None:
+def _budget_cost(run: TrainingRun, measures: Measures) -> BudgetCost | None:
+    """Of the trees alone, so that what an override lets through is not put down to the budget."""
     if (budget := run.learned.budget) is None:
         return None
-    free = Scores(RuleSet(budget.unconstrained.schema, (), "paths"), measures.tallies["no-budget"])
+    no_rules = RuleSet(run.rules.schema, (), "paths")
+    kept, free = (Scores(no_rules, measures.tallies[name]) for name in ("budget", "no-budget"))
     return BudgetCost(
         budget.max_fpr,
         budget.bound,
         budget.benign_rows,
-        recall=scores.recall,
+        recall=kept.recall,
         free_recall=free.recall,
         free_false_positive_rate=free.false_positive_rate,
     )
