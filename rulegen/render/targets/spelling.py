@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
-from rulegen.model import Categories, Condition, Feature, RuleSet, Schema
+from rulegen.model import Feature, RuleSet, Schema
 from rulegen.render.options import ExportOptions
 from rulegen.render.wording import shown
 
@@ -12,36 +11,15 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _LONGEST_SLUG_BYTES = 40
 
 
-def spelt_out(ruleset: RuleSet) -> RuleSet:
-    """The same policy, in which each category list holds every text that reads as a member."""
-    rules = (
-        replace(rule, conditions=tuple(_spelt_out(c, ruleset.schema) for c in rule.conditions))
-        for rule in ruleset.rules
-    )
-    return replace(ruleset, rules=tuple(rules))
-
-
-def _spelt_out(condition: Condition, schema: Schema) -> Condition:
-    if not isinstance(condition, Categories):
-        return condition
-    feature = schema.by_name[condition.feature]
-    texts = frozenset(
+def spellings(schema: Schema, name: str, categories: Iterable[str]) -> frozenset[str]:
+    """Every trimmed text that reads as one of these categories of a feature."""
+    feature = schema.by_name[name]
+    return frozenset(
         text
-        for category in condition.values
+        for category in categories
         for text in feature.spellings(category)
         if schema.category(feature, text) == category
     )
-    return replace(condition, values=texts)
-
-
-def listed_categories(ruleset: RuleSet) -> dict[str, set[str]]:
-    """For each feature that the rules use, the categories that any of them names."""
-    listed: dict[str, set[str]] = {feature.name: set() for feature in ruleset.used_features}
-    for rule in ruleset.rules:
-        for condition in rule.conditions:
-            if isinstance(condition, Categories):
-                listed[condition.feature] |= condition.values
-    return listed
 
 
 def is_whole_number(category: str) -> bool:
@@ -64,8 +42,8 @@ def name_clash(ruleset: RuleSet, options: ExportOptions, key: Callable[[str], st
 
 def rule_that_tests(ruleset: RuleSet, feature: Feature) -> str:
     """How a refusal that is about a feature starts."""
-    rules = (r for r in ruleset.rules if any(c.feature == feature.name for c in r.conditions))
-    return f"Rule {shown(next(rules).id)} tests {shown(feature.name)}"
+    rules = (f"Rule {shown(rule.id)}" for rule in ruleset.rules if feature.name in rule.by_feature)
+    return f"{next(rules, 'The policy')} tests {shown(feature.name)}"
 
 
 def slugs(names: Iterable[str], *, ascii_only: bool = False) -> list[str]:

@@ -12,7 +12,15 @@ import pytest
 from rulegen.model import Feature, Range, Rule
 from rulegen.model.values import MISSING_SPELLINGS, parse_number
 from tests.support.conditions import above, one_of
-from tests.support.engines.targets import EVERY_TARGET, QUERIES, READ_TEXT, for_targets, typed_table
+from tests.support.engines.targets import (
+    EVERY_FORM,
+    EVERY_TARGET,
+    QUERIES,
+    READ_TEXT,
+    TYPED,
+    for_targets,
+    typed_table,
+)
 from tests.support.models import SCHEMA, every_record, random_rules
 from tests.support.policies import ODD_TEXTS, policy
 
@@ -38,7 +46,7 @@ def around(*numbers):
     return [*numbers, *(math.nextafter(number, side) for number in numbers for side in sides)]
 
 
-@for_targets(*EVERY_TARGET, "predicates-spark")
+@for_targets(*EVERY_FORM)
 @pytest.mark.parametrize("seed", [5, 9])
 def test_overlapping_rules_on_every_kind_of_record(target, seed):
     rules = random_rules(seed, most=9)
@@ -52,7 +60,7 @@ HARD_THRESHOLDS = (
 )
 
 
-@for_targets("apply", "python", *QUERIES)
+@for_targets("apply", "python", *QUERIES, *TYPED)
 def test_each_threshold_and_its_neighbouring_doubles(target):
     rng = random.Random(0)
     thresholds = [*HARD_THRESHOLDS, *(rng.random() * 10 ** rng.randint(-30, 30) for _ in range(40))]
@@ -63,7 +71,7 @@ def test_each_threshold_and_its_neighbouring_doubles(target):
 NUMBER_TEXTS = (
     *("0", "7", "080", "+7", "-7", " 7 ", "7.", ".5", "-.5", "1e3", "1E+3", "2.5e-1", "0.1"),
     *("0.10000000000000002", "9007199254740993", "123456789012345678901234567890"),
-    *("inf", "Infinity", "-inf", "+INF", " -Infinity", "NAN", "-nan"),
+    *("inf", "Infinity", "-inf", "+INF", " -Infinity", "NAN", "-nan", "\t7\t", "\xa07\xa0"),
     *("0x0", "0x1F", "0X1f", " 0xc0a8", "0x20205321", "0x1e3", "0xFFFFFFFFFFFFFFFF"),
     *("0x123456789abcdef1", " - ", " ", *MISSING_SPELLINGS),
 )
@@ -101,6 +109,14 @@ def test_a_policys_own_spellings_of_missing(target):
     assert target.verdicts(rules, table) == ["missing", "missing", "gap-0", "gap-1"]
 
 
+@for_targets(*QUERIES, *TYPED)
+@pytest.mark.parametrize("kind", [pa.int32(), pa.float64()], ids=str)
+def test_a_number_that_stands_for_missing_in_a_column_of_numbers(target, kind):
+    rules = ladder(0, missing_spellings=("", "-1"))
+    table = pa.table({"x": pa.array([-1, -2, 1], kind)})
+    assert target.verdicts(rules, table) == ["missing", "gap-0", "gap-1"]
+
+
 TYPED_NUMBERS = {
     "int8": pa.array([0, 1, -128, None], pa.int8()),
     "int64": pa.array([2**53, 2**53 + 1, 2**53 + 2, None]),
@@ -112,7 +128,7 @@ TYPED_NUMBERS = {
 }
 
 
-@for_targets("apply", "python", *QUERIES)
+@for_targets("apply", "python", *QUERIES, *TYPED)
 @pytest.mark.parametrize("column", TYPED_NUMBERS.values(), ids=TYPED_NUMBERS)
 def test_a_typed_number_is_its_nearest_double(target, column):
     rules = ladder(0, 0.1, 0.1000000005, 2**53)
@@ -136,11 +152,17 @@ def test_categories_that_look_like_something_else(target):
     assert target.verdicts(named(*categories), table) == expected
 
 
-@for_targets(*READ_TEXT)
+@for_targets(*READ_TEXT, *TYPED)
 def test_padding_and_every_spelling_of_missing_in_a_category(target):
-    table = pa.table({"c": [" dns ", "dns\t", "\xa0dns", "DNS", " - ", *MISSING_SPELLINGS]})
-    expected = ["is dns", *["other"] * 3, *["missing"] * (1 + len(MISSING_SPELLINGS))]
-    assert target.verdicts(named("dns"), table) == expected
+    padded, others = [" dns ", "dns\t", "\xa0dns"], ["DNS", "dns\n", "\u2003dns", "d ns"]
+    table = pa.table({"c": [*padded, *others, "à\xa0", " -\t", *MISSING_SPELLINGS]})
+    expected = [
+        *["is dns"] * 3,
+        *["other"] * 4,
+        "is à",
+        *["missing"] * (1 + len(MISSING_SPELLINGS)),
+    ]
+    assert target.verdicts(named("dns", "à"), table) == expected
 
 
 @for_targets(*EVERY_TARGET)
@@ -170,6 +192,7 @@ def test_text_that_looks_like_code_stays_text(target):
 @for_targets(*EVERY_TARGET)
 def test_odd_column_names(target):
     own_words = ("f", "flows", "decided", "cell", "value", "key", "n", "hex_digits", "rulegen_rule")
+    own_words += ("t", "t1", "missing", "inf", "n_", "row")
     names = [name for name in (*ODD, *own_words) if "${" not in name]
     features = [Feature(name, ("number", "category")[i % 2]) for i, name in enumerate(names)]
     tests = [above(f.name, 0) if f.type == "number" else one_of(f.name, "y") for f in features]

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 from dataclasses import replace
+from datetime import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,22 +14,24 @@ import pytest
 
 import rulegen
 from rulegen.errors import InputError
-from rulegen.model import Feature, Rule
+from rulegen.model import Feature, Range, Rule
 from rulegen.model.values import MISSING_SPELLINGS, parse_number
 from rulegen.render import render
 from rulegen.render.options import ExportOptions
-from rulegen.render.targets.sql import sql_predicate
+from rulegen.render.targets.sql import sql_predicates
 from rulegen.render.targets.sql.numbers import sqlite_literal
 from rulegen.render.wording import claim
 from tests.support.commands import run
 from tests.support.conditions import above, at_most, one_of
-from tests.support.data import public_file
-from tests.support.engines.sql import SQLite
+from tests.support.data import FLOWS, public_file
+from tests.support.engines.sql import DuckDB, PostgreSQL, SQLite
 from tests.support.engines.targets import (
     DIALECTS,
     PORTABLE_ENGINES,
     PREDICATES,
     QUERIES,
+    TYPED,
+    TYPED_PREDICATES,
     for_targets,
     numbered,
 )
@@ -83,23 +86,59 @@ def test_a_misspelt_column_is_an_error_and_not_a_match(target):
         target.verdicts(rules, TWO_ROWS)
 
 
-@for_targets(*QUERIES)
-@pytest.mark.parametrize("text", ["12kB", "1,000", "infinite"])
-def test_text_that_is_not_a_number_stops_the_query(target, text):
-    with pytest.raises(target.engine.Error, match=f"{text}|integer overflow"):
-        target.verdicts(BIG, pa.table({"bytes": ["7", text]}))
+STRAY = ("12kB", "1,000", "infinite", "1.2.3", "10.0.0.1", "2026-03-02", "12d", "none", "1 2")
+STRAY += ("--1", "--inf", "1e", "e5", "1e5e5", ".", "+", "1-", "1..2")
 
 
-@for_targets(*(name for name in PREDICATES if name != "predicates-portable-sqlite"))
-@pytest.mark.parametrize("text", ["-", "Infinity", "0x1F"])
-def test_a_short_predicate_on_text_is_right_or_stops(target, text):
-    rules = policy([BYTES], Rule((above("bytes", 5, missing=True),), "attack"))
+@for_targets(*QUERIES, *(name for name in PREDICATES if name != "predicates-spark"))
+def test_text_that_is_not_a_number_stops_the_query(target):
+    for text in STRAY:
+        with pytest.raises(target.engine.Error):
+            pytest.fail(f"{text} gave {target.verdicts(BIG, pa.table({'bytes': ['7', text]}))}")
+
+
+@for_targets(*(name for name in QUERIES if name != "portable-sqlite"))
+def test_the_error_shows_the_stray_text(target):
+    with pytest.raises(target.engine.Error, match="12kB"):
+        target.verdicts(BIG, pa.table({"bytes": ["7", "12kB"]}))
+
+
+@for_targets(*TYPED, *TYPED_PREDICATES, *(f"predicates-{name}" for name in DIALECTS[1:]))
+@pytest.mark.parametrize("text", ["12kB", "7"])
+def test_typed_sql_stops_at_any_text_in_a_number_column(target, text):
+    """Even in a row that an earlier rule decides."""
+    rules = policy([BYTES], Rule((), "scan"), *BIG.rules)
     target.engine.load(numbered(pa.table({"bytes": [text]})))
-    try:
-        verdicts = target.verdicts_from(rules)
-    except target.engine.Error:
-        return
-    assert verdicts == ["attack"]
+    with pytest.raises(target.engine.Error):
+        target.verdicts_from(rules)
+
+
+RETYPED = {
+    "yes": pa.array([True]),
+    "0x0002": pa.array([2]),
+    "02": pa.array([2]),
+    "1.0": pa.array([1.0]),
+    "22:22": pa.array([time(22, 22)]),
+}
+
+
+@for_targets(*QUERIES, "typed-duckdb", "predicates-duckdb", "predicates-portable-sqlite")
+def test_a_category_that_the_engine_retyped_stops_the_query_and_is_named(target):
+    has_times = isinstance(target.engine, DuckDB | PostgreSQL)
+    for category, cells in list(RETYPED.items())[: None if has_times else -1]:
+        rules = policy([Feature("flag", "category")], Rule((one_of("flag", category),), "attack"))
+        with pytest.raises(target.engine.Error, match="flag"):
+            target.verdicts(rules, pa.table({"flag": cells}))
+
+
+@for_targets(*QUERIES, *PREDICATES[:-1], *TYPED, *TYPED_PREDICATES, "apply", "python")
+def test_a_row_that_where_excludes_stops_nothing(target):
+    features = [BYTES, Feature("event", "category")]
+    rules = policy(features, *BIG.rules, Rule((), "scan"), where=(one_of("event", "flow"),))
+    stray = None if getattr(target, "typed", False) else "12kB"
+    cells = ["9", stray, "1", "9"] if stray else [9, 9, 1, 9]
+    table = pa.table({"bytes": cells, "event": ["flow", "dns", " flow", None]})
+    assert target.verdicts(rules, table) == ["attack", "normal", "scan", "normal"]
 
 
 @for_targets(*PREDICATES)
@@ -116,20 +155,25 @@ def test_a_predicate_and_its_negation_part_the_rows_in_a_where(target):
 READ_PARQUET = ("portable-duckdb", "duckdb", "clickhouse", "spark")
 
 
-@for_targets(*READ_PARQUET, *(f"predicates-{name}" for name in READ_PARQUET))
+@for_targets(
+    *READ_PARQUET, *(f"{form}-{name}" for name in READ_PARQUET for form in ("predicates", "typed"))
+)
 @pytest.mark.parametrize("small", [[1.0, 1.0], [1.0, 2.0]])
 def test_nan_in_a_parquet_file_whose_statistics_leave_it_out(target, small, tmp_path):
     pq.write_table(numbered(pa.table({"bytes": [*small, math.nan]})), tmp_path / "nan.parquet")
     target.engine.open_parquet(tmp_path / "nan.parquet", "from_file")
     rules = policy(
-        [BYTES], Rule((at_most("bytes", 5),), "small"), Rule((above("bytes", 5),), "big")
+        [BYTES],
+        Rule((at_most("bytes", 5),), "small"),
+        Rule((above("bytes", 5),), "big"),
+        Rule((Range.only_missing("bytes"),), "missing"),
     )
-    assert target.verdicts_from(rules, table="from_file") == ["small", "small", "normal"]
+    assert target.verdicts_from(rules, table="from_file") == ["small", "small", "missing"]
     # A WHERE is where engines trust the statistics most.
-    options = ExportOptions(dialect=target.dialect, table="from_file")
+    options = ExportOptions(target.dialect, typed=target.typed, table="from_file")
     for rows in (
         f"({render(rules, 'sql', options)}) AS q WHERE verdict = 'small'",
-        f"from_file WHERE {sql_predicate(rules, 0, options)}",
+        f"from_file WHERE {next(sql_predicates(rules, options))}",
     ):
         assert target.engine.query(f"SELECT count(*) FROM {rows}")[1] == [(2,)]
 
@@ -206,8 +250,15 @@ def test_a_portable_predicate_reads_words_in_a_number_column(target, side, missi
     assert target.verdicts_from(rules) == [rules.verdict({"bytes": parse_number(t)}) for t in texts]
 
 
-def test_a_portable_predicate_has_no_subquery():
-    assert "SELECT" not in sql(BIG, predicates=True)
+@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+def test_a_typed_predicate_has_no_subquery(dialect):
+    assert "SELECT" not in sql(flow_policy(), dialect=dialect, predicates=True, typed=True)
+
+
+def test_the_demo_is_short():
+    rules = rulegen.train(FLOWS).rules
+    assert max(len(sql(rules, dialect=dialect)) for dialect in (None, *DIALECTS)) <= 3500
+    assert len(sql(rules, dialect="duckdb", typed=True)) <= 1900
 
 
 @for_targets(*QUERIES)
@@ -219,8 +270,7 @@ def test_a_column_may_be_called_true(target):
 def test_one_predicate_is_as_the_file_has_it():
     rules = random_rules(5, most=9)
     lines = sql(rules, predicates=True).splitlines()
-    for position in range(len(rules.rules)):
-        assert sql_predicate(rules, position, ExportOptions()) in lines
+    assert list(sql_predicates(rules, ExportOptions())) == lines[-1::-3][: len(rules.rules)][::-1]
 
 
 def test_a_literal_is_long_only_where_the_short_one_could_be_misread():

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -61,7 +62,8 @@ def lesson(name):
     names = [column for column in rows[0] if column != "label"]
     text = [column for column in names if isinstance(rows[0][column], str)]
     options = {"label": "label", "test_size": 0, "keep": names, "categorical": text}
-    return rows, rulegen.train(rows, **options)
+    benign = "0" if name == "numeric-looking text" else None
+    return rows, rulegen.train(rows, benign=benign, **options)
 
 
 def assert_agrees_with_tree(target, rules, tree, records):
@@ -99,6 +101,7 @@ def test_a_split_whose_sides_agree_is_merged():
 @pytest.mark.parametrize("depth", [0, 150])
 def test_one_leaf_and_a_very_deep_tree(target, depth):
     tree = staircase(depth)
+    tree = replace(tree, schema=replace(tree.schema, benign="normal"))
     records = [{"x": step / 2} for step in range(-2, 2 * depth + 3)]
     assert_agrees_with_tree(target, extract(tree, "paths"), tree, [*records, {}])
 

@@ -1,10 +1,14 @@
 """One small executor for each SQL engine: load an Arrow table as `flows`, run a query."""
 
 import sqlite3
+from datetime import date, time
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+ZONE = "Asia/Kolkata"
+"""The engines' own time zone, which must change nothing."""
 
 
 def quoted(name, quote='"'):
@@ -16,6 +20,10 @@ def column_type(arrow_type):
         return f"DECIMAL({arrow_type.precision}, {arrow_type.scale})"
     if pa.types.is_integer(arrow_type):
         return "BIGINT" if arrow_type.bit_width == 64 else "INTEGER"
+    if pa.types.is_timestamp(arrow_type):
+        return "TIMESTAMP WITH TIME ZONE" if arrow_type.tz else "TIMESTAMP"
+    if pa.types.is_temporal(arrow_type):
+        return "DATE" if pa.types.is_date(arrow_type) else "TIME"
     names = {pa.float32(): "REAL", pa.float64(): "DOUBLE PRECISION", pa.bool_(): "BOOLEAN"}
     return names.get(arrow_type, "TEXT")
 
@@ -48,7 +56,8 @@ class SQLite(Engine):
 
     def load(self, table, name="flows"):
         self.create(table, name)
-        rows = ([str(v) if isinstance(v, Decimal) else v for v in row] for row in rows_of(table))
+        as_text = Decimal | date | time
+        rows = ([str(v) if isinstance(v, as_text) else v for v in row] for row in rows_of(table))
         slots = ", ".join("?" * table.num_columns)
         self.connection.executemany(f"INSERT INTO {quoted(name)} VALUES ({slots})", rows)
 
@@ -56,6 +65,7 @@ class SQLite(Engine):
 class DuckDB(Engine):
     def __init__(self, duckdb):
         self.connection, self.Error = duckdb.connect(), duckdb.Error
+        self.run(f"SET TimeZone = '{ZONE}'")
 
     def load(self, table, name="flows"):
         self.create(table, name)
@@ -68,6 +78,7 @@ class DuckDB(Engine):
 class PostgreSQL(Engine):
     def __init__(self, connection):
         self.connection, self.Error = connection, connection.Error
+        self.run(f"SET TimeZone = '{ZONE}'")
 
     def load(self, table, name="flows"):
         self.create(table, name)
@@ -93,6 +104,7 @@ class ClickHouse(FromParquet):
         self.session, self.folder, self.loads = session, folder, 0
         for limit in ("max_query_size", "max_ast_elements", "max_expanded_ast_elements"):
             self.run(f"SET {limit} = 100000000")
+        self.run(f"SET session_timezone = '{ZONE}'")
 
     def run(self, sql):
         self.session.query(sql)
@@ -116,7 +128,8 @@ class Spark(FromParquet):
         from py4j.protocol import Py4JJavaError
         from pyspark.errors import PySparkException
 
-        self.session, self.folder, self.loads = session, folder, 0
+        self.session, self.folder, self.loads = session.newSession(), folder, 0
+        self.session.conf.set("spark.sql.session.timeZone", ZONE)
         self.Error = (PySparkException, Py4JJavaError)
 
     def run(self, sql):

@@ -20,7 +20,7 @@ def numbered(table):
 
 
 def typed_table(features, records):
-    kinds = {"number": pa.float64(), "category": pa.string()}
+    kinds = {"number": pa.float64(), "time": pa.float64(), "category": pa.string()}
     return pa.Table.from_pylist(records, pa.schema((f.name, kinds[f.type]) for f in features))
 
 
@@ -54,9 +54,16 @@ class Python:
 class Query:
     engine: object
     dialect: str | None
+    typed: bool = False
 
     def export(self, policy, **options):
-        return render(policy, "sql", ExportOptions(dialect=self.dialect, **options))
+        return render(policy, "sql", ExportOptions(self.dialect, typed=self.typed, **options))
+
+    def alerts(self, policy, table, **options):
+        """Dicts, as `rules.py` gives them. The table may be a list of records."""
+        self.engine.load(table if isinstance(table, pa.Table) else pa.Table.from_pylist(table))
+        names, rows = self.engine.query(self.export(policy, alerts=True, **options))
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def verdicts(self, policy, table):
         self.engine.load(numbered(table))
@@ -113,9 +120,16 @@ PORTABLE_ENGINES = ("sqlite", "duckdb", "postgresql")
 DIALECTS = (*PORTABLE_ENGINES, "clickhouse", "spark")
 QUERIES = (*(f"portable-{engine}" for engine in PORTABLE_ENGINES), *DIALECTS)
 PREDICATES = tuple(f"predicates-{name}" for name in QUERIES)
+TYPED = tuple(f"typed-{name}" for name in QUERIES)
+TYPED_PREDICATES = (
+    "typed-predicates-sqlite",
+    *(f"typed-{p}" for p in PREDICATES if "portable" in p),
+)
+"""The other dialects' predicates are typed already."""
 # Spark is slow to plan, and its predicates share all but their frame with its query.
 READ_TEXT = ("apply", "python", *QUERIES, *(p for p in PREDICATES if p != "predicates-spark"))
 EVERY_TARGET = (*READ_TEXT, "sigma")
+EVERY_FORM = (*EVERY_TARGET, "predicates-spark", *TYPED, *TYPED_PREDICATES)
 
 
 def for_targets(*names):
@@ -135,4 +149,8 @@ def open_target(name, fixture):
             return Sigma(fixture("sqlite_engine"))
         case [*kinds, engine]:
             kind = Predicates if "predicates" in kinds else Query
-            return kind(fixture(f"{engine}_engine"), None if "portable" in kinds else engine)
+            return kind(
+                fixture(f"{engine}_engine"),
+                None if "portable" in kinds else engine,
+                "typed" in kinds,
+            )

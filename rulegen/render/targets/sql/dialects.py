@@ -2,7 +2,7 @@
 
 import csv
 import string
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rulegen.errors import InputError, suggestion
@@ -29,6 +29,8 @@ class Dialect:
 
     key: str
     engines: str
+    layers: tuple[str, ...] = ()
+    """The files of macros that it shares with some other dialects."""
     name_quote: str = '"'
     name_escapes: Mapping[str, str] = field(default_factory=dict)
     string_escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})
@@ -36,6 +38,14 @@ class Dialect:
     column_key: Callable[[str], str] = _ascii_lower
     """Names with the same key are one column to the engine."""
     number: Callable[[float], str] = literal
+    json_field: Callable[[str, Sequence[str]], str] | None = None
+    """Given a column and quoted keys, for an engine that nests in JSON and not in structs."""
+
+    def column(self, qualifier: str, path: Sequence[str]) -> str:
+        """A column, and maybe the fields within it."""
+        if self.json_field is None or len(path) == 1:
+            return qualifier + ".".join(map(self.name, path))
+        return self.json_field(qualifier + self.name(path[0]), list(map(self.string, path[1:])))
 
     def name(self, name: str) -> str:
         self._refuse(name, "name", *self.never_in_names)
@@ -47,11 +57,7 @@ class Dialect:
         return f"'{_escaped(text, self.string_escapes)}'"
 
     def strings(self, texts: Iterable[str]) -> str:
-        """The list for an IN, over several lines if it is long."""
-        literals = list(map(self.string, texts)) or ["NULL"]
-        a_line = max(1, _LIST_WIDTH * len(literals) // sum(map(len, literals)))
-        lines = (", ".join(literals[i : i + a_line]) for i in range(0, len(literals), a_line))
-        return "(" + ",\n    ".join(lines) + ")"
+        return listed(list(map(self.string, texts)) or ["NULL"])
 
     def table(self, path: str) -> str:
         """`schema.table`, where a part that holds a dot is in double quotes."""
@@ -69,21 +75,51 @@ class Dialect:
                 )
 
 
+def listed(literals: Sequence[str]) -> str:
+    """The list for an IN, over several lines if it is long."""
+    a_line = max(1, _LIST_WIDTH * len(literals) // sum(map(len, literals)))
+    lines = (", ".join(literals[i : i + a_line]) for i in range(0, len(literals), a_line))
+    return "(" + ",\n    ".join(lines) + ")"
+
+
+def _arrows(column: str, keys: Sequence[str]) -> str:
+    return f"({' -> '.join([column, *keys[:-1]])} ->> {keys[-1]})"
+
+
 def _escaped(text: str, escapes: Mapping[str, str]) -> str:
     for special, escape in escapes.items():
         text = text.replace(special, escape)
     return text
 
 
-PORTABLE = Dialect("portable", "SQLite, DuckDB and PostgreSQL", number=sqlite_literal)
+PORTABLE = Dialect(
+    "portable",
+    "SQLite, DuckDB and PostgreSQL",
+    layers=("subqueries", "plain"),
+    number=sqlite_literal,
+    json_field=_arrows,
+)
 
 DIALECTS = {
     dialect.key: dialect
     for dialect in (
         # In double quotes, SQLite would take a misspelt column for a string.
-        Dialect("sqlite", "SQLite", name_quote="`", number=sqlite_literal),
+        Dialect(
+            "sqlite",
+            "SQLite",
+            layers=("subqueries", "plain"),
+            name_quote="`",
+            number=sqlite_literal,
+            json_field=_arrows,
+        ),
         Dialect("duckdb", "DuckDB"),
-        Dialect("postgresql", "PostgreSQL", column_key=_truncated),
+        Dialect(
+            "postgresql",
+            "PostgreSQL",
+            layers=("subqueries",),
+            column_key=_truncated,
+            json_field=_arrows,
+        ),
         Dialect(
             "clickhouse",
             "ClickHouse",

@@ -1,0 +1,165 @@
+"""The table's columns, with all that the macros need to read each one."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rulegen.model import Feature, RuleSet
+from rulegen.model.addresses import address, address_text
+from rulegen.model.values import has_own_spellings, number_text, retyped_text
+from rulegen.render.options import ExportOptions
+from rulegen.render.targets.spelling import is_whole_number, slugs
+from rulegen.render.targets.sql.dialects import dialect_named
+
+Kind = Literal["number", "time", "category", "address", "key"]
+"""What a column is read as. An address is for a subnet's test, and a key for alerts."""
+
+# The templates' own names. Like those of the values, they end in _, and so are no keywords.
+_RESERVED = ("rule_", "verdict_", "row_", "included_", "missing_", "numeral_", "inf_")
+
+_TIME_OR_ID = re.compile(
+    r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"  # a time of day
+    r"|\d{1,4}([-/. ])\d\d?\4\d{1,4}([T ]\d.*)?"  # a date
+    r"|(?=.*[A-F])[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}"  # a UUID in capitals
+)
+_KEPT_AS_WRITTEN = re.compile(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d")
+
+
+@dataclass(frozen=True)
+class Column:
+    kind: Kind
+    name: str
+    reference: str
+    """How the query gets its cell."""
+    local: str
+    """The name that its value has once it is read."""
+    position: int
+    """From 1, among those that the query reads."""
+    inline: bool
+    """It is read where it is tested, so it can name nothing that the query says once."""
+    typed: bool
+    """It is a number column that must hold numbers."""
+    missing: tuple[str, ...]
+    decimal_comma: bool
+    hex: bool
+    booleans: bool
+    listed: frozenset[str]
+    """Every text that a rule compares it with."""
+
+    def as_argument(self, name: str) -> "Column":
+        return replace(self, reference=name)
+
+    @property
+    def own_spellings(self) -> bool:
+        return has_own_spellings(self.missing)
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        """The spellings of missing, such as -1, that a column of numbers can hold too."""
+        numbers = []
+        for text in self.missing:
+            with suppress(ValueError):
+                numbers += [float(text)] * (number_text(float(text)) == text and text[-1].isdigit())
+        return numbers
+
+    @property
+    def lists_numbers(self) -> bool:
+        """A text that it is compared with, such as `80`, could be held in a column of floats."""
+        return any(map(is_whole_number, (*self.listed, *self.missing)))
+
+    @property
+    def holds_addresses(self) -> bool:
+        return self.kind == "address" or any(address(text) is not None for text in self.listed)
+
+    @property
+    def retypable(self) -> str | None:
+        """A listed category that an engine would spell another way if it guessed a type for it."""
+        return None if self.booleans else min(filter(_retypable, self.listed), default=None)
+
+
+def _retypable(category: str) -> bool:
+    if (point := address(category)) is not None:
+        return address_text(point) != category
+    if _TIME_OR_ID.fullmatch(category):
+        return not _KEPT_AS_WRITTEN.fullmatch(category)
+    return retyped_text(category) is not None
+
+
+class Columns:
+    def __init__(self, ruleset: RuleSet, options: ExportOptions, qualifier: str) -> None:
+        """The qualifier goes before each of the table's columns."""
+        self._schema, self._options, self._qualifier = ruleset.schema, options, qualifier
+        self._dialect = dialect_named(options.dialect)
+        self._used = {feature.name: feature for feature in ruleset.used_features}
+        self._taken = {*_RESERVED, *(options.field_name(f).lower() for f in self._used.values())}
+        self._locals: dict[tuple[str, Kind], str] = {}
+
+    def feature(self, name: str) -> Feature:
+        """A column that only alerts name need not be among the policy's features."""
+        return self._used.get(name) or self._schema.find(name) or Feature(name, "category")
+
+    def column(self, name: str, kind: Kind, *, inline: bool = False) -> Column:
+        feature, schema = self.feature(name), self._schema
+        field = self._options.field_name(feature)
+        path = field.split(".") if self._nested and all(field.split(".")) else [field]
+        in_json = len(path) > 1 and self._dialect.json_field is not None
+        listed = (text for category in feature.listed for text in feature.spellings(category))
+        return Column(
+            kind=kind,
+            name=field,
+            reference=self._dialect.column(self._qualifier, path),
+            local=self._local(feature, kind),
+            position=list(self._locals).index((feature.name, kind)) + 1,
+            inline=inline,
+            typed=kind == "number" and self._typed and not in_json,
+            missing=schema.missing_spellings,
+            decimal_comma=schema.decimal_comma,
+            hex=feature.hex,
+            booleans=feature.booleans is not None,
+            listed=frozenset(listed if kind == "category" else ()),
+        )
+
+    def has(self, name: str) -> bool:
+        """Whether training saw a column of this name."""
+        return name in (self._schema.label, *map(self._options.field_name, self._schema.features))
+
+    @property
+    def may_be_nested(self) -> bool:
+        """Some name that has been read so far is dotted, and nothing says what that means."""
+        if self._options.nested is not None or (self._schema.logsource or "").startswith("zeek/"):
+            return False
+        return any("." in self._options.field_name(self.feature(name)) for name, _ in self._locals)
+
+    @property
+    def _typed(self) -> bool:
+        """A dialect's predicates expect numbers too, unless something says that they are text."""
+        options, schema = self._options, self._schema
+        if options.typed or not options.predicates or options.dialect in (None, "sqlite"):
+            return options.typed
+        odd_numerals = schema.decimal_comma or any(feature.hex for feature in schema.features)
+        return not (
+            options.raw_names or odd_numerals or has_own_spellings(schema.missing_spellings)
+        )
+
+    @property
+    def _nested(self) -> bool:
+        """Where one query cannot take either shape, it goes by the log that training read."""
+        options = self._options
+        if options.nested is not None:
+            return options.nested
+        must_know = options.dialect == "spark" or (
+            options.dialect == "duckdb" and options.predicates
+        )
+        return must_know and (self._schema.logsource or "").startswith("suricata/")
+
+    def _local(self, feature: Feature, kind: Kind) -> str:
+        if (feature.name, kind) not in self._locals:
+            (slug,) = slugs([feature.name])
+            local = f"{slug}_" if kind in (feature.type, "time") else f"{slug}_{kind}_"
+            while local in self._taken:
+                local = f"{slug}_{len(self._taken)}_" if local == f"{slug}_" else f"{local}_"
+            self._taken.add(local)
+            plain = local.isascii() and local[0].isalpha()
+            self._locals[feature.name, kind] = local if plain else self._dialect.name(local)
+        return self._locals[feature.name, kind]
