@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.compact.bitsets import pack
-from rulegen.compact.costs import evidence
+from rulegen.compact.bit_table import BitTable
+from rulegen.compact.costs import costed_rows
 from rulegen.compact.finish import finished
-from rulegen.compact.grid import Grid
-from rulegen.compact.search import Search, is_better
+from rulegen.compact.search import Search
 from rulegen.model import Dataset, Rows, RuleSet, with_ids
 
 __all__ = ["compact"]
@@ -21,19 +20,14 @@ def compact(
 ) -> RuleSet:
     """An ordered list in which each condition pays for itself on the rows of `dataset`.
 
-    The search sets out from `start`, whose rules come back if they fit and nothing is better.
-    Unless `max_conditions` allows it, the result is never larger than `start`.
+    The search sets out from `start`. Unless `max_conditions` allows it, the result
+    is never larger than that.
     """
     cap = start.size if max_conditions is None else max_conditions
     busiest = _busiest_rules(start, dataset.rows)
-    grid = Grid(evidence(dataset, busiest), busiest)
-    drafts = Search(grid, cap, seed).run(busiest) if any(grid.varies) else []
-    found = RuleSet(start.schema, with_ids(finished(grid, drafts)), "ordered", "approximate")
-    if start.size <= cap and is_better(
-        _loss(grid, start), start.size, _loss(grid, found), found.size
-    ):
-        return replace(found, rules=start.rules)
-    return found
+    table = BitTable(costed_rows(dataset, busiest), busiest)
+    drafts = Search(table, cap, seed).run(busiest)
+    return RuleSet(start.schema, with_ids(finished(table, drafts)), "ordered", "approximate")
 
 
 def _busiest_rules(start: RuleSet, rows: Rows) -> RuleSet:
@@ -43,9 +37,3 @@ def _busiest_rules(start: RuleSet, rows: Rows) -> RuleSet:
     decided = np.bincount(start.decide(rows), minlength=len(start.rules) + 1)[:-1]
     busiest = np.sort(np.argsort(-decided, kind="stable")[:_MOST_STARTING_RULES])
     return replace(start, rules=tuple(start.rules[position] for position in busiest))
-
-
-def _loss(grid: Grid, ruleset: RuleSet) -> int:
-    labels = np.array([grid.schema.classes.index(verdict) for verdict, _ in ruleset.outcomes])
-    wrong = labels[ruleset.decide(grid.data.rows)] != grid.data.labels.ranks
-    return grid.weigh(pack(wrong) & grid.every_row)

@@ -60,7 +60,7 @@ def _net(word: Any, helped: Any, harmed: Any) -> Any:
 
 @kernel
 def select(codes: Codes, accepted: Mask, bits: Bits) -> None:
-    """Set `bits` to the rows whose slot is accepted."""
+    """Set `bits` to the rows whose bin is accepted."""
     for at in range(len(bits)):
         word, rows = np.uint64(0), codes[at * WORD : (at + 1) * WORD]
         for bit in range(WORD):
@@ -106,7 +106,7 @@ def step_behind(own: Bits, correct: Bits, other: Bits, other_correct: Bits, cost
 def histograms(
     bits: Bits, costs: Ints, codes: Codes, features: Codes, most_rows: int, totals: Histograms
 ) -> bool:
-    """Add the rows' costs to each feature's slots. True if that was estimated from a sample."""
+    """Add the rows' costs to each feature's bins. True if that was estimated from a sample."""
     rows = 0
     for at in range(len(bits)):
         rows += _count_ones(bits[at])
@@ -123,8 +123,8 @@ def histograms(
             word &= comb << np.uint64((at + rows) & (stride - 1))
             cost *= np.float32(stride)
         while word:
-            slots = codes[np.uint64(at * WORD) + np.uint64(_count_ones(~word & (word - _ONE)))]
+            bins = codes[np.uint64(at * WORD) + np.uint64(_count_ones(~word & (word - _ONE)))]
             word &= word - _ONE
             for index in range(len(features)):
-                totals[index, slots[features[index]]] += cost
+                totals[index, bins[features[index]]] += cost
     return stride > 1

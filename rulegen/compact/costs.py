@@ -21,12 +21,12 @@ _MOST_CELLS = 25_000_000
 _ROWS_OF_EACH_CLASS = 500
 _THINNING_ROUNDS = 8
 
-_CLASS_BONUS = 12
-_MOST_BONUS_PER_ROW = 3
+_CLASS_BONUS = 24
+_MOST_BONUS_PER_ROW = 4
 _AGREEMENT_PRIOR = 5
 
 
-def evidence(dataset: Dataset, start: RuleSet) -> Dataset:
+def costed_rows(dataset: Dataset, start: RuleSet) -> Dataset:
     """The distinct rows, or a sample if there are very many, with their costs as weights."""
     features = row_hashes(dataset)
     content = features + cell_hashes(dataset.labels, "label")

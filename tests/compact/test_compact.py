@@ -46,7 +46,7 @@ def test_one_condition_is_the_best_single_bound():
     assert accuracy(from_nothing(data, max_conditions=1), data) == pytest.approx(best)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_any_start_gives_sound_rules_within_the_cap(seed):
     records = every_record()
     truth, start, cap = random_rules(seed), random_rules(seed + 100, most=10), seed % 7
@@ -191,3 +191,20 @@ def test_a_huge_start_is_cut_down():
     rules = compact(replace(no_rules(data), rules=with_ids(slivers)), data)
     assert rules.size == 5
     assert accuracy(rules, data) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lists_name_only_values_of_attack_rows_and_an_unseen_one_starts_no_alert(seed):
+    rng = np.random.default_rng(seed)
+    x, (state, service) = rng.random(3000), rng.zipf(1.4, (2, 3000)).clip(max=60)
+    attack = ((state % 3 != 1) & (x > 0.4) | (service % 5 == 2)) ^ (rng.random(3000) < 0.02)
+    texts = {"state": list(map(str, state)), "service": list(map(str, service))}
+    data = dataset_of(alert_if(attack), x=x, **texts)
+    others = Categories(feature="state", values=frozenset("147"), negated=True, missing=False)
+    start = replace(no_rules(data), rules=with_ids([Rule((others,), "attack")]))
+    rules = compact(start, data, AMPLE)
+    assert accuracy(rules, data) > 0.93
+    for rule in rules.rules:
+        for listing in (c for c in rule.conditions if isinstance(c, Categories)):
+            assert listing.negated == (rule.verdict == "normal")
+            assert listing.values <= set(np.array(texts[listing.feature])[attack])

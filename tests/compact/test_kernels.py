@@ -57,20 +57,20 @@ def test_histograms_are_exact_for_few_rows_and_estimated_for_many(rng):
 
 @pytest.mark.parametrize("is_category", [False, True])
 def test_the_best_cut_is_as_good_as_any_term(rng, is_category):
-    slots = 7
-    helped, harmed = np.float32(
-        rng.integers(0, 9, (2, 1, slots)) * (rng.random((2, 1, slots)) < 0.7)
+    bins = 7
+    helped, harmed = np.float32(rng.integers(0, 9, (2, 1, bins)) * (rng.random((2, 1, bins)) < 0.7))
+    merits, accepted = np.empty(1), np.zeros((1, bins), bool)
+    feature = (np.zeros(1, np.uint16), np.array([bins]), np.array([is_category]))
+    best_cuts(
+        helped, harmed, *feature, True, False, 0.0, np.empty(bins, np.uint16), merits, accepted
     )
-    merits, accepted = np.empty(1), np.zeros((1, slots), bool)
-    feature = (np.zeros(1, np.uint16), np.array([slots]), np.array([is_category]))
-    best_cuts(helped, harmed, *feature, False, 0.0, np.empty(slots, np.uint16), merits, accepted)
 
     def saved(accepts):
         return (harmed - helped)[0, ~np.array(accepts)].sum()
 
     terms = [
         accepts
-        for accepts in itertools.product([False, True], repeat=slots)
+        for accepts in itertools.product([False, True], repeat=bins)
         if (is_category or np.count_nonzero(np.diff(accepts[:-1])) <= 1) and any(accepts)
     ]
     assert merits[0] == max(map(saved, terms)) == saved(accepted[0])

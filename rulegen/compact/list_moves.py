@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
+from rulegen.compact.bit_table import BitTable, Draft, size
 from rulegen.compact.bitsets import WORD, Bits, has_row, rows_in, step_behind
-from rulegen.compact.grid import Draft, Grid, size
-from rulegen.compact.shaping import Shape, Shaper
+from rulegen.compact.rule_moves import RuleMoves, ScoredRule
 
 _VARIATIONS = 2
 _FEWEST_NEW_RULES = 2
@@ -17,62 +17,62 @@ _MOST_RULES_MOVED = 24
 _MOST_RULES_LOST = 3
 
 
-class Mover:
-    def __init__(self, grid: Grid, shaper: Shaper, rng: Random) -> None:
-        self._grid, self._shaper, self._rng = grid, shaper, rng
+class ListMoves:
+    def __init__(self, table: BitTable, moves: RuleMoves, rng: Random) -> None:
+        self._table, self._rule_moves, self._rng = table, moves, rng
 
     def reworked(self, drafts: Sequence[Draft], cap: float, explore: bool = True) -> list[Draft]:
         """One pass from the top. Without `explore`, it only drops what does not pay."""
-        grid = self._grid
-        right = grid.right_from(drafts)
+        table = self._table
+        right = table.right_from(drafts)
         missed = self._missed_classes(drafts, right[0]) if explore else {}
-        undecided, room = grid.every_row, cap - size(drafts)
+        undecided, room = table.every_row, cap - size(drafts)
         kept: list[Draft] = []
 
-        def keep(shape: Shape, verdict: int, least_worth: float) -> None:
+        def keep(rule: ScoredRule, verdict: int, least_worth: float) -> None:
             nonlocal undecided, room
-            if shape.worth > least_worth:
-                kept.append(grid.draft(shape.terms, verdict))
-                undecided, room = undecided & ~kept[-1].rows, room - len(shape.terms)
+            if rule.worth > least_worth:
+                kept.append(table.draft(rule.terms, verdict))
+                undecided, room = undecided & ~kept[-1].rows, room - len(rule.terms)
 
-        for position, draft in enumerate([*drafts, grid.draft([], grid.default)]):
+        for position, draft in enumerate([*drafts, table.draft([], table.default)]):
             for verdict in missed.get(position, ()):
-                shape = self._exception_to(draft, verdict, undecided, right[position], room)
-                keep(shape, verdict, -self._shaper.slack())
+                rule = self._exception_to(draft, verdict, undecided, right[position], room)
+                keep(rule, verdict, -self._rule_moves.slack())
             if position < len(drafts):
                 room += len(draft.terms)
-                stakes = grid.stakes(draft.verdict, undecided, right[position + 1])
-                shape = self._shaper.pruned(draft.terms, stakes, room)
+                effect = table.effect(draft.verdict, undecided, right[position + 1])
+                rule = self._rule_moves.pruned(draft.terms, effect, room)
                 for _ in range(_VARIATIONS if explore else 0):
-                    shape = self._shaper.varied(shape, stakes, room)
-                keep(shape, draft.verdict, 0)
+                    rule = self._rule_moves.varied(rule, effect, room)
+                keep(rule, draft.verdict, 0)
         return kept
 
     def _missed_classes(self, drafts: Sequence[Draft], right: Bits) -> dict[int, list[int]]:
         """The labels of some wrong rows, drawn by cost, under the position that decides each."""
-        grid = self._grid
-        wrong = rows_in(grid.every_row & ~right)
+        table = self._table
+        wrong = rows_in(table.every_row & ~right)
         missed = defaultdict(list)
         count = _FEWEST_NEW_RULES + int(_NEW_RULES_PER_RULE * len(drafts)) if len(wrong) else 0
-        running_cost = grid.costs[wrong // WORD].cumsum()
+        running_cost = table.costs[wrong // WORD].cumsum()
         for _ in range(count):
             row = wrong.item(running_cost.searchsorted(self._rng.random() * running_cost[-1]))
             deciding = (at for at, draft in enumerate(drafts) if has_row(draft.rows, row))
-            missed[next(deciding, len(drafts))].append(grid.data.labels.ranks.item(row))
+            missed[next(deciding, len(drafts))].append(table.data.labels.ranks.item(row))
         return missed
 
     def _exception_to(
         self, draft: Draft, verdict: int, undecided: Bits, right: Bits, room: float
-    ) -> Shape:
+    ) -> ScoredRule:
         """A rule to go before `draft`, which gets some rows of this verdict wrong."""
-        shaper, rng = self._shaper, self._rng
-        stakes = aim = self._grid.stakes(verdict, undecided, right)
+        moves, rng = self._rule_moves, self._rng
+        effect = aim = self._table.effect(verdict, undecided, right)
         if rng.getrandbits(1):
-            aim = stakes._replace(helped=stakes.helped & draft.rows)
+            aim = effect._replace(helped=effect.helped & draft.rows)
         borrowed = rng.sample(draft.terms, rng.getrandbits(1) * rng.randint(0, len(draft.terms)))
-        shape = shaper.pruned(shaper.grown(borrowed, aim, shaper.price), stakes, room)
-        promising = shape.worth > -2 * shaper.price
-        return shaper.varied(shape, stakes, room) if promising else shape
+        rule = moves.pruned(moves.grown(borrowed, aim, moves.price), effect, room)
+        promising = rule.worth > -2 * moves.price
+        return moves.varied(rule, effect, room) if promising else rule
 
     def thinned(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Lose a few rules, whatever they are worth, so that others can grow in their place."""
@@ -82,12 +82,12 @@ class Mover:
 
     def reordered(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Move some rules each to its best position, or to any of several equally good."""
-        grid, drafts = self._grid, list(drafts)
+        table, drafts = self._table, list(drafts)
         for _ in range(min(len(drafts) // 2, _MOST_RULES_MOVED)):
             moved = drafts.pop(self._rng.randrange(len(drafts)))
-            own, correct = moved.rows.copy(), grid.classes[moved.verdict]
+            own, correct = moved.rows.copy(), table.classes[moved.verdict]
             steps = [
-                step_behind(own, correct, other.rows, grid.classes[other.verdict], grid.costs)
+                step_behind(own, correct, other.rows, table.classes[other.verdict], table.costs)
                 for other in drafts
             ]
             gains = np.cumsum([0, *steps])

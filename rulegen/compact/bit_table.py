@@ -1,4 +1,4 @@
-"""The evidence as bitsets and slots, and rules in the form that the search works on."""
+"""The rows as bitsets and bins, and rules in the form that the search works on."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.compact.bins import Bins, category_bins, number_bins
 from rulegen.compact.bitsets import ROW_COST, WORD, Bits, pack, select, weigh
-from rulegen.compact.slots import Slots, category_slots, number_slots
 from rulegen.model import Condition, Dataset, Range, Rule, RuleSet
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
 
 LISTING_SHARE = 0.4
-"""A list is one condition however long it is, but it can fit more noise: each further category
-costs this share of a condition."""
+"""Each category in a list, after the first, costs this share of a condition."""
 
 _COST_BITS = 4
 _CACHED_TERMS = 2048
@@ -28,8 +27,11 @@ class Term(NamedTuple):
     feature: int
     accepted: Mask
     rows: Bits
-    charge: float
-    """What it pays, in conditions."""
+    charges: tuple[float, float]
+    """What it pays, in conditions: in a rule for the default verdict, and in one that alerts.
+
+    Either way a list names the categories that lead to an alert, so that an unseen one does not.
+    """
 
 
 class Draft(NamedTuple):
@@ -38,37 +40,39 @@ class Draft(NamedTuple):
     rows: Bits
 
 
-class Stakes(NamedTuple):
+class Effect(NamedTuple):
     """The rows that a rule would put right, and those it would get wrong, by taking them."""
 
     helped: Bits
     harmed: Bits
+    alerts: bool
 
-    def within(self, rows: Bits) -> "Stakes":
-        return Stakes(self.helped & rows, self.harmed & rows)
+    def within(self, rows: Bits) -> "Effect":
+        return Effect(self.helped & rows, self.harmed & rows, self.alerts)
 
 
 def size(drafts: Iterable[Draft]) -> int:
     return sum(len(draft.terms) for draft in drafts)
 
 
-class Grid:
-    def __init__(self, evidence: Dataset, start: RuleSet) -> None:
-        assert evidence.weights is not None
+class BitTable:
+    def __init__(self, dataset: Dataset, start: RuleSet) -> None:
+        assert dataset.weights is not None
         self.schema = schema = start.schema
         # Rows that a rule treats alike sit together, which keeps the search in the CPU's cache.
-        kind = start.decide(evidence.rows).astype(np.int64) * len(schema.classes)
-        rows, self.costs = _in_words(_whole_costs(evidence.weights), kind + evidence.labels.ranks)
-        self.data = evidence.take(rows)
+        kind = start.decide(dataset.rows).astype(np.int64) * len(schema.classes)
+        rows, self.costs = _in_words(_whole_costs(dataset.weights), kind + dataset.labels.ranks)
+        self.data = dataset.take(rows)
+        self.row_count = len(dataset)
         self.every_row = pack(rows >= 0)
         labels = self.data.labels.ranks
         self.classes = [pack(labels == label) for label in range(len(schema.classes))]
         self.default = schema.classes.index(schema.default)
 
-        self.slots = list(_slots(evidence, start))
-        self.slot_counts = np.array([len(slots) for slots in self.slots])
+        self.bins = list(_bins(dataset, start))
+        self.bin_counts = np.array([len(bins) for bins in self.bins])
         self.is_category = np.array([feature.type == "category" for feature in schema.features])
-        self._by_feature = [slots.of_rank[slots.column.ranks[rows]] for slots in self.slots]
+        self._by_feature = [bins.of_rank[bins.column.ranks[rows]] for bins in self.bins]
         self.by_row = np.ascontiguousarray(np.transpose(self._by_feature))
         self.varies = [codes.min() < codes.max() for codes in self._by_feature]
         self._positions = {feature.name: at for at, feature in enumerate(schema.features)}
@@ -84,9 +88,10 @@ class Grid:
         accepted = np.frombuffer(accepted_bytes, dtype=np.bool_)
         rows = np.empty_like(self.every_row)
         select(self._by_feature[feature], accepted, rows)
-        listed = min(accepted_bytes.count(side, 0, -1) for side in (True, False))
-        further = max(listed - 1, 0) if self.is_category[feature] else 0
-        return Term(feature, accepted, rows, 1 + LISTING_SHARE * further)
+        sizes = self.bins[feature].sizes * self.is_category[feature]
+        listed = int(sizes @ ~accepted), int(sizes @ accepted)
+        as_default, as_alert = (1 + LISTING_SHARE * max(count - 1, 0) for count in listed)
+        return Term(feature, accepted, rows, (as_default, as_alert))
 
     def passing(self, terms: Iterable[Term]) -> Bits:
         return reduce(and_, (term.rows for term in terms), self.every_row)
@@ -98,9 +103,7 @@ class Grid:
         terms = []
         for condition in rule.conditions:
             feature = self._positions[condition.feature]
-            terms += [
-                self.term(feature, self.slots[feature].accepted(c)) for c in _parts(condition)
-            ]
+            terms += [self.term(feature, self.bins[feature].accepted(c)) for c in _parts(condition)]
         return self.draft(terms, self.schema.classes.index(rule.verdict))
 
     def right_from(self, drafts: Sequence[Draft]) -> list[Bits]:
@@ -113,9 +116,14 @@ class Grid:
     def loss(self, drafts: Sequence[Draft]) -> int:
         return self.weigh(self.every_row & ~self.right_from(drafts)[0])
 
-    def stakes(self, verdict: int, undecided: Bits, right_otherwise: Bits) -> Stakes:
+    def charge(self, drafts: Sequence[Draft]) -> float:
+        return sum(term.charges[d.verdict != self.default] for d in drafts for term in d.terms)
+
+    def effect(self, verdict: int, undecided: Bits, right_otherwise: Bits) -> Effect:
         changed = undecided & (self.classes[verdict] ^ right_otherwise)
-        return Stakes(changed & ~right_otherwise, changed & right_otherwise)
+        return Effect(
+            changed & ~right_otherwise, changed & right_otherwise, verdict != self.default
+        )
 
 
 def _whole_costs(weights: Floats) -> Ints:
@@ -134,19 +142,19 @@ def _in_words(costs: Ints, kind: Ints) -> tuple[Ints, Ints]:
     return rows, distinct.repeat((counts + gaps) // WORD)
 
 
-def _slots(evidence: Dataset, start: RuleSet) -> Iterator[Slots]:
+def _bins(dataset: Dataset, start: RuleSet) -> Iterator[Bins]:
     known: defaultdict[str, list[Condition]] = defaultdict(list)
     for rule in start.rules:
         for condition in rule.conditions:
             known[condition.feature].append(condition)
-    # A rare class's rows weigh more, so that slots are finer where its values lie.
-    mass = 1 / np.sqrt(np.bincount(evidence.labels.ranks)[evidence.labels.ranks])
+    # A rare class's rows weigh more, so that bins are finer where its values lie.
+    mass = 1 / np.sqrt(np.bincount(dataset.labels.ranks)[dataset.labels.ranks])
     for feature in start.schema.features:
-        column = evidence.ranked(feature.name)
-        if feature.type == "number":
-            yield number_slots(column, mass, known[feature.name])
+        column = dataset.ranked(feature.name)
+        if feature.type == "category":
+            yield category_bins(column, known[feature.name])
         else:
-            yield category_slots(column, known[feature.name])
+            yield number_bins(column, mass, known[feature.name])
 
 
 def _parts(condition: Condition) -> list[Condition]:
