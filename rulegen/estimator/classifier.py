@@ -15,6 +15,7 @@ from rulegen.estimator.descent import Descent
 from rulegen.estimator.inputs import (
     array_if_uniform,
     as_table,
+    chosen_columns,
     column_names,
     dataset_of,
     encode,
@@ -69,6 +70,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         class_weight: dict[Any, float] | str | None = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
+        categorical_features: Any = None,
     ) -> None:
         self.algorithm = algorithm
         self.prune = prune
@@ -85,6 +87,7 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.class_weight = class_weight
         self.ccp_alpha = ccp_alpha
         self.monotonic_cst = monotonic_cst
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         for earlier in ("tree_", "rules_"):
@@ -167,7 +170,9 @@ class RuleTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, table, y, skip_check_array=True)
         classes, codes = encode(y)
         weights = row_weights(sample_weight, self.class_weight, classes, codes)
-        dataset = dataset_of(table, column_names(self), classes, codes, weights)
+        names = column_names(self)
+        categorical = chosen_columns(self.categorical_features, names)
+        dataset = dataset_of(table, names, categorical, classes, codes, weights)
         return dataset, classes, learn_options(self.get_params(), len(codes))
 
 

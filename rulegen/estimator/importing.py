@@ -93,7 +93,7 @@ def _fitted_tree(model: Any) -> Any:
         raise InputError(
             "The tree was fitted with categorical_features, and scikit-learn does not publish "
             "which categories its splits take. Fit a RuleTreeClassifier, which takes the same "
-            "parameters, on a frame whose columns have a categorical type."
+            "parameters."
         )
     return model
 

@@ -43,6 +43,19 @@ def column_names(estimator: Any) -> list[str]:
     return list(getattr(estimator, "feature_names_in_", numbered))
 
 
+def chosen_columns(wanted: Any, names: list[str]) -> list[str]:
+    """`categorical_features`: names, positions or a mask. Categorical types always count."""
+    if wanted is None or isinstance(wanted, str) or not len(wanted):
+        return []
+    try:
+        positions = [names.index(each) if isinstance(each, str) else each for each in wanted]
+        return list(map(str, np.array(names)[positions]))
+    except (ValueError, IndexError):
+        raise InputError(
+            f"categorical_features must be names, positions or a mask of the columns {names}."
+        ) from None
+
+
 def renamed(table: Any, names: list[str]) -> Any:
     """A frame's columns go by position, as in scikit-learn, whatever they are called."""
     if not is_frame(table) or list(table.columns) == names:
@@ -94,16 +107,19 @@ def row_weights(
 def dataset_of(
     table: Any,
     names: list[str],
+    categorical: list[str],
     classes: NDArray[Any],
     codes: NDArray[np.intp],
     weights: NDArray[np.float64] | None,
 ) -> Dataset:
     by_code = Ranked.of_categories(class_names(classes))
     try:
-        dataset = rank_frame(renamed(table, names), by_code.take(codes), names, weights)
+        dataset = rank_frame(
+            renamed(table, names), by_code.take(codes), names, weights, categorical=categorical
+        )
     except InputError as error:
         if "--categorical" in error.problem:
-            error.add_note("For an estimator, give the frame's column a categorical type.")
+            error.add_note("For an estimator, name the column in categorical_features.")
         raise
     benign = benign_class(dataset.schema.classes)
     return replace(dataset, schema=replace(dataset.schema, benign=benign))

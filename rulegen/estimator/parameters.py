@@ -19,6 +19,7 @@ CONSTRAINTS = {
     **DecisionTreeClassifier._parameter_constraints,
     "criterion": [StrOptions({*CRITERIA, *_OTHER_NAMES}), None],
     "class_weight": [dict, StrOptions({"balanced"}), None],
+    "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
     "algorithm": [StrOptions(set(ALGORITHMS))],
     "prune": [StrOptions(set(PRUNING_METHODS))],
 }

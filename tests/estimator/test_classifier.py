@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import (
     estimator_checks_generator,
 )
 
-from rulegen import RuleTreeClassifier
+from rulegen import InputError, RuleTreeClassifier, from_sklearn
 from rulegen.learn.options import ALGORITHMS, PRUNING_METHODS
 from rulegen.table import read_rows
 from rulegen.verify import edge_records
@@ -59,7 +59,18 @@ def test_column_names_are_checked_as_in_scikit_learn():
 
 def test_has_scikit_learns_parameters_and_defaults():
     ours, theirs = RuleTreeClassifier().get_params(), DecisionTreeClassifier().get_params()
+    theirs.setdefault("categorical_features", None)  # new in 1.10
     assert ours == theirs | {"algorithm": "cart", "prune": "none", "criterion": None}
+
+
+@pytest.mark.parametrize("wanted", [["x1"], [1], np.array([False, True])], ids=str)
+def test_categorical_features_makes_categories_of_numbers(wanted):
+    X = np.column_stack([np.zeros(60), np.arange(60) % 6])
+    model = RuleTreeClassifier(categorical_features=wanted, max_depth=1).fit(X, X[:, 1] % 2 == 1)
+    assert model.score(X, X[:, 1] % 2 == 1) == 1
+    assert from_sklearn(model).rules.rules[0].conditions[0].tests == {"in": ["1", "3", "5"]}
+    with pytest.raises(InputError, match="categorical_features must be"):
+        model.set_params(categorical_features=["port"]).fit(X, X[:, 1])
 
 
 @pytest.mark.parametrize(
@@ -182,7 +193,7 @@ def test_a_categorical_column_of_numbers_holds_categories():
 
 def test_a_stray_word_among_numbers_is_an_error_with_the_way_out():
     X = pd.DataFrame({"bytes": [*map(str, range(30)), "12kB"]})
-    with pytest.raises(ValueError, match="a categorical type"):
+    with pytest.raises(ValueError, match="categorical_features"):
         RuleTreeClassifier().fit(X, np.arange(31) % 2)
 
 
