@@ -103,7 +103,7 @@ class CategoryAxis(Axis):
 
     def condition(self, mask: int) -> Categories:
         values = frozenset(chain.from_iterable(self._listed(mask)))
-        negated, missing = self._negated(mask), bool(mask & self.missing)
+        negated, missing = self.negated(mask), bool(mask & self.missing)
         return Categories(feature=self.name, values=values, negated=negated, missing=missing)
 
     def tests(self, mask: int) -> list[int]:
@@ -113,11 +113,11 @@ class CategoryAxis(Axis):
         """How many categories the condition has to name."""
         return sum(map(len, self._listed(mask)))
 
-    def _negated(self, mask: int) -> bool:
+    def negated(self, mask: int) -> bool:
         return bool(mask >> self._UNLISTED & 1)
 
     def _listed(self, mask: int) -> Iterator[list[str]]:
-        cells = self.values & (~mask if self._negated(mask) else mask)
+        cells = self.values & (~mask if self.negated(mask) else mask)
         return picked(self._groups, cells)
 
     def _cell(self, value: Value) -> int:

@@ -9,9 +9,12 @@ from random import Random
 from typing import NamedTuple
 
 from rulegen.model import Rule, Schema
+from rulegen.rules.axes import CategoryAxis
 from rulegen.rules.index import Index
 from rulegen.rules.leaves import Leaf
 from rulegen.rules.space import Box, Space
+
+_VALUE_SHARE = 0.2
 
 
 class Draft(NamedTuple):
@@ -35,8 +38,11 @@ class Goal:
     rng: Random = field(default_factory=lambda: Random(0))
 
     @classmethod
-    def of(cls, schema: Schema, leaves: Sequence[Leaf]) -> Goal:
-        space = Space(schema, [leaf.conditions for leaf in leaves])
+    def of(cls, schema: Schema, leaves: Sequence[Leaf], rules: Sequence[Rule] = ()) -> Goal:
+        """`rules` are those that will be worked on, if they are not the leaves' paths."""
+        space = Space(
+            schema, [*(leaf.conditions for leaf in leaves), *(r.conditions for r in rules)]
+        )
         paths = [Draft(space.box(leaf.conditions), leaf.verdict) for leaf in leaves]
         return cls(space, paths, index_of(space, paths), by_verdict(paths), schema.default)
 
@@ -50,6 +56,16 @@ class Goal:
 
     def size(self, drafts: Sequence[Draft]) -> int:
         return sum(len(self.space.tests(draft.box)) for draft in drafts)
+
+    def length(self, drafts: Sequence[Draft]) -> float:
+        """The size, with a share of a condition for each further value in a list."""
+        rules = map(self.rule, drafts)
+        return sum(rule.size + _VALUE_SHARE * (rule.items - rule.size) for rule in rules)
+
+    def alerts_on_unlisted(self, draft: Draft) -> bool:
+        """Whether it is an alert rule with a `not_in`."""
+        tests = self.space.tests(draft.box) if draft.verdict != self.default else ()
+        return any(isinstance(t.axis, CategoryAxis) and t.axis.negated(t.mask) for t in tests)
 
     def rule(self, draft: Draft) -> Rule:
         return Rule(self.space.conditions(draft.box), draft.verdict)

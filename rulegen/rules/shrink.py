@@ -10,7 +10,7 @@ from rulegen.rules.space import Box
 
 def remove_covered(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
     """Remove each rule whose records get the same verdict from the others, alone or together."""
-    return _shrink_each(goal, drafts, lambda box, needed: box if any(needed) else 0)
+    return _shrink_each(goal, drafts, lambda draft, needed: draft.box if any(needed) else 0)
 
 
 def narrow(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
@@ -19,24 +19,30 @@ def narrow(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
 
 
 def shorten_lists(goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
-    """Name only the categories that a rule is needed for, if they are fewer than it names now."""
+    """Name only the categories that a rule is needed for, if they are fewer than it names now.
+
+    An alert rule takes `in` wherever that will do, however long the list.
+    """
     space = goal.space
 
-    def shortest(box: Box, needed: Iterator[int]) -> Box:
+    def shortest(draft: Draft, needed: Iterator[int]) -> Box:
+        box, alerts = draft.box, draft.verdict != goal.default
         lists = [(t.axis, t.mask) for t in space.tests(box) if isinstance(t.axis, CategoryAxis)]
         if not lists or not (core := sum(needed)):
             return box
         for axis, mask in lists:
-            box &= space.slab(axis, min(mask, space.mask(core, axis), key=axis.list_length))
+            masks = mask, space.mask(core, axis)
+            costs = [(alerts and axis.negated(own), axis.list_length(own)) for own in masks]
+            box &= space.slab(axis, masks[costs[1] < costs[0]])
         return box
 
     return _shrink_each(goal, drafts, shortest)
 
 
 def _shrink_each(
-    goal: Goal, drafts: Sequence[Draft], shrink: Callable[[Box, Iterator[int]], Box]
+    goal: Goal, drafts: Sequence[Draft], shrink: Callable[[Draft, Iterator[int]], Box]
 ) -> list[Draft]:
-    """`shrink` gets a rule's box and the cells that need it; it returns 0 to remove it."""
+    """`shrink` gets a rule and the cells that need it; it returns 0 to remove it."""
     with_default = [*drafts, Draft(goal.space.everything, goal.default)]
     index, with_verdict = index_of(goal.space, with_default), by_verdict(with_default)
     boxes = [draft.box for draft in with_default]
@@ -61,7 +67,7 @@ def _shrink_each(
     for position, settled in enumerate(_settled_after(goal, drafts)):
         box, verdict = drafts[position]
         leaves = goal.leaves.meeting(box) & goal.leaves_of[verdict] & ~(taken | settled)
-        boxes[position] = box = shrink(box, needed(position, leaves))
+        boxes[position] = box = shrink(drafts[position], needed(position, leaves))
         taken |= goal.leaves.within(box) if box else 0
     return [Draft(box, draft.verdict) for box, draft in zip(boxes, drafts, strict=False) if box]
 

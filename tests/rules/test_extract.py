@@ -6,11 +6,14 @@ from typing import get_args
 
 import pytest
 
+from rulegen.learn import Inputs, LearnOptions
 from rulegen.model import Branch, Feature, Form, Range, Rows, Rule, RuleSet
+from rulegen.pipeline.training.learning import learn_tree
 from rulegen.rules import estimate_size, extract
 from rulegen.verify import conflict, counterexample
 from tests.support.conditions import number, service
 from tests.support.data import ROOT
+from tests.support.learning import traffic
 from tests.support.models import SCHEMA, every_record, random_tree
 from tests.support.trees import grown_tree, number_schema, split, written_tree
 
@@ -178,3 +181,13 @@ def test_rules_do_not_depend_on_the_hash_seed():
         for seed in "12"
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ordered_rules_keep_the_in_lists_of_pruned_rules_and_are_no_longer(seed):
+    learned, standalone = learn_tree(Inputs.of(traffic(seed, 3000, noise=0.2)), LearnOptions())
+    ordered = extract(learned.tree, "ordered", standalone)
+    assert counterexample(ordered, learned.tree) is None
+    assert 0 < ordered.size <= standalone.size
+    alerts = [rule for rule in ordered.rules if rule.verdict != ordered.default]
+    assert not any("not_in" in each.tests for rule in alerts for each in rule.conditions)

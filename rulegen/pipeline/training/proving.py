@@ -12,7 +12,7 @@ from rulegen.verify import conflict, counterexample
 def proved_rules(tree: Tree, form: Form, standalone: RuleSet | None = None) -> RuleSet:
     """`standalone` are the tree's rules in that form, if they have been made already."""
     step("Simplifying the rules")
-    rules = standalone if standalone and form == "standalone" else extract(tree, form)
+    rules = extract(tree, form, standalone)
     step("Proving the rules equal to the tree")
     flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
     if flaw is not None:
