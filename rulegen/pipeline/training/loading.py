@@ -1,6 +1,5 @@
 """The rows that training works on, on one machine or on a cluster."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import partial
@@ -9,7 +8,7 @@ from operator import attrgetter
 from rulegen.cluster import Cluster
 from rulegen.findings.inputs import InputFile
 from rulegen.learn import Inputs, Split, hold_out
-from rulegen.model import Feature, RuleSet, Tally
+from rulegen.model import Feature
 from rulegen.model.parts import Parts
 from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.labelling import labelled
@@ -19,11 +18,9 @@ from rulegen.pipeline.spark.loading import (
     shuffled,
     surveyed,
 )
-from rulegen.pipeline.spark.reading import measured
 from rulegen.pipeline.training.settings import Settings
 from rulegen.rules import estimate_size
-from rulegen.scoring import add, tally, total
-from rulegen.table import Data, ReadOptions, read_batches, read_training
+from rulegen.table import Data, ReadOptions, read_training
 from rulegen.table.in_memory import labelled_rows
 from rulegen.table.survey.training import TableFacts
 
@@ -38,10 +35,6 @@ class Loaded:
     for_learning: Inputs
     cluster: Cluster | None
     reading: ReadOptions
-
-    def tally_on(self, rules: RuleSet, data: Data) -> tuple[Tally, tuple[InputFile, ...]]:
-        """What rules do on other rows, which need no labels."""
-        return measured(self.cluster, data, partial(_tallied, rules, self.reading), add)
 
 
 def load(
@@ -82,8 +75,3 @@ def load(
     )
     inputs = tuple(file for each in tables + validation for file in each.inputs)
     return Loaded(table, inputs, parts, for_learning, cluster, settings.reading)
-
-
-def _tallied(rules: RuleSet, reading: ReadOptions, data: Data) -> tuple[Tally, Counter[str]]:
-    batches = read_batches(data, rules.schema, rules.used_features, reading)
-    return total(rules, (tally(rules, batch.rows) for batch in batches)), Counter()
