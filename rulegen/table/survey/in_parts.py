@@ -21,6 +21,7 @@ from rulegen.table.survey.profile import Profile
 from rulegen.table.survey.roles import check_options, described
 from rulegen.table.survey.scan import Scan
 from rulegen.table.survey.table import Survey, classes_of, declared_texts, first_texts, unread
+from rulegen.table.where import one_of_several_pieces
 
 _NO_VALUES = ColumnSummary(
     pl.DataFrame(schema={"value": pl.Float64, "label": pl.String, "rows": pl.Int64}),
@@ -127,7 +128,8 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummaryScan:
     scan = Scan(pieces, plan.reading, limits.CATEGORIES, plan.options)
     for key, is_text in plan.is_text.items():
         scan.columns[key] = TextColumn(limits.CATEGORIES) if is_text else NumberColumn(scan.numbers)
-    scan.gather(partial(first_texts, plan.options), partial(unread, plan.options))
+    with one_of_several_pieces():
+        scan.gather(partial(first_texts, plan.options), partial(unread, plan.options))
     if not scan.size:
         return summed
     scan.close_header()
