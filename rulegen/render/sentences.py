@@ -9,7 +9,7 @@ from rulegen.findings.evaluation import Check, Decline, Drift, Miss, NewMissing,
 from rulegen.findings.production import Production
 from rulegen.findings.review import Baseline, BudgetCost
 from rulegen.findings.scores import Rate, RuleScore, Scores
-from rulegen.model import Rule, Schema
+from rulegen.model import Rule, RuleSet, Schema
 from rulegen.model.labels import label_key
 from rulegen.model.times import time_text
 from rulegen.phrases import counted
@@ -97,6 +97,13 @@ def production(found: Production) -> str:
         f"In production, if {share(found.base_rate)} of flows are attacks, precision is "
         f"{rate(found.precision)}, by the false-positive rate on {evidence(found.evidence)}."
     )
+
+
+def left_out_caveat(rules: RuleSet) -> str:
+    """How the trees that score captures left out differ from the policy."""
+    steps = {"compacting": rules.standing == "approximate", "overrides": bool(rules.overrides)}
+    skipped = " or ".join(filter(steps.get, steps))
+    return skipped and f", with no {skipped}"
 
 
 def worst_capture(left_out: LeftOut, figure: str) -> str:

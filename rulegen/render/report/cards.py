@@ -1,6 +1,6 @@
 """What each rule's card shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rulegen.errors import InputError
@@ -9,7 +9,7 @@ from rulegen.findings.scores import RuleScore, Scores
 from rulegen.model import RuleSet
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets.python import python_predicates
-from rulegen.render.targets.sql import sql_predicate
+from rulegen.render.targets.sql import sql_predicates
 from rulegen.render.wording import printable
 
 DIALECTS = {
@@ -21,6 +21,18 @@ DIALECTS = {
 }
 
 
+# A rule's code repeats the earlier rules that overlap it, so it can grow far beyond the policy.
+_MOST_CODE = 2_000_000
+_MOST_ITEMS_FOR_CODE = 5_000
+
+
+@dataclass(frozen=True)
+class Code:
+    sql: Mapping[str, list[str]]
+    """Each text, with the dialects that it is for."""
+    python: str
+
+
 @dataclass(frozen=True)
 class Card:
     score: RuleScore
@@ -28,9 +40,7 @@ class Card:
     """Only for a rule that covers none of the scored rows."""
     examples: Mapping[str, Example]
     """By their headings."""
-    sql: Mapping[str, list[str]]
-    """Each text, with the dialects that it is for."""
-    python: str
+    code: Code | None
 
 
 def cards(
@@ -40,8 +50,8 @@ def cards(
     trained = rules.training if rules.training is not scores.tally else None
     training = Scores(rules, trained).rules if trained and trained.confusion else {}
     found = {}
-    functions = python_predicates(rules)
-    for position, rule in enumerate(rules.rules[:MAX_CARDS]):
+    code = _code(rules)
+    for rule in rules.rules[:MAX_CARDS]:
         score = scores.rules[rule.id]
         untested = not score.counts.covered
         real, kind = (in_training, " in training") if untested and in_training else (examples, "")
@@ -54,25 +64,32 @@ def cards(
             score,
             training.get(rule.id) if untested else None,
             {heading: example for heading, example in shown.items() if example},
-            _sql_by_dialect(rules, position),
-            next(functions),
+            next(code, None),
         )
     return found
 
 
-def _sql_by_dialect(rules: RuleSet, position: int) -> dict[str, list[str]]:
-    texts: dict[str, list[str]] = {}
-    for dialect in DIALECTS:
-        texts.setdefault(_sql(rules, position, dialect), []).append(dialect)
-    return texts
+def _code(rules: RuleSet) -> Iterator[Code]:
+    """Rule by rule, until the page has as much as it can bear."""
+    if any(rule.items > _MOST_ITEMS_FOR_CODE for rule in rules.rules):
+        return
+    predicates, size = {dialect: _sql(rules, dialect) for dialect in DIALECTS}, 0
+    for python in python_predicates(rules):
+        sql: dict[str, list[str]] = {}
+        for dialect, texts in predicates.items():
+            sql.setdefault(next(texts), []).append(dialect)
+        if (size := size + len(python) + sum(map(len, sql))) > _MOST_CODE:
+            return
+        yield Code(sql, python)
 
 
-def _sql(rules: RuleSet, position: int, dialect: str) -> str:
-    """The predicate or, if it cannot be copied from a page exactly, a comment that says why."""
-    try:
-        sql = sql_predicate(rules, position, ExportOptions(dialect, typed=True))
-    except InputError as refusal:
-        return f"-- {printable(str(refusal))}"
-    if not sql.replace("\n", "").isprintable():
-        return "-- It holds characters that a page cannot show. Use rulegen export --predicates."
-    return sql
+def _sql(rules: RuleSet, dialect: str) -> Iterator[str]:
+    """Each predicate or, if it cannot be copied from a page exactly, a comment that says why."""
+    predicates = None
+    for _ in rules.rules:
+        try:
+            predicates = predicates or sql_predicates(rules, ExportOptions(dialect, typed=True))
+            sql = next(predicates)
+        except InputError as refusal:
+            sql = f"-- {printable(str(refusal))}"
+        yield sql if sql.isprintable() else "-- It holds characters that a page cannot show."

@@ -252,7 +252,7 @@ def test_any_copied_python_runs_together(opened):
         assert list(map(predicate, records)) == list(map(rule.matches, records))
 
 
-@pytest.mark.parametrize("dialect", ["PostgreSQL", "SQLite"])
+@pytest.mark.parametrize("dialect", ["PostgreSQL", "DuckDB", "SQLite"])
 def test_the_sql_that_is_copied_runs_in_the_dialect_that_was_picked(opened, request, dialect):
     engine = request.getfixturevalue(f"{dialect.lower()}_engine")
     page, rules = opened(found("few rules"), permissions=CLIPBOARD), found("few rules").rules.rules
@@ -264,6 +264,7 @@ def test_the_sql_that_is_copied_runs_in_the_dialect_that_was_picked(opened, requ
             card.get_by_label("SQL dialect").select_option(label=dialect)
         assert "goes in a WHERE" in card.locator(".sql").inner_text()
         sql = copied(page, card, "sql")
+        assert len(sql) < 100 + 60 * rule.size
         _, [(count,)] = engine.query(f"SELECT count(*) FROM flows WHERE {sql}")
         assert count == sum(map(rule.matches, table.to_dicts())) > 0
 

@@ -5,9 +5,11 @@ import pytest
 from pygal.etree import etree
 
 import rulegen
+from rulegen.model import Feature, Rule
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
-from tests.support.policies import ODD_TEXTS, odd_policy
+from tests.support.conditions import above, one_of
+from tests.support.policies import ODD_TEXTS, odd_policy, policy
 from tests.support.traffic import flows, relabelled, saved
 
 
@@ -143,3 +145,14 @@ def test_a_card_shows_its_training_evidence_if_nothing_held_out_matched():
     assert f"Training rows covered</dt><dd><b>{logins}</b>" in cards[True]
     assert "A match in training" in cards[True]
     assert "in training" not in cards[False].split("</article>")[0]
+
+
+def test_a_long_allow_list_is_on_the_page_once_and_a_refusal_costs_one_dialect_one_rule():
+    features = [Feature("host", "category"), Feature("rate", "number")]
+    flood, rows = Rule((above("rate", 80),), "flood"), [{"host": "a", "rate": 90}]
+    hosts = one_of("host", *(f"host{n}." for n in range(6000)))
+    page = Page(evaluate(policy(features, Rule((hosts,), "normal"), flood), rows))
+    assert page.source.count("host5999.") == 1
+    odd = Rule((one_of("host", "nul\0"),), "flood")
+    cards = Page(evaluate(policy(features, odd, flood), rows)).source.split("<article")[1:]
+    assert ["<pre>--" in card.split("</article>")[0] for card in cards] == [True, False]
