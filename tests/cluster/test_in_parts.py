@@ -3,6 +3,7 @@
 import gzip
 from collections import Counter
 from contextlib import nullcontext
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -10,8 +11,10 @@ import polars as pl
 import pytest
 
 import rulegen
+from rulegen.errors import InputError
 from rulegen.learn import LearnOptions
 from rulegen.learn.data import levels
+from rulegen.pipeline.spark.reading import mapped
 from rulegen.pipeline.training.loading import load
 from rulegen.pipeline.training.settings import Settings, TrainOptions
 from rulegen.table import ColumnOptions, ReadOptions
@@ -169,3 +172,22 @@ def test_a_class_for_each_file_or_frame(tmp_path):
         [f"{name}={saved(rows, tmp_path / name)}" for (name,), rows in parts.items()], **QUICK
     )
     check_same({name: rows for (name,), rows in parts.items()}, **QUICK)
+
+
+def test_where_may_pick_no_row_of_some_pieces(tmp_path):
+    path = saved(flows().sort("proto"), tmp_path / "sorted.csv")
+    rules = check_same(path, where="proto=tcp", test=path, background=path, **QUICK).rules
+
+    def verdicts(**options):
+        parts = mapped(PickledCluster(3), path, partial(applied, rules, **options))
+        return pl.concat([frame for part in parts.parts for frame in part])
+
+    assert verdicts().equals(rulegen.apply(rules, path))
+    with pytest.raises(InputError, match="No row passes --where proto=TCP"):
+        verdicts(where="proto=TCP")
+    with pytest.raises(InputError, match="No row passes --where proto=TCP"):
+        rulegen.evaluate(rules, path, where="proto=TCP")
+
+
+def applied(rules, data, **options):
+    return [rulegen.apply(rules, data, **options)]

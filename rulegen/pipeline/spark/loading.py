@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -17,11 +17,13 @@ from rulegen.learn import Split
 from rulegen.model import Dataset, Feature, Numbers, Origins, Ranked, Rows
 from rulegen.model.parts import Parts
 from rulegen.numerics.hashing import row_hashes
+from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.spark.reading import Measure, local, read, summed, with_files
 from rulegen.progress import step
 from rulegen.table import ColumnOptions, Data, ReadOptions, rereadable
 from rulegen.table.in_memory import check_labelled, excerpt, joined
 from rulegen.table.survey.training import TableFacts, row_weights
+from rulegen.table.where import one_of_several_pieces
 
 _ROWS_A_PARTITION = 2_000_000
 _ORIGIN = "\0origin "
@@ -66,8 +68,14 @@ def shuffled(cluster: Cluster, table: TableFacts, tables: Sequence[LabelledParts
     return cluster.shuffled(sources, count).map(partial(_split, table, len(tables)))
 
 
+def _leniently(rows_of: Measure[Dataset], data: Data) -> tuple[Dataset, Mapping[str, int]]:
+    with one_of_several_pieces():
+        return rows_of(data)
+
+
 def _labelled_parts(rows_of: Measure[Dataset], pieces: Parts[Data]) -> LabelledParts:
-    parts = pieces.map(partial(with_files, rows_of))
+    alone = isinstance(pieces, OnePart)
+    parts = pieces.map(partial(with_files, rows_of if alone else partial(_leniently, rows_of)))
     size, inputs = summed(parts, _size)
     return LabelledParts(parts.map(itemgetter(0)), inputs, size)
 

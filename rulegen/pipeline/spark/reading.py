@@ -18,6 +18,7 @@ from rulegen.numerics.threads import OnePart
 from rulegen.table import Data, describe_inputs
 from rulegen.table.io.pieces import Excerpt, FramePiece, Piece, cut
 from rulegen.table.io.sources import File, list_files
+from rulegen.table.where import one_of_several_pieces
 
 Result = TypeVar("Result")
 Files = tuple[InputFile, ...]
@@ -34,7 +35,11 @@ def measured(
     add: Callable[[Result, Result], Result] = operator.add,
 ) -> tuple[Result, Files]:
     """The sum of the pieces' results, in one pass, and the files that were read."""
-    return read(cluster, data, lambda pieces: summed(pieces, partial(with_files, measure), add))
+    each, both = partial(_of_piece, partial(with_files, measure)), partial(_added, add)
+    total, error = read(cluster, data, lambda pieces: pieces.total(each, partial(_either, both)))
+    if error:
+        raise error
+    return total[0], total[1]
 
 
 def mapped(
@@ -43,9 +48,11 @@ def mapped(
     """The frames that each piece gives, kept on the executors. Bad input is refused first."""
 
     def work(pieces: Parts[Data]) -> Parts[list[pl.DataFrame]]:
-        parts = pieces.map(partial(_listed, frames))
-        parts.total(len)
-        return parts
+        parts = pieces.map(partial(_of_piece, partial(_listed, frames)))
+        errors = parts.total(_error)
+        if all(errors) and errors[0]:
+            raise errors[0]
+        return parts.map(operator.itemgetter(0))
 
     return read(cluster, data, work)
 
@@ -101,6 +108,20 @@ def _frame_pieces(name: str, batches: Iterable[pl.DataFrame]) -> Iterator[File]:
 
 def _listed(frames: Callable[[Data], Iterable[pl.DataFrame]], data: Data) -> list[pl.DataFrame]:
     return list(frames(data))
+
+
+def _of_piece(work: Callable[[Data], Result], data: Data) -> tuple[Result, InputError | None]:
+    """With the error to raise if no other piece has a row to use either."""
+    with one_of_several_pieces() as noted:
+        return work(data), next(iter(noted), None)
+
+
+def _error(piece: tuple[Any, InputError | None]) -> list[InputError | None]:
+    return [piece[1]]
+
+
+def _either(add: Callable[[Any, Any], Any], one: Any, other: Any) -> Any:
+    return add(one[0], other[0]), other[1] and one[1]
 
 
 def with_files(measure: Measure[Result], data: Data) -> tuple[Result, Files]:
