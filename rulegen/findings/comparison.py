@@ -21,6 +21,7 @@ class Entry:
     leaves: int
     rules: int
     conditions: int
+    items: int
     seconds: float
     """To grow and prune."""
     command: str

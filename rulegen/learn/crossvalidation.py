@@ -6,7 +6,7 @@ level by level, and no split depends on what will lie below it. So a fold grows 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
@@ -27,46 +27,64 @@ from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import in_threads
 from rulegen.progress import one_step, step
 
+HitsOfRules = Callable[[Job, Fold], int]
+
 
 class CrossValidation:
     """Candidates on one table. They all have the same seed and the same class weights."""
 
     def __init__(self, candidates: Sequence[LearnOptions], inputs: Inputs) -> None:
         step("Binning the rows")
-        self._candidates, self._size_of = candidates, inputs.size_of
+        self._candidates, self._inputs = candidates, inputs
         self._sample, self._validation = prepare(inputs, candidates[0].seed)
         self._on_all_rows = self._job(self._sample)
 
     def learn(self, options: LearnOptions) -> Learned:
         """From all the rows, and without shared trees, so that it takes as long as in training."""
-        return run(replace(self._on_all_rows, options=options))
+        return run(replace(self._on_all_rows, options=options), self._inputs)
 
-    def cross_validate(self, folds: Sequence[Fold]) -> tuple[Ints, Ints]:
-        """The right verdicts by candidate and fold, and the rows that each fold scored."""
+    def cross_validate(
+        self, folds: Sequence[Fold], hits_of_rules: HitsOfRules | None = None
+    ) -> tuple[Ints, Ints]:
+        """The right verdicts by candidate and fold, and the rows that each fold scored.
+
+        `hits_of_rules` scores the candidates whose rules are pruned after their tree is.
+        """
         parts = in_threads(self._part, folds)
         hits = np.empty((len(self._candidates), len(folds)), dtype=np.int64)
         done = 0
         for family in _families(self._candidates):
             with one_step(f"Cross-validating: {done} of {len(hits)} done"):
                 members = [self._candidates[position] for position in family]
-                hits[family] = np.transpose(in_threads(partial(_hits, members), parts))
+                score = partial(_hits, members, hits_of_rules)
+                hits[family] = np.transpose(in_threads(score, parts))
             done += len(family)
-        return hits, np.array([len(scored) for _, scored in parts])
+        return hits, np.array([len(scored) for _, scored, _ in parts])
 
-    def _part(self, fold: Fold) -> tuple[Job, Sample]:
+    def _part(self, fold: Fold) -> tuple[Job, Sample, Fold]:
         training, scored = (self._sample.map(partial(_among, rows)) for rows in fold)
-        return self._job(training), scored
+        return self._job(training), scored, fold
 
     def _job(self, training: Sample) -> Job:
-        return Job.of(self._candidates[0], training, self._validation, self._size_of)
+        return Job.of(self._candidates[0], training, self._validation, self._inputs.size_of)
 
 
-def _hits(family: Sequence[LearnOptions], part: tuple[Job, Sample]) -> list[int]:
-    job, scored = part
+def _hits(
+    family: Sequence[LearnOptions],
+    hits_of_rules: HitsOfRules | None,
+    part: tuple[Job, Sample, Fold],
+) -> list[int]:
+    job, scored, fold = part
     sharing = _SharingJob.for_family(job, family)
-    trees = (_pruned(replace(sharing, options=options)) for options in family)
-    errors = (tree.errors(arrivals(tree, scored).rows)[~tree.is_split] for tree in trees)
-    return [len(scored) - int(in_leaves.sum()) for in_leaves in errors]
+
+    def hits(options: LearnOptions) -> int:
+        own = replace(sharing, options=options)
+        if hits_of_rules is not None and options.prunes_rules:
+            return hits_of_rules(own, fold)
+        tree = _pruned(own)
+        return len(scored) - int(tree.errors(arrivals(tree, scored).rows)[~tree.is_split].sum())
+
+    return list(map(hits, family))
 
 
 def _among(chosen: Mask, shard: Shard) -> Shard:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -11,14 +12,17 @@ from rulegen.errors import InputError, bad_option
 from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn import Inputs
 from rulegen.learn.crossvalidation import CrossValidation
-from rulegen.learn.data.folds import make_folds
+from rulegen.learn.data.folds import Fold, make_folds
+from rulegen.learn.job import Job
+from rulegen.learn.learner import run
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.labelling import labelled
+from rulegen.pipeline.training.learning import with_pruned_rules
 from rulegen.pipeline.training.settings import Settings
-from rulegen.progress import one_step, step
+from rulegen.progress import log, one_step, step
 from rulegen.rules import estimate_size, extract
 from rulegen.scoring.trees import tree_scores
 from rulegen.table import Data, read_labelled, read_training
@@ -84,13 +88,18 @@ def compare(
         *labelled(data, settings.reading, settings.columns.labels), settings.columns
     )
     dataset = table.dataset
+    if dataset.origins is not None and len(dataset.origins.capture.levels) > 1:
+        log.warning(
+            "The captures are compared as one table, which says nothing of other networks. "
+            "`train` leaves whole captures out, and scores on those."
+        )
     validation = CrossValidation(
         tried, Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
     )
     if folds is None:
         folds = _FOLDS if searched or len(dataset) < _ROWS_FOR_FEW_FOLDS else _FEW_FOLDS
     parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
-    hits, sizes = validation.cross_validate(parts)
+    hits, sizes = validation.cross_validate(parts, partial(_hits_of_rules, dataset))
 
     entries: list[Entry] = []
     for learning, own_hits in zip(tried, hits, strict=True):
@@ -144,18 +153,27 @@ def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:
     return {name: getattr(spelt_out, name) for name in (*METHODS, *grid)}
 
 
+def _hits_of_rules(dataset: Dataset, job: Job, fold: Fold) -> int:
+    learned, scored = run(job, Inputs.of(dataset.take(fold.training))), dataset.take(fold.scored)
+    assert learned.pruner is not None
+    rules = learned.pruner.pruned(extract(learned.tree, "standalone"))
+    return int((rules.verdicts(scored.rows) == scored.labels.levels[scored.labels.ranks]).sum())
+
+
 def _on_all_rows(
     validation: CrossValidation, dataset: Dataset, settings: Settings
 ) -> dict[str, Any]:
     started = perf_counter()
-    tree = validation.learn(settings.learning).tree
-    seconds = perf_counter() - started
-    rules = extract(tree, settings.run.form or "standalone")
+    learned, standalone = with_pruned_rules(validation.learn(settings.learning))
+    tree, seconds = learned.tree, perf_counter() - started
+    form = settings.run.form or "standalone"
+    rules = standalone if standalone and form == "standalone" else extract(tree, form)
     return {
         "training_accuracy": tree_scores(tree, dataset).accuracy.share,
         "depth": tree.depth,
         "leaves": tree.leaf_count,
         "rules": len(rules.rules),
         "conditions": rules.size,
+        "items": rules.items,
         "seconds": round(seconds, 4),
     }

@@ -9,8 +9,10 @@ import pytest
 
 import rulegen
 from rulegen.learn import crossvalidation, job
+from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import ALGORITHMS, CRITERIA, PRUNING_METHODS
 from rulegen.pipeline.grid import read_grid
+from rulegen.table import read_training
 from tests.support.commands import run
 from tests.support.data import FLOWS, ROOT
 
@@ -29,7 +31,7 @@ def column(summary, *names):
 def test_the_table_has_every_algorithm_criterion_and_pruning_method():
     lines = run("compare", WEATHER, "--folds", 3).stdout.splitlines()
     assert " ".join(lines[0].split()) == (
-        "algorithm criterion prune training cross-validated ± depth leaves rules conditions seconds"
+        "algorithm criterion prune training cross-validated ± depth leaves rules conditions items seconds"
     )
     expected = list(product(ALGORITHMS, CRITERIA, PRUNING_METHODS))
     assert [tuple(line.split()[:3]) for line in lines[1 : len(expected) + 1]] == expected
@@ -192,3 +194,13 @@ def test_classes_may_be_given_by_file(tmp_path):
         (tmp_path / name).write_text("x\n" + "".join(f"{first + x % 7}\n" for x in range(30)))
     found = rulegen.compare([f"benign={tmp_path}/office", f"scan={tmp_path}/nmap"], "max-depth=1")
     assert (found.rows, found.best.cv_accuracy) == (60, 1)
+
+
+def test_a_fold_is_scored_by_the_rules_that_train_would_give():
+    frame = pl.read_csv(FLOWS, infer_schema=False).head(1200)
+    folds = make_folds(read_training(frame).dataset, 2, seed=0)
+    hits = 0
+    for training, scored in folds:
+        rules = rulegen.train(frame.filter(training), test_size=0).rules
+        hits += (rules.predict(frame.filter(scored)) == frame["label"].to_numpy()[scored]).sum()
+    assert rulegen.compare(frame, "prune=auto", folds=2).best.cv_accuracy == hits / len(frame)

@@ -10,7 +10,7 @@ from rulegen.render.wording import percent
 
 _FIGURES = (
     *(">training", ">cross-validated", ">±"),
-    *(">depth", ">leaves", ">rules", ">conditions", ">seconds"),
+    *(">depth", ">leaves", ">rules", ">conditions", ">items", ">seconds"),
 )
 
 
@@ -26,11 +26,12 @@ def option_value(value: Any) -> str:
 
 
 def _cells(entry: Entry) -> list[str]:
+    sizes = (entry.depth, entry.leaves, entry.rules, entry.conditions, entry.items)
     return [
         *map(option_value, entry.options.values()),
         percent(entry.training_accuracy),
         percent(entry.cv_accuracy),
         f"{100 * entry.cv_deviation:.2f}",
-        *(f"{count:,}" for count in (entry.depth, entry.leaves, entry.rules, entry.conditions)),
+        *(f"{count:,}" for count in sizes),
         f"{entry.seconds:.3f}",
     ]
