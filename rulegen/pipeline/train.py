@@ -14,7 +14,6 @@ from rulegen.findings.review import Provenance, Review
 from rulegen.learn import Learned
 from rulegen.model import Feature, Form, RuleSet
 from rulegen.model.formats import RULES
-from rulegen.numerics.threads import OnePart
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.policy import DecisionTree, ModelSource, Policy, as_rules, with_overrides
@@ -146,15 +145,9 @@ def _rules(
     run = settings.run
     if not run.approximate:
         return proved_rules(learned.tree, run.form or "standalone", standalone)
-    from rulegen.compact import compact
-    from rulegen.learn.data.preparing import class_weighted
+    from rulegen.pipeline.training.compacting import compacted
 
-    training = class_weighted(
-        OnePart.content(loaded.parts).training, settings.learning.class_weight
-    )
-    exact = proved_rules(learned.tree, "ordered")
-    step("Compacting the rules")
-    return compact(exact, training, run.max_conditions, settings.learning.seed)
+    return compacted(learned, standalone, loaded.for_learning, settings)
 
 
 def _provenance(
