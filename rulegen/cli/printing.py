@@ -16,6 +16,8 @@ from rulegen.progress import log
 if TYPE_CHECKING:
     from rulegen.model import Notice
 
+_PLAIN_FACTS = ("label-rules", "where-kept", "left-out")
+
 json_option = cloup.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 table_output_option = cloup.option(
     "-o",
@@ -38,5 +40,5 @@ def print_result(result: str | Mapping[str, Any] | list[Any]) -> None:
 
 def print_warnings(notices: Iterable[Notice]) -> None:
     clear_status()
-    for notice in notices:
-        log.warning("%s", notice.message)
+    for notice in sorted(notices, key=lambda notice: notice.kind in _PLAIN_FACTS):
+        (log.info if notice.kind in _PLAIN_FACTS else log.warning)("%s", notice.message)

@@ -8,6 +8,7 @@ import pytest
 
 import rulegen
 from tests.support.alerts import alerting_policy, alerting_records, comparable, slow_alerts
+from tests.support.engines.targets import QUERIES, for_targets
 from tests.support.python_export import exported
 
 POLICY, RECORDS = alerting_policy(), alerting_records()
@@ -55,6 +56,11 @@ def rules_py_on_text(folder):
 )
 def test_a_target_raises_the_defined_alerts(target, tmp_path):
     assert_as_defined(target(tmp_path))
+
+
+@for_targets(*QUERIES)
+def test_so_does_each_sql_engine(target):
+    assert_as_defined(target.alerts(POLICY, RECORDS))
 
 
 @pytest.mark.xdist_group("spark")

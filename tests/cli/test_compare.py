@@ -31,7 +31,8 @@ def column(summary, *names):
 def test_the_table_has_every_algorithm_criterion_and_pruning_method():
     lines = run("compare", WEATHER, "--folds", 3).stdout.splitlines()
     assert " ".join(lines[0].split()) == (
-        "algorithm criterion prune training cross-validated ± depth leaves rules conditions items seconds"
+        "algorithm criterion prune training cross-validated ± depth leaves rules conditions items "
+        "seconds"
     )
     expected = list(product(ALGORITHMS, CRITERIA, PRUNING_METHODS))
     assert [tuple(line.split()[:3]) for line in lines[1 : len(expected) + 1]] == expected
