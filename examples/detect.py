@@ -41,7 +41,8 @@ def flagged(rules, flows):
         verdict = rules.classify(flow)
         if verdict != rules.DEFAULT:
             rule, reason = rules.explain(flow)
-            context = {name: flow[name] for name in CONTEXT if name in flow}
+            cells = {name: rules.read_cell(flow, name) for name in CONTEXT}
+            context = {name: cell for name, cell in cells.items() if cell is not None}
             yield {**context, "verdict": verdict, "rule": rule, "reason": reason}
 
 
