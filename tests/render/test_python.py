@@ -12,6 +12,7 @@ import rulegen
 from rulegen.model import Bound, Feature, NumberSet, Range, Rule, Subnets
 from rulegen.render import render
 from rulegen.render.targets.python import python_predicates, python_reader
+from rulegen.render.targets.python.layout import identifiers
 from tests.support import written
 from tests.support.alerts import alerting_policy
 from tests.support.conditions import above, at_most, one_of
@@ -153,6 +154,18 @@ def test_alerts_say_what_a_policy_without_them_lacks():
         exported(flow_policy()).alerts([])
 
 
+def test_alerts_name_a_key_that_the_input_lacks():
+    with pytest.raises(ValueError, match=r"no record has \['src'\]"):
+        list(exported(SHAPES["alerts"]).alerts([{"proto": "icmp", "ts": 5, "dst": 1, "port": 1}]))
+
+
+def test_no_rule_or_field_can_take_a_name_that_the_module_uses():
+    for ruleset in SHAPES.values():
+        own = identifiers(rule.id for rule in ruleset.rules)
+        names = [n for n in vars(exported(ruleset)) if n.islower() and n[0] != "_" and n not in own]
+        assert set(identifiers(names)).isdisjoint(names)
+
+
 def test_a_whole_number_is_compared_as_its_nearest_double():
     rules = exported(policy(SCHEMA.features, Rule((above("x", 2**53),), "dos")))
     assert [rules.classify({"x": 2**53 + n}) for n in (1, 2)] == ["normal", "dos"]
@@ -234,7 +247,9 @@ def test_it_runs_on_python_3_9_without_packages(folder):
     records = [{"flow": {"bytes": 2e3}, "service": "dns"}, {"PORT": "0x115c", "local": False}]
     calls = f"*map(flows.classify, {records!r}), times.classify({{'ts': '2026-03-01 00:00Z'}})"
     calls += ", long_lists.classify({'host': '::ffff:10.1.0.1', 'port': 1})"
-    calls += ", next(alerts.alerts([{'proto': 'icmp', 'ts': 5}]))['rule']"
+    calls += (
+        ", next(alerts.alerts([{'proto': 'icmp', 'ts': 5, 'src': 1, 'dst': 1, 'port': 1}]))['rule']"
+    )
     program = f"import {', '.join(SHAPES)}; print({calls})"
     result = subprocess.run([python, "-S", "-c", program], cwd=folder, capture_output=True)
     assert result.stdout.split() == [b"flood", b"backdoor", b"late", b"scan", b"once"], (

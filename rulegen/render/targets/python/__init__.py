@@ -12,7 +12,7 @@ from rulegen.model import Condition, Range, RuleSet, times, values
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets import expression
-from rulegen.render.targets.expression import Expression, InSubnets, Test, tests_in
+from rulegen.render.targets.expression import Expression, InSubnets, Not, Test, tests_in
 from rulegen.render.targets.python import layout
 from rulegen.render.targets.python.fields import aliases, fields_of, key_of, lookalikes
 from rulegen.render.targets.python.nesting import Leaf, Step, nested
@@ -39,7 +39,7 @@ def python_predicates(ruleset: RuleSet) -> Iterator[str]:
     module = _Module(ruleset, ExportOptions())
     for position in range(len(ruleset.rules)):
         writer = Writer(module.fields)
-        function = module.predicate(position, writer)
+        function = module.predicate(position, expression.of_rule_alone(ruleset, position), writer)
         yield "\n\n\n".join([*writer.constants.values(), function]) + "\n"
 
 
@@ -100,17 +100,17 @@ class _Module:
     def _predicates(self, writer: Writer) -> Iterator[str]:
         spelt_out = 0
         for position in range(len(self._policy.rules)):
-            alone = spelt_out <= _MOST_EXCEPTIONS
-            spelt_out += len(self._policy.exceptions(position)) if alone else 0
-            yield self.predicate(position, writer, alone)
+            if spelt_out > _MOST_EXCEPTIONS:
+                yield self.predicate(position, None, writer)
+                continue
+            alone = expression.of_rule_alone(self._policy, position)
+            spelt_out += sum(isinstance(term, Not) for term in expression.terms(alone))
+            yield self.predicate(position, alone, writer)
 
-    def predicate(self, position: int, writer: Writer, alone: bool = True) -> str:
-        """Unless it is to stand alone, it asks `classify` in place of listing its exceptions."""
+    def predicate(self, position: int, alone: Expression | None, writer: Writer) -> str:
+        """Without the rule as it stands `alone`, it asks `classify` about its exceptions."""
         rule, where = self._policy.rules[position], expression.terms(self._where)
-        if alone:
-            whole = expression.of_rule_alone(self._policy, position)
-        else:
-            whole = expression.of_conditions(rule.conditions)
+        whole = alone or expression.of_conditions(rule.conditions)
         own = expression.all_of(term for term in expression.terms(whole) if term not in where)
         asked = [] if alone else [f"classify(record) == {quoted(rule.verdict)}"]
         body = self._body(own, writer, asked)

@@ -16,9 +16,9 @@ _TAKEN_NAMES = frozenset(
         *dir(builtins),
         *("alerts", "checked", "classify", "explain", "in_scope", "match", "read", "why"),
         *("read_category", "read_cell", "read_number", "read_time", "read_typed_category"),
-        *("in_subnets", "unix_time"),
-        *("datetime", "timezone", "defaultdict", "ip_address", "ip_network", "itemgetter"),
-        *("isinf", "isnan", "lru_cache", "nan", "re", "record", "numbers", "text", "l"),
+        *("in_subnets", "unix_time", "datetime", "ip_address", "ip_network", "itemgetter"),
+        *("floor", "isfinite", "isnan", "lru_cache", "nan", "re"),
+        *("record", "numbers", "text", "l"),
     )
 )
 
