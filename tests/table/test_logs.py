@@ -234,8 +234,15 @@ def test_a_closed_stdin(monkeypatch):
         read("-")
 
 
-def test_a_summary_may_arrive_line_by_line(monkeypatch):
-    text = as_text(flow_rows(3), NAMES) + "Summary\nflows,bytes,packets\n3,9,9\n"
+@pytest.mark.parametrize(
+    "text",
+    [
+        as_text(flow_rows(3), NAMES) + "Summary\nflows,bytes,packets\n3,9,9\n",
+        "#Version: 1.0\n#Fields: " + as_text(flow_rows(3), NAMES, " "),
+        "% week 1\n" + ARFF.replace(" v ", " service ") + "1,x,a\n" * 3,
+    ],
+)
+def test_a_log_may_arrive_line_by_line(text, monkeypatch):
     monkeypatch.setattr("rulegen.table.io.lines.BLOCK_BYTES", 1)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-    assert len(cells("-")) == 3
+    assert ["service" in row for row in cells("-")] == [True] * 3

@@ -37,6 +37,9 @@ def read_source(source: Source, options: ReadOptions, wanted: Wanted) -> Iterato
     lines = Lines(source, options.encoding, limits.UNPACKED_BYTES if is_document else None)
     while blank := re.match(rb"\s*\n", lines.peek()):
         lines.take(blank.end())
+    # From a pipe, comments may be all that has come so far.
+    while re.fullmatch(rb"(\s*+[#%].*\n)++\s*", lines.peek()) and lines.read_more():
+        pass
     return text_reader(lines.peek())(lines, options, wanted)
 
 
