@@ -90,7 +90,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
 @table_option(*MAIN_TABLES)
 @rounds_option(3)
 def parts(tables: Sequence[str], rounds: int) -> None:
-    """CSV and JSON lines beside Polars; then, on the first table, each reader, pruner and export."""
+    """CSV and JSON lines beside Polars; on the first table, each reader, pruner and export."""
     print_table(
         ["table", "reading", "rulegen", "Polars", "time over Polars's"],
         table_rows(tables, lambda files: _clean_csv(files, rounds)),

@@ -167,6 +167,13 @@ def test_the_gaps_of_pandas_are_missing(gap):
         assert attacks(policy(Categories.only_missing("flags")), data) == [1, 0]
 
 
+@pytest.mark.parametrize("cell", ["-1", -1, -1.0])
+def test_a_number_that_stands_for_missing_does_so_typed_too(cell):
+    gaps = policy(Range.only_missing("bytes"))
+    rules = replace(gaps, schema=replace(SCHEMA, missing_spellings=("", "-1")))
+    assert attacks(rules, pl.DataFrame({"bytes": [cell, None, type(cell)(2)]})) == [1, 1, 0]
+
+
 @pytest.mark.parametrize("count", [1, 30])
 def test_tabs_and_no_break_spaces_are_padding(count, tmp_path):
     rows = [["ssh\t", "\t2000"], ["\u00a0ssh ", "2000\u00a0"], ["SSH", "1"]] * count

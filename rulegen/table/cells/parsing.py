@@ -131,7 +131,10 @@ def parse_numbers(
     column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS, decimal_comma: bool = False
 ) -> Parsed:
     if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
-        return Parsed(column.cast(pl.Float64).to_numpy())
+        values = column.cast(pl.Float64).to_numpy()
+        if has_own_spellings(missing):  # such as -1
+            values = np.where(as_text(column).is_in(list(missing)).fill_null(True), np.nan, values)
+        return Parsed(values)
     text = as_text(column)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count() and not has_own_spellings(missing):
