@@ -1,10 +1,10 @@
 """Alerts as they are handed out: the same columns for every rule, under the user's names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from rulegen.alerting.hits import Watch
+from rulegen.alerting.hits import RuleGroup
 from rulegen.findings.columns import output_names
 from rulegen.model import RuleSet
 
@@ -36,13 +36,22 @@ class Layout:
         }
         self._types = {name: kinds.get(name, pl.String()) for name in self._names}
 
-    def padded(self, watch: Watch, alerts: pl.DataFrame) -> pl.DataFrame:
-        """One rule's alerts, ready to be stacked with another's."""
+    def padded(self, group: RuleGroup, alerts: pl.DataFrame) -> pl.DataFrame:
+        """One group's alerts, ready to be stacked with another's."""
+
+        def by_rule(texts: Iterable[str], column: str = "example") -> pl.Expr:
+            return pl.lit(pl.Series(list(texts), dtype=self._types[column]).gather(alerts["rule"]))
+
         made = {
-            "verdict": pl.lit(watch.rule.verdict),
-            "rule": pl.lit(watch.rule.id),
-            **({"example": self._example(watch, alerts)} if watch.tested else {}),
+            "verdict": by_rule((rule.verdict for rule in group.rules), "verdict"),
+            "rule": by_rule((rule.id for rule in group.rules), "rule"),
         }
+        words: list[pl.Expr] = []  # such as proto=tcp dst_port=22
+        for own, names in {**group.categories, **group.numbers}.items():
+            space = " " * bool(words)
+            words += [by_rule(f"{space}{name}=" for name in names), pl.lit(_texts(alerts[own]))]
+        if words:
+            made["example"] = pl.concat_str(words, ignore_nulls=True)
         return alerts.select(
             made.get(name, pl.col(name) if name in alerts else pl.lit(None)).cast(kind).alias(name)
             for name, kind in self._types.items()
@@ -53,13 +62,6 @@ class Layout:
         alerts = pl.concat([pl.DataFrame(schema=self._types), *padded])
         keys = [name for name in self._names if name.startswith("by")]
         return alerts.sort("start", "first", "rule", *keys).rename(self._names)
-
-    def _example(self, watch: Watch, alerts: pl.DataFrame) -> pl.Expr:
-        """Such as `proto=tcp dst_port=22`."""
-        words: list[pl.Expr] = []
-        for own, name in watch.tested.items():
-            words += [pl.lit(f"{' ' * bool(words)}{name}="), pl.lit(_texts(alerts[own]))]
-        return pl.concat_str(words, ignore_nulls=True)
 
 
 def _texts(cells: pl.Series) -> pl.Series:

@@ -9,9 +9,10 @@ from typing import Self, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.alerting.columns import Layout
-from rulegen.alerting.hits import Cells, Watch, as_series, hit_tables, watches
+from rulegen.alerting.hits import Cells, RuleGroup, as_series, hit_tables, rule_groups
 from rulegen.model import Numbers, Rows, RuleSet
 
 _HITS_AT_ONCE = 500_000
@@ -33,9 +34,8 @@ class AlertCounts:
 
     def __init__(self, policy: RuleSet, keep: Sequence[str] | None = None) -> None:
         self._policy, self._layout = policy, Layout(policy, keep)
-        self._watches = watches(policy, keep)
-        wait_for = _HITS_AT_ONCE // max(len(self._watches), 1)
-        self._hits = {watch.rule.id: _Hits(watch, wait_for) for watch in self._watches}
+        groups = rule_groups(policy, keep)
+        self._hits = {group: _Hits(group, _HITS_AT_ONCE // len(groups)) for group in groups}
         self._earliest, self._latest = math.inf, -math.inf
         self._tags: dict[str, None] = {}
 
@@ -52,17 +52,17 @@ class AlertCounts:
         self._latest = float(np.fmax.reduce(time.values, initial=self._latest))
         self._tags |= dict.fromkeys(tags or ())
         tagged = [as_series(cells).alias(f"tag {name}") for name, cells in (tags or {}).items()]
-        tables = hit_tables(self._policy, self._watches, rows, time, keys, kept or {})
-        for watch, hit, table in tables:
-            self._hits[watch.rule.id].add(table.hstack([tag.filter(hit) for tag in tagged]))
+        tables = hit_tables(self._policy, list(self._hits), rows, time, keys, kept or {})
+        for group, hit, table in tables:
+            self._hits[group].add(table.hstack([tag.gather(hit) for tag in tagged]))
 
     def __iadd__(self, other: AlertCounts) -> Self:
         self._earliest = min(self._earliest, other._earliest)
         self._latest = max(self._latest, other._latest)
         self._tags |= other._tags
-        for rule, hits in other._hits.items():
-            for table in hits.tables:
-                self._hits[rule].add(table)
+        for own, more in zip(self._hits.values(), other._hits.values(), strict=True):
+            for table in more.tables:
+                own.add(table)
         return self
 
     @property
@@ -81,8 +81,8 @@ class AlertCounts:
                 sizes.update(dict(table.select(start).to_series().value_counts().iter_rows()))
         for first, last in _runs(sizes):
             padded = [
-                self._layout.padded(hits.watch, _raised(hits.watch, part))
-                for hits in self._hits.values()
+                self._layout.padded(group, _raised(group, part))
+                for group, hits in self._hits.items()
                 for part in hits.parts(start.is_between(first, last))
             ]
             alerts = self._layout.named(padded)
@@ -96,12 +96,13 @@ class AlertCounts:
         keys = {f"by{i}": alerts.to_series(4 + i) for i in range(len(self._policy.alert_keys))}
         numbered = alerts.select("rule", "start", **keys).with_row_index("alert")
         found = [pl.DataFrame(schema=types)]
-        for (rule,), own in numbered.partition_by("rule", as_dict=True).items():
-            hits = self._hits[rule]
-            joined = (
-                _as_groups(hits.tables).lazy().join(own.lazy(), on=hits.watch.key, nulls_equal=True)
-            )
-            found.append(joined.select(pl.col("^(alert|tag .*|hits)$")).collect())
+        for group, hits in self._hits.items():
+            positions = {rule.id: position for position, rule in enumerate(group.rules)}
+            rule = pl.col("rule").replace_strict(positions, default=None, return_dtype=pl.UInt32)
+            own = numbered.with_columns(rule).drop_nulls("rule").select("alert", *group.key)
+            for part in hits.parts() if len(own) else ():
+                joined = part.join(own, on=group.key, nulls_equal=True)
+                found.append(joined.select(pl.col("^(alert|tag .*|hits)$")))
         summed = pl.concat(found, how="diagonal").group_by("alert", *tags).agg(pl.sum("hits"))
         return summed.sort("alert", *tags).rename(tags)
 
@@ -118,10 +119,10 @@ def _runs(sizes: Mapping[int, int]) -> Iterator[tuple[int, int]]:
 
 
 class _Hits:
-    """One rule's hits, some as they came, with a `time`, and some merged into groups."""
+    """A group's hits: some as they came, with a `time`, and some merged into totals."""
 
-    def __init__(self, watch: Watch, wait_for: int) -> None:
-        self.watch = watch
+    def __init__(self, group: RuleGroup, wait_for: int) -> None:
+        self._group = group
         self.tables: list[pl.DataFrame] = []
         self._rows, self._wait_for = 0, wait_for
 
@@ -132,56 +133,62 @@ class _Hits:
             self._compact()
             self._wait_for = max(self._wait_for, 2 * self._rows)
 
-    def parts(self, chosen: pl.Expr | bool = True) -> Iterator[pl.DataFrame]:
-        """The chosen groups, with those of one window and key in one part."""
-        tables = [own for table in self.tables if len(own := table.filter(chosen))]
+    def parts(self, chosen: pl.Expr | None = None) -> Iterator[pl.DataFrame]:
+        """The chosen rows as totals. Those of one rule, window and key share a part."""
+        tables = self.tables if chosen is None else [table.filter(chosen) for table in self.tables]
         count = math.ceil(sum(map(len, tables)) / _HITS_AT_ONCE / 2)
         if count == 1:
-            yield _as_groups(tables)
+            yield _as_totals(filter(len, tables))
             return
-        places = [(table[self.watch.key].hash_rows() % count).cast(pl.UInt32) for table in tables]
+        places = [
+            (table[self._group.key].hash_rows() % count).cast(pl.UInt32)
+            for table in tables
+            if count
+        ]
         for part in range(count):
-            yield _as_groups(
-                t.filter(place == part) for t, place in zip(tables, places, strict=True)
-            )
+            yield _as_totals(t.filter(at == part) for t, at in zip(tables, places, strict=True))
 
     def _compact(self) -> None:
-        others = {"time", "hits", "first", "last", *self.watch.example}
+        others = {"time", "hits", "first", "last", *self._group.example}
         key = list(dict.fromkeys(n for t in self.tables for n in t.columns if n not in others))
         hashes = pl.concat(table.drop(others, strict=False).hash_rows() for table in self.tables)
         if cast(int, hashes.approx_n_unique()) * _LEAST_SAVING <= self._rows:
-            self.tables = [_merged(self.watch, part, key) for part in self.parts()]
+            self.tables = [_merged(self._group, part, key) for part in self.parts()]
             self._rows = sum(map(len, self.tables))
 
 
-def _as_groups(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """With `hits`, `first` and `last`, be the group a single hit."""
+def _as_totals(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """With `hits`, `first` and `last`, be it of a single hit."""
     alone = {"first": pl.col("time"), "last": pl.col("time"), "hits": pl.lit(1, pl.Int64)}
-    groups = (t.with_columns(**alone).drop("time") if "time" in t else t for t in tables)
-    return pl.concat(groups, how="diagonal")  # some may lack a tag
+    totals = (t.with_columns(**alone).drop("time") if "time" in t else t for t in tables)
+    return pl.concat(totals, how="diagonal")  # some may lack a tag
 
 
-def _raised(watch: Watch, groups: pl.DataFrame) -> pl.DataFrame:
-    least = watch.threshold.at_least
-    if least > 1 and len(groups):
+def _raised(group: RuleGroup, totals: pl.DataFrame) -> pl.DataFrame:
+    def least(table: pl.DataFrame) -> NDArray[np.float64]:
+        return group.at_least.take(table["rule"].to_numpy())
+
+    if group.at_least.max() > 1 and len(totals):
         # Most keys are far below the threshold, even with the hits of those that hash alike.
-        slots = (groups[watch.key].hash_rows(seed=1) % len(groups)).to_numpy().view(np.int64)
-        groups = groups.filter((np.bincount(slots, groups["hits"].to_numpy()) >= least)[slots])
-    if watch.threshold.distinct is None:
-        return _merged(watch, groups, watch.key).filter(pl.col("hits") >= least)
-    values = pl.col("value").drop_nulls().n_unique()
-    return _merged(watch, groups, watch.key, distinct=values).filter(pl.col("distinct") >= least)
+        slots = (totals[group.key].hash_rows(seed=1) % len(totals)).to_numpy().view(np.int64)
+        most = np.bincount(slots, totals["hits"].to_numpy())[slots]
+        totals = totals.filter(most >= least(totals))
+    values = {"distinct": pl.col("value").drop_nulls().n_unique()} if group.distinct else {}
+    merged = _merged(group, totals, group.key, **values)
+    return merged.filter(merged["distinct" if values else "hits"].to_numpy() >= least(merged))
 
 
-def _merged(watch: Watch, groups: pl.DataFrame, key: list[str], **more: pl.Expr) -> pl.DataFrame:
+def _merged(
+    group: RuleGroup, totals: pl.DataFrame, key: list[str], **more: pl.Expr
+) -> pl.DataFrame:
     """The example is the one with the least hash, since the order of rows must not choose it."""
-    if watch.example:
-        row = pl.int_range(len(groups), dtype=pl.UInt64, eager=True)
-        hashes = groups[watch.example].hash_rows()
-        groups = groups.with_columns(choice=hashes // _ROW_BITS * _ROW_BITS + row)
+    if group.example:
+        row = pl.int_range(len(totals), dtype=pl.UInt64, eager=True)
+        hashes = totals[group.example].hash_rows()
+        totals = totals.with_columns(choice=hashes // _ROW_BITS * _ROW_BITS + row)
         more["row"] = pl.min("choice")
-    totals = (pl.sum("hits"), pl.min("first"), pl.max("last"))
-    merged = groups.lazy().group_by(key).agg(*totals, **more).collect(engine="streaming")
-    if not watch.example:
+    sums = (pl.sum("hits"), pl.min("first"), pl.max("last"))
+    merged = totals.lazy().group_by(key).agg(*sums, **more).collect(engine="streaming")
+    if not group.example:
         return merged
-    return merged.drop("row").hstack(groups[watch.example][merged["row"] % _ROW_BITS])
+    return merged.drop("row").hstack(totals[group.example][merged["row"] % _ROW_BITS])

@@ -1,90 +1,135 @@
-"""Each rule's hits as a table, with the window and the key that each counts for.
+"""Hits as tables, with the rule, the window and the key that each counts for.
 
 The user's columns go by position here, so that no name of theirs can collide with one of ours.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, cached_property, partial
+from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.model import Column, Numbers, Ranked, Rows, Rule, RuleSet, Threshold
-from rulegen.model.condition import Mask
 from rulegen.model.values import key_text
 
 Cells = Mapping[str, Column | pl.Series]
 """Columns by name. A series is text already, as `key_text` gives it."""
+Positions = NDArray[np.intp]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
-class Watch:
-    """A rule that raises alerts, and the names of its columns in a table of hits."""
+class RuleGroup:
+    """Rules whose hits have the same columns, and so share a table: a table each is slow.
 
-    rule: Rule
-    threshold: Threshold
+    The table's `rule` is a position in `rules`. The mappings are by its columns' names.
+    """
+
+    rules: Sequence[Rule]
+    thresholds: Sequence[Threshold]
     by: Mapping[str, str]
-    """The input's column for each of the table's, as are `tested` and `kept`."""
-    tested: Mapping[str, str]
+    distinct: str | None
+    categories: Mapping[str, Sequence[str]]
+    """For the example: the feature that a column holds, for each rule. So is `numbers`."""
+    numbers: Mapping[str, Sequence[str]]
     kept: Mapping[str, str]
 
     @property
     def key(self) -> list[str]:
-        return ["start", *self.by]
+        return ["rule", "start", *self.by]
 
     @property
     def example(self) -> list[str]:
-        return [*self.tested, *self.kept]
+        return [*self.categories, *self.numbers, *self.kept]
+
+    @cached_property
+    def at_least(self) -> NDArray[np.float64]:
+        return np.array([threshold.at_least for threshold in self.thresholds], dtype=float)
 
 
-def watches(policy: RuleSet, keep: Sequence[str] | None) -> list[Watch]:
-    """One for each of `policy.alerting`. With `keep` None, hits carry no example."""
-    found = []
+def rule_groups(policy: RuleSet, keep: Sequence[str] | None) -> list[RuleGroup]:
+    """With `keep` None, hits carry no example."""
+
+    def tested(rule: Rule, categories: bool) -> list[str]:
+        features = (policy.schema.by_name[name] for name in rule.by_feature if keep is not None)
+        return [f.name for f in features if (f.type == "category") == categories]
+
+    def slots(prefix: str, rules: list[Rule], categories: bool) -> dict[str, Sequence[str]]:
+        return _numbered(prefix, zip(*(tested(rule, categories) for rule in rules), strict=True))
+
+    alike = defaultdict(list)
     for rule in policy.alerting:
-        threshold = policy.threshold(rule)
-        by = {f"by{policy.alert_keys.index(name)}": name for name in threshold.by}
-        tested = () if keep is None else rule.by_feature
-        found.append(
-            Watch(rule, threshold, by, _numbered("tested", tested), _numbered("kept", keep or ()))
+        own = policy.threshold(rule)
+        alike[own.by, own.distinct, len(tested(rule, True)), len(tested(rule, False))].append(rule)
+    return [
+        RuleGroup(
+            rules,
+            list(map(policy.threshold, rules)),
+            {f"by{policy.alert_keys.index(name)}": name for name in by},
+            distinct,
+            slots("category", rules, True),
+            slots("number", rules, False),
+            _numbered("kept", keep or ()),
         )
-    return found
+        for (by, distinct, *_), rules in alike.items()
+    ]
 
 
-def _numbered(prefix: str, names: Iterable[str]) -> dict[str, str]:
-    return {f"{prefix}{position}": name for position, name in enumerate(names)}
+def _numbered(prefix: str, items: Iterable[Item]) -> dict[str, Item]:
+    return {f"{prefix}{position}": item for position, item in enumerate(items)}
 
 
 def hit_tables(
     policy: RuleSet,
-    watched: Sequence[Watch],
+    groups: Sequence[RuleGroup],
     rows: Rows,
     time: Numbers,
     keys: Cells,
     kept: Cells,
-) -> Iterator[tuple[Watch, Mask, pl.DataFrame]]:
-    """For each rule with hits: their rows, and a table of `time`, the key and the example.
+) -> Iterator[tuple[RuleGroup, Positions, pl.DataFrame]]:
+    """For each group with hits: their rows, and a table of its key, `time` and the example.
 
-    With `distinct`, the table also has the `value` to count.
+    With `distinct`, the table also has the `value` to count. A rule's hits are in their order.
     """
     key = cache(lambda name: as_series(keys[name]))
-    cell = cache(lambda name: _values(rows.columns[name]))
-    for watch, (_, mask) in zip(watched, policy.hits(rows), strict=True):
-        if not mask.any():
+    levels = cache(lambda name: pl.Series([*_ranked(rows, name).levels, None], dtype=pl.String))
+    rows_of = {rule.id: np.flatnonzero(mask) for rule, mask in policy.hits(rows)}
+
+    def texts(names: Sequence[str], hits: list[Positions]) -> pl.Series:
+        distinct = list(dict.fromkeys(names))
+        sizes = (len(levels(name)) for name in distinct)
+        offset = dict(zip(distinct, accumulate(sizes, initial=0), strict=False))
+        ranks = [
+            _ranked(rows, n).ranks[hit].astype(int) + offset[n]
+            for n, hit in zip(names, hits, strict=True)
+        ]
+        return pl.concat(map(levels, distinct), rechunk=True).gather(np.concatenate(ranks))
+
+    for group in groups:
+        hits = [rows_of[rule.id] for rule in group.rules]
+        if not len(chosen := np.concatenate(hits)):
             continue
-        every, distinct = watch.threshold.every, watch.threshold.distinct
+        counts, times, indices = list(map(len, hits)), time.values[chosen], pl.Series(chosen)
+        every = np.repeat([float(threshold.every) for threshold in group.thresholds], counts)
         columns = {
-            "time": pl.Series(time.values),
-            **{own: key(name) for own, name in watch.by.items()},
-            **({} if distinct is None else {"value": key(distinct)}),
-            **{own: cell(name) for own, name in watch.tested.items()},
-            **{own: kept[name] for own, name in watch.kept.items()},
+            "rule": np.repeat(np.arange(len(hits), dtype=np.uint32), counts),
+            "start": pl.Series(np.floor(times / every) * every).cast(pl.Int64, strict=False),
+            "time": pl.Series(times, nan_to_null=True),
+            **{own: key(name).gather(indices) for own, name in group.by.items()},
+            **({} if group.distinct is None else {"value": key(group.distinct).gather(indices)}),
+            **{own: texts(names, hits) for own, names in group.categories.items()},
+            **{
+                own: np.concatenate(list(map(partial(_numbers, rows), names, hits)))
+                for own, names in group.numbers.items()
+            },
+            **{own: as_series(kept[name]).gather(indices) for own, name in group.kept.items()},
         }
-        table = pl.DataFrame(columns).filter(pl.Series(mask))
-        times = table["time"].fill_nan(None)
-        start = pl.Series("start", np.floor(time.values[mask] / every), nan_to_null=True)
-        yield watch, mask, table.with_columns(times, start.cast(pl.Int64) * every)
+        yield group, chosen, pl.DataFrame(columns)
 
 
 def as_series(column: Column | pl.Series) -> pl.Series:
@@ -96,8 +141,14 @@ def as_series(column: Column | pl.Series) -> pl.Series:
     return pl.Series([*texts, None], dtype=pl.String).gather(ranked.ranks)
 
 
-def _values(column: Column) -> pl.Series:
+def _ranked(rows: Rows, category: str) -> Ranked:
+    column = rows.columns[category]
+    assert isinstance(column, Ranked)
+    return column
+
+
+def _numbers(rows: Rows, feature: str, chosen: Positions) -> NDArray[np.float64]:
+    column = rows.columns[feature]
     if isinstance(column, Numbers):
-        return pl.Series(column.values)
-    kind: Any = pl.String if column.levels.dtype == object else pl.Float64
-    return pl.Series([*column.levels.tolist(), None], dtype=kind).gather(column.ranks)
+        return column.values[chosen]
+    return np.append(column.levels, np.nan).take(column.ranks[chosen])

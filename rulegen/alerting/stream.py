@@ -10,13 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.alerting.columns import Layout
-from rulegen.alerting.hits import Cells, Watch, hit_tables, watches
+from rulegen.alerting.hits import Cells, RuleGroup, hit_tables, rule_groups
 from rulegen.model import Numbers, Rows, RuleSet
 
 _ROWS_TO_ADVANCE = 3
 """The clock moves on only when so many rows running agree, since one may have a wild time."""
 _ROWS_TO_GO_BACK = 1000
 """After so many late rows running, it was the clock that was wrong, or an older log has begun."""
+_DUE = {"row": int, "hits": int, "first": float, "last": float, "distinct": int}
 
 
 class _Clock:
@@ -54,13 +55,16 @@ class _Count:
     hits: int = 0
 
 
+_ALERTED = _Count(None, None, None)
+
+
 @dataclass
 class _Window:
     end: float
     opened: float
     """What the clock read. A late hit opens its window anew, so that it is not lost."""
-    counts: dict[Any, _Count | None] = field(default_factory=dict)
-    """By key; None once it has alerted."""
+    counts: dict[Any, _Count] = field(default_factory=dict)
+    """By key."""
 
     @property
     def due(self) -> float:
@@ -72,9 +76,9 @@ class AlertStream:
 
     def __init__(self, policy: RuleSet, lateness: float, keep: Sequence[str] = ()) -> None:
         self._policy, self._lateness, self._layout = policy, lateness, Layout(policy, keep)
-        self._watches = watches(policy, keep)
-        self._clock = _Clock(lateness)
-        self._windows: dict[Watch, dict[int | None, _Window]] = {w: {} for w in self._watches}
+        self._groups, self._clock = rule_groups(policy, keep), _Clock(lateness)
+        self._windows: dict[tuple[RuleGroup, int, int | None], _Window] = {}
+        """By rule and start."""
 
     @property
     def late_rows(self) -> int:
@@ -82,7 +86,7 @@ class AlertStream:
 
     @property
     def open_keys(self) -> int:
-        return sum(len(w.counts) for windows in self._windows.values() for w in windows.values())
+        return sum(len(window.counts) for window in self._windows.values())
 
     def no_alerts(self) -> pl.DataFrame:
         return self._layout.named([])
@@ -91,59 +95,54 @@ class AlertStream:
         """The alerts that these rows raise, with the counts at the hit that raised each."""
         before, readings = self._clock.now, self._clock.advance(time.values)
         raised = []
-        for watch, hit, table in hit_tables(self._policy, self._watches, rows, time, keys, kept):
-            if due := list(self._count(watch, table, readings[hit])):
-                at, hits, first, last = map(list, zip(*due, strict=True))
-                alerts = table[at].with_columns(
-                    hits=pl.Series(hits),
-                    first=pl.Series(first, dtype=pl.Float64),
-                    last=pl.Series(last, dtype=pl.Float64),
-                    distinct=watch.threshold.at_least if watch.threshold.distinct else None,
-                )
-                raised.append(self._layout.padded(watch, alerts))
+        for group, hit, table in hit_tables(self._policy, self._groups, rows, time, keys, kept):
+            if due := list(self._count(group, table, readings[hit])):
+                found = pl.DataFrame(due, _DUE, orient="row")
+                raised.append(self._layout.padded(group, table[found["row"]].hstack(found)))
         if self._clock.now != before:
             self._close_windows()
         return self._layout.named(raised) if raised else None
 
     def _count(
-        self, watch: Watch, table: pl.DataFrame, readings: NDArray[np.float64]
-    ) -> Iterator[tuple[int, int, float | None, float | None]]:
-        """The row, the hits, and the first and last time of each alert."""
-        windows, threshold = self._windows[watch], watch.threshold
+        self, group: RuleGroup, table: pl.DataFrame, readings: NDArray[np.float64]
+    ) -> Iterator[tuple[Any, ...]]:
+        """For each alert, the fields of `_DUE`."""
         nothing = [None] * len(table)
-        by = [table[name].to_list() for name in watch.by] or [nothing]
+        by = [table[name].to_list() for name in group.by] or [nothing]
         keys = by[0] if len(by) == 1 else zip(*by, strict=True)
-        values = table["value"].to_list() if threshold.distinct else nothing
-        hits = zip(
-            table["start"].to_list(),
-            keys,
-            table["time"].to_list(),
-            values,
-            readings.tolist(),
-            strict=True,
-        )
-        for row, (start, key, time, value, now) in enumerate(hits):
-            window = windows.get(start)
-            if window is None or now > window.due + self._lateness:
-                end = math.inf if start is None else start + threshold.every
-                window = windows[start] = _Window(end, now)
-            if key not in window.counts:
-                window.counts[key] = _Count(time, time, set() if threshold.distinct else None)
-            if (count := window.counts[key]) is None:
+        values = table["value"].to_list() if group.distinct else nothing
+        columns = (table[name].to_list() for name in ("rule", "start", "time"))
+        hits = zip(*columns, keys, values, readings.tolist(), strict=True)
+        latest, closes = None, -math.inf
+        for row, (rule, start, time, key, value, now) in enumerate(hits):
+            if (rule, start) != latest or now > closes:
+                window, latest = self._window(group, rule, start, now), (rule, start)
+                counts, closes = window.counts, window.due + self._lateness
+                least = group.thresholds[rule].at_least
+            if (count := counts.get(key)) is None:
+                count = counts[key] = _Count(time, time, set() if group.distinct else None)
+            elif count is _ALERTED:
                 continue
             count.hits += 1
             if time is not None:
-                count.first, count.last = min(count.first, time), max(count.last, time)
+                count.first = time if time < count.first else count.first
+                count.last = time if time > count.last else count.last
             if count.values is not None and value is not None:
                 count.values.add(value)
-            if (count.hits if count.values is None else len(count.values)) >= threshold.at_least:
-                window.counts[key] = None
-                yield row, count.hits, count.first, count.last
+            if (count.hits if count.values is None else len(count.values)) >= least:
+                counts[key] = _ALERTED
+                yield row, count.hits, count.first, count.last, least if group.distinct else None
+
+    def _window(self, group: RuleGroup, rule: int, start: int | None, now: float) -> _Window:
+        window = self._windows.get((group, rule, start))
+        if window is None or now > window.due + self._lateness:
+            end = math.inf if start is None else start + group.thresholds[rule].every
+            window = self._windows[group, rule, start] = _Window(end, now)
+        return window
 
     def _close_windows(self) -> None:
         now = self._clock.now
-        for windows in self._windows.values():
-            for start, window in list(windows.items()):
-                window.opened = min(window.opened, now)  # the clock may have gone back
-                if now > window.due + self._lateness:
-                    del windows[start]
+        for place, window in list(self._windows.items()):
+            window.opened = min(window.opened, now)  # the clock may have gone back
+            if now > window.due + self._lateness:
+                del self._windows[place]

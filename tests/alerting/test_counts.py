@@ -2,12 +2,15 @@
 
 import pickle
 from collections import Counter
+from dataclasses import replace
 
 import polars as pl
 import pytest
 
+import rulegen
 from rulegen.alerting import AlertCounts, counts
-from rulegen.model import Feature, Numbers, Ranked, Rows
+from rulegen.model import Categories, Feature, Numbers, Ranked, Rows, Rule
+from rulegen.model.values import key_text
 from tests.support.alerts import alerting_policy, alerting_records, comparable, slow_alerts
 
 POLICY, RECORDS = alerting_policy(), alerting_records()
@@ -70,3 +73,24 @@ def test_a_flood_is_held_as_counts_and_not_as_rows(monkeypatch):
     flood = [{**RECORDS[0], "proto": "tcp", "ts": 5.0, "src": "a"}] * 1000
     short, long = (len(pickle.dumps(in_parts(flood * times, 1000))) for times in (2, 30))
     assert long < 1.1 * short
+
+
+def test_an_example_is_one_of_the_alerts_own_hits():
+    def line(record, rule):
+        values = {name: key_text(record[name]) or "" for name in rule.by_feature}
+        return " ".join(f"{name}={value}" for name, value in values.items())
+
+    # Two of these share a table, though they test different columns.
+    alike = Rule(
+        (Categories(feature="src", values=frozenset({"host"}), missing=True),), "scan", "x"
+    )
+    policy = replace(POLICY, rules=(*POLICY.rules, alike))
+    rules = {rule.id: rule for rule in policy.rules}
+    alerts = rulegen.alerts(policy, RECORDS, keep="bytes").to_dicts()
+    assert {alert["rule"] for alert in alerts} == {rule.id for rule in policy.alerting}
+    for alert in alerts:
+        rule = rules[alert["rule"]]
+        own = [r for r in RECORDS if rule.matches(r) and alert["src"] in (None, r["src"])]
+        assert (alert["example"], alert["bytes"]) in {
+            (line(r, rule), key_text(r["bytes"])) for r in own
+        }
