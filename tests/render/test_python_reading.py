@@ -151,7 +151,7 @@ def test_decimal_commas_count_only_where_training_had_them():
         RULES.read({"port": "1,5"})
 
 
-@pytest.mark.parametrize("cell", ["-1", None, math.nan])
+@pytest.mark.parametrize("cell", ["-1", -1, -1.0, None, math.nan])
 def test_a_policy_may_call_a_number_missing(cell):
     rules = exported(flow_policy(missing_spellings=("-1",)))
     flow = rules.read({"flow.bytes": cell, "port": cell, "service": cell})

@@ -31,8 +31,8 @@ from tests.support.commands import run
 from tests.support.conditions import above, at_most, one_of
 from tests.support.data import FLOWS
 from tests.support.engines import sigma
-from tests.support.engines.targets import for_targets
-from tests.support.models import random_rules
+from tests.support.engines.targets import for_targets, typed_table
+from tests.support.models import every_record, random_rules
 from tests.support.policies import flow_policy, policy
 
 X = Feature("x", "number")
@@ -313,3 +313,12 @@ def test_a_correlation_takes_its_rules_threshold_and_the_field_map():
     assert "dc(dpt) as value_count by _time src_ip" in query
     with pytest.raises(InputError, match="does not say how hits become alerts"):
         documents(replace(rules, alerts=None), alerts=True)
+
+
+@for_targets("sigma")
+@pytest.mark.parametrize("seed", range(12))
+def test_a_number_that_stands_for_missing(target, seed):
+    rules = with_schema(random_rules(seed), missing_spellings=("", "-1", "7"))
+    records = [record | {"x": code} for record in every_record()[::3] for code in (-1.0, 7.0, 8.0)]
+    expected = [rules.verdict(r if r["x"] == 8 else r | {"x": None}) for r in records]
+    assert target.verdicts(rules, typed_table(rules.schema.features, records)) == expected

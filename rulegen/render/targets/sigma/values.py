@@ -1,5 +1,6 @@
 """A test as Sigma's maps of field to value, in the type and the spellings that the field has."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -8,6 +9,7 @@ from typing import Any, assert_never
 from rulegen.model import Feature, RuleSet, Schema
 from rulegen.model.values import MISSING_SPELLINGS
 from rulegen.render.targets.expression import (
+    Bound,
     EndsWith,
     InNumbers,
     InSubnets,
@@ -23,6 +25,7 @@ Maps = list[dict[str, Any]]
 """Any one of the maps may match; in a map, every key must."""
 
 _MODIFIERS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+_COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\*?"})
 
 
@@ -37,6 +40,9 @@ class Values:
         self._features = {feature.name: feature for feature in ruleset.used_features}
         self._source_known = bool(siem or self._schema.logsource or self._schema.missing_seen)
         self._missing = siem.missing if siem else _missing_spellings(ruleset.schema)
+        # A user may have named a number, such as -1, as a spelling of missing.
+        spellings = ruleset.schema.missing_spellings
+        self._codes = sorted(float(t) for t in spellings if re.fullmatch(r"-?\d+(\.\d+)?", t))
         self._seen = {
             name: {
                 text for each in ruleset.tallies.values() for text in each.categories.get(name, ())
@@ -52,7 +58,9 @@ class Values:
             return maps
         field = self.names[feature.name]
         typed = feature.type != "category" or (self._source_known and self._is_typed(feature))
-        if not typed and self._missing:
+        if typed:
+            maps += [{field: self._scaled(feature, code)} for code in self._codes]
+        elif self._missing:
             # The spellings join a plain list, if there is one.
             plain = maps.pop() if maps and isinstance(maps[-1].get(field), list) else {field: []}
             maps.append({field: [*plain[field], *(t.translate(_ESCAPES) for t in self._missing)]})
@@ -75,11 +83,15 @@ class Values:
                 return [
                     {
                         f"{field}|{_MODIFIERS[b.operator]}": self._scaled(feature, b.number)
-                        for b in bounds
+                        for b in part
                     }
+                    for part in _without(bounds, self._codes)
                 ]
             case InNumbers(numbers):
-                return [{field: self._scaled(feature, number)} for number in numbers]
+                listed = [
+                    {field: self._scaled(feature, n)} for n in numbers if n not in self._codes
+                ]
+                return listed or [{f"{field}|gt": 0, f"{field}|lt": 0}]  # which nothing meets
             case InTexts(texts):
                 return self._categories(feature, texts)
             case InSubnets(networks) if self._siem and self._siem.backend == "kusto":
@@ -152,6 +164,17 @@ class Values:
         key = field + modifier + "|cased" * (cased and case == "modifier")
         escaped = [text.translate(_ESCAPES) for text in texts]
         return {key: escaped[0] if modifier else escaped}
+
+
+def _without(bounds: Sequence[Bound], numbers: Sequence[float]) -> list[Sequence[Bound]]:
+    """The parts of a range that lie between these numbers, which ascend."""
+    lower, upper = ([b for b in bounds if b.operator[0] == side] for side in "><")
+    parts: list[Sequence[Bound]] = []
+    for number in numbers:
+        if all(_COMPARE[b.operator](number, b.number) for b in bounds):
+            parts.append([*lower, Bound("<", number)])
+            lower = [Bound(">", number)]
+    return [*parts, [*lower, *upper]]
 
 
 def _missing_spellings(schema: Schema) -> tuple[str, ...]:
