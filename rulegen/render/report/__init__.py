@@ -5,6 +5,6 @@ from rulegen.findings.review import Review
 
 
 def render_report(found: Review | Evaluation) -> str:
-    from rulegen.render.report import page  # the charts take long to import
+    from rulegen.render.report import page  # it loads every export, which evaluate seldom needs
 
     return page.of_training(found) if isinstance(found, Review) else page.of_evaluation(found)

@@ -48,7 +48,7 @@ def of_training(review: Review) -> str:
         drift={},
         **_tree_views(review.tree),
         size_chart=charts.accuracy_by_size(review.pruning),
-        importance_chart=charts.shares("Feature importance", review.importances),
+        importance_chart=charts.shares(review.importances),
     )
 
 
@@ -114,7 +114,7 @@ def _common(found: Review | Evaluation, findings: list[tuple[str, str]]) -> dict
         "python_reader": python_reader(rules),
         "mistakes": _commonest_mistakes(scores),
         "matrix": Matrix.of(scores),
-        "share_chart": charts.shares("Each rule's share of detections", _detections(rules, scores)),
+        "share_chart": charts.shares(_detections(rules, scores)),
     }
 
 

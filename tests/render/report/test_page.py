@@ -2,12 +2,13 @@ from html.parser import HTMLParser
 
 import polars as pl
 import pytest
-from pygal.etree import etree
 
 import rulegen
+from rulegen.findings.pruning import PruningStep
 from rulegen.model import Feature, Rule
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
+from rulegen.render.report.charts import accuracy_by_size
 from tests.support.conditions import above, one_of
 from tests.support.policies import ODD_TEXTS, odd_policy, policy
 from tests.support.traffic import flows, relabelled, saved
@@ -40,7 +41,8 @@ def review():
 
 def test_it_has_every_picture_and_links_to_nothing_outside(review):
     page = Page(review)
-    assert page.tags.count("svg") == 5
+    assert page.tags.count("svg") == 3
+    assert [value for _, value in page.attributes].count("bars") == 2
     assert "Confusion matrix" in page.text
     assert page.tags.count("script") == 1
     ids = [value for name, value in page.attributes if name == "id"]
@@ -53,12 +55,17 @@ def test_the_same_run_gives_the_same_bytes(review):
     assert render_report(rulegen.train(flows(), base_rate=0.02).review) == render_report(review)
 
 
-def test_the_charts_are_the_same_with_either_xml_library_that_pygal_may_pick(review):
-    pytest.importorskip("lxml")
-    etree.to_etree()
-    plain = Page(review)
-    etree.to_lxml()
-    assert (Page(review).tags, Page(review).text) == (plain.tags, plain.text)
+@pytest.mark.parametrize(
+    "accuracies", [(0.5, 0.9, 1.0), (0.99971, 0.99983), (1.0, 1.0), (0.0, 0.0)]
+)
+def test_the_curves_axes_span_its_points_in_a_few_ticks(accuracies):
+    steps = [PruningStep(0, 7**at, share, at == 1) for at, share in enumerate(accuracies)]
+    curve = accuracy_by_size(steps)
+    for ticks, values in zip(
+        (curve.x_ticks, curve.y_ticks), zip(*curve.points, strict=True), strict=True
+    ):
+        assert ticks[0] - 1e-9 <= min(values) <= max(values) <= ticks[-1] + 1e-9
+        assert 2 <= len(ticks) <= 7
 
 
 def test_production_figures_follow_the_base_rate(review):
