@@ -68,16 +68,14 @@ def _folded(tree: Tree, node: Node) -> tuple[str, int, str]:
     given, below = Counter[str](), [node]
     for each in below:
         below += [tree.nodes[branch.child] for branch in each.branches]
-    leaves = [each for each in below if not each.branches]
-    for leaf in leaves:
+    ends = [each for each in below if not each.branches]
+    for leaf in ends:
         given[leaf.verdict] += sum(leaf.counts)
+    leaves = sum(any(leaf.counts) for leaf in ends) or 1  # as `Tree.leaf_count` counts them
     [(verdict, rows)] = given.most_common(1)
     words = f"mostly {shown(verdict)}" if 2 * rows > given.total() else f"{shown(verdict)} and more"
-    return (
-        verdict,
-        len(leaves),
-        f"{words} ({counted(given.total(), 'row')}, {len(leaves):,} leaves)",
-    )
+    sizes = f"{counted(given.total(), 'row')}, {counted(leaves, 'leaf', 'leaves')}"
+    return verdict, leaves, f"{words} ({sizes})"
 
 
 def _outcome(tree: Tree, node: Node) -> tuple[str | None, int, str]:
