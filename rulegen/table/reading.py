@@ -55,8 +55,8 @@ def read_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
 
 def _check_ragged(chunk: Chunk, chosen: Mask, warn: bool) -> None:
     """A log may mix kinds of record, each with its own width."""
-    for line in np.asarray(chunk.places)[chosen & chunk.is_ragged()].tolist():
-        raise InputError(chunk.ragged[line], path=chunk.path, line=line)
+    if lines := np.asarray(chunk.places)[chosen & chunk.is_ragged()].tolist():
+        raise InputError(chunk.ragged[lines[0]], path=chunk.path, line=lines[0])
     if warn:
         first = min(chunk.ragged)
         log.warning(f"{chunk.path}: --where excludes rows of another width, as on line {first}.")

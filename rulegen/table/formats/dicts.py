@@ -18,14 +18,14 @@ RECORDS_PER_CHUNK = 10_000
 _NO_RECORD = re.compile(r"\s*(#|//|$)")
 
 
-class KeyedTable:
+class DictTable:
     """Turns records, each with its own keys, into chunks. Its header grows as keys turn up."""
 
     def __init__(self, wanted: Wanted, path: str | None = None) -> None:
         self._wanted, self._path = wanted, path
         self._places: dict[Any, int] = {}
         """Each key's latest position in any record, which gives the columns a stable order."""
-        self._rivals: set[str] = set()
+        self._spelt_apart: set[str] = set()
         """Names that one record spelt in two ways, and which are therefore two columns."""
         self.spellings: dict[str, list[Any]] = {}
         self._header = Header((), sparse=True)
@@ -71,8 +71,8 @@ class KeyedTable:
         columns = []
         for name, keys in alike.items():
             if keys[1:] and any(sum(key in shape for key in keys) > 1 for shape in shapes):
-                self._rivals.add(name)
-            columns += [[key] for key in keys] if name in self._rivals else [keys]
+                self._spelt_apart.add(name)
+            columns += [[key] for key in keys] if name in self._spelt_apart else [keys]
         columns.sort(key=lambda keys: max(map(self._places.__getitem__, keys)))
         self._header = replace(Header.of([str(keys[0]) for keys in columns]), sparse=True)
         self.spellings = {h.key: keys for h, keys in zip(self._header, columns, strict=True)}

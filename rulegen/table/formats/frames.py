@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.table.cells.parsing import series_of
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dicts import KeyedTable
+from rulegen.table.formats.dicts import DictTable
 from rulegen.table.header import Header
 from rulegen.table.options import Data, ReadOptions
 
@@ -38,7 +38,7 @@ def read(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
         records = list(data)
         if records and isinstance(records[0], list | tuple):
             return _read_array(np.array(records, dtype=object), options.names, wanted)
-        return KeyedTable(wanted).chunks_of(records)
+        return DictTable(wanted).chunks_of(records)
     raise InputError(
         f"A {type(data).__name__} is not a table. "
         "Give a path, a pandas or Polars frame, a NumPy array or a list of dicts."

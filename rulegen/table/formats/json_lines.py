@@ -9,7 +9,7 @@ from typing import Any
 from rulegen.phrases import listed
 from rulegen.table import limits
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dicts import KeyedTable, flattened, numbered_lines
+from rulegen.table.formats.dicts import DictTable, flattened, numbered_lines
 from rulegen.table.formats.json_regular import RegularRecords
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
@@ -22,7 +22,7 @@ _FEW_OTHER_KEYS = 3
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
-    table = KeyedTable(wanted, lines.path)
+    table = DictTable(wanted, lines.path)
     while comment := re.match(rb"\s*(#|//).*\n", lines.peek()):
         lines.take(comment.end())
     if _is_document(lines):

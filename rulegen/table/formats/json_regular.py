@@ -16,7 +16,7 @@ import polars as pl
 from rulegen.model.values import name_key
 from rulegen.table.cells.parsing import EXACT_INTEGERS, as_text, series_of
 from rulegen.table.chunk import Chunk
-from rulegen.table.formats.dicts import KeyedTable, holds_categories
+from rulegen.table.formats.dicts import DictTable, holds_categories
 
 Parse = Callable[[list[tuple[int, str]]], list[Any]]
 """The records on some lines, each given with its number."""
@@ -28,7 +28,7 @@ _DEEPEST = 100
 
 
 class RegularRecords:
-    def __init__(self, table: KeyedTable, needed: Sequence[str], parse: Parse) -> None:
+    def __init__(self, table: DictTable, needed: Sequence[str], parse: Parse) -> None:
         """If columns are `needed`, only keys that end as their names do are read and counted."""
         self._table, self._parse = table, parse
         ends = sorted({re.split(r"[./]", name.strip())[-1] for name in needed})

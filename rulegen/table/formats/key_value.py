@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dicts import KeyedTable, numbered_lines
+from rulegen.table.formats.dicts import DictTable, numbered_lines
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
 
@@ -39,13 +39,13 @@ def is_key_value(head: bytes) -> bool:
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
-    table = KeyedTable(wanted, lines.path)
+    table = DictTable(wanted, lines.path)
     while lines.peek():
         for numbered in numbered_lines(lines.number, lines.take_text()):
-            records = {line: _record(text) for line, text in numbered}
-            for line in (line for line, record in records.items() if not record):
-                raise lines.error("The line has no key=value pair. Fix or remove it.", line)
-            yield table.chunk(list(records.values()), list(records))
+            places, records = [line for line, _ in numbered], [_record(t) for _, t in numbered]
+            if not all(records):
+                raise lines.error("The line has no key=value pair.", places[records.index({})])
+            yield table.chunk(records, places)
 
 
 def _record(text: str) -> dict[str, str]:

@@ -49,14 +49,14 @@ class _Section:
         whole_cells = f"(?<!{within})({'|'.join(map(re.escape, own))})(?!{within})"
         self._own_missing = re.compile(whole_cells.encode()) if own else None
         fields, types = (
-            self._mended(values.get(name, "").encode()).decode().split(self._separator)
+            self._normalised(values.get(name, "").encode()).decode().split(self._separator)
             for name in ("fields", "types")
         )
         lists = {i: kind for i, kind in enumerate(types[: len(fields)]) if kind.endswith("]")}
         self._header = replace(Header.of(fields, path, lists), zeek_path=values.get("path"))
         self._lists = {self._header.headings[i].key: kind for i, kind in lists.items()}
 
-    def _mended(self, text: bytes) -> bytes:
+    def _normalised(self, text: bytes) -> bytes:
         for separator in self._other_separators:
             text = text.replace(separator.encode(), self._separator.encode())
         return self._own_missing.sub(b"-", text) if self._own_missing else text
@@ -68,7 +68,7 @@ class _Section:
         records = Records(lines, Dialect(self._separator, None), self._header, lists_as_text)
         for block, first_line in blocks(lines, _DIRECTIVE):
             has_escapes = b"\\" in block
-            for chunk in records.of_block(self._mended(block), first_line):
+            for chunk in records.of_block(self._normalised(block), first_line):
                 keys = chunk.columns.keys() if has_escapes else chunk.columns.keys() & self._lists
                 decoded = {key: self._decoded(chunk.columns[key], key) for key in keys}
                 yield replace(chunk, columns={**chunk.columns, **decoded})
