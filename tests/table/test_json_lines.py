@@ -18,7 +18,22 @@ PLAIN = st.one_of(
     st.floats().map(json.dumps),
     st.integers(-(2**70), 2**70).map(str),
     st.text('a"\\:{[1.\0\ud800é', max_size=4).map(json.dumps),
-    st.sampled_from(["true", "false", "-0", "-0.0", "1.0", "1e-7", "1e16", "1E22", "1e400", '""']),
+    st.sampled_from(
+        [
+            "true",
+            "false",
+            "null",
+            "null",
+            "-0",
+            "-0.0",
+            "1.0",
+            "1e-7",
+            "1e16",
+            "1E22",
+            "1e400",
+            '""',
+        ]
+    ),
     st.sampled_from([str(2**53 + 1), '"02"', '"\\"port\\": 1"']),
 )
 
@@ -64,6 +79,12 @@ def test_usual_lines_are_not_parsed_one_by_one(needed, tmp_path, monkeypatch):
     path = save(tmp_path, "\r\n".join([*USUAL * 2000, '{"port": 1, "port": 2, "late": 3}', ""]))
     assert cells(path, needed=needed)[-1]["port"] == "2"
     assert sum(map(len, parsed)) < 500
+
+
+@pytest.mark.parametrize("needed", [(), NEEDED])
+def test_a_repeated_key_has_its_last_value_even_if_that_is_null(needed, tmp_path):
+    path = save(tmp_path, "\n".join([*USUAL * 2000, *['{"port": 1, "port": null}'] * 3]))
+    assert cells(path, needed=needed)[-3:] == [{}] * 3
 
 
 @pytest.mark.parametrize("file", ["suricata/eve.json", "zeek/conn.json.log"])

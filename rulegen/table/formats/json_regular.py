@@ -53,7 +53,7 @@ class RegularRecords:
             return None
         if frame is None or len(frame) != len(lines):
             return None
-        return self._checked(frame, lines, places)
+        return self._with_odd_rows(frame, lines, places)
 
     def _read(self, block: bytes, lines: pl.Series) -> pl.DataFrame | None:
         if not self._schema:
@@ -100,18 +100,26 @@ class RegularRecords:
             if column.dtype == pl.Struct:
                 yield from self._nodes(column.struct.unnest(), f"{prefix}{column.name}.")
 
-    def _checked(self, frame: pl.DataFrame, lines: pl.Series, places: Any) -> Chunk | None:
-        nodes = list(self._nodes(frame))
-        leaves = {name: column for name, column in nodes if column.dtype != pl.Struct}
-        counted = [column for _, column in nodes if self._is_counted(column.name)]
-        cells = pl.LazyFrame({"line": lines, **{str(i): c for i, c in enumerate(counted)}})
-        present = [pl.col(str(i)).is_not_null() for i, c in enumerate(counted) if c.has_nulls()]
+    def _check(self, columns: Sequence[pl.Series], lines: pl.Series) -> pl.DataFrame:
+        """For each row, whether it is for `json`, and a hash of which keys it has."""
+        counted = {str(i): c for i, c in enumerate(columns) if self._is_counted(c.name)}
+        present = [pl.col(at).is_not_null() for at, c in counted.items() if c.has_nulls()]
         read = pl.sum_horizontal(len(counted) - len(present), *present)
-        doubts = [_in_doubt(pl.col(str(i)), column.dtype) for i, column in enumerate(counted)]
-        is_odd, shapes = cells.select(
+        doubts = [_in_doubt(pl.col(at), column.dtype) for at, column in counted.items()]
+        for key, is_null in self._null_keys(lines):
+            # The key may be new, or come twice, and then `json` takes the last.
+            given = [pl.col(at).is_not_null() for at, c in counted.items() if c.name == key]
+            doubts += [is_null & cell for cell in given or [is_null.is_first_distinct()]]
+        checks = pl.LazyFrame({"line": lines, **counted}).select(
             odd=pl.any_horizontal(self._count_keys(lines) != read, *doubts),
             shape=pl.struct(*present).hash() if present else pl.lit(0),
-        ).collect(engine="streaming")
+        )
+        return checks.collect(engine="streaming")
+
+    def _with_odd_rows(self, frame: pl.DataFrame, lines: pl.Series, places: Any) -> Chunk | None:
+        nodes = list(self._nodes(frame))
+        leaves = {name: column for name, column in nodes if column.dtype != pl.Struct}
+        is_odd, shapes = self._check([column for _, column in nodes], lines)
         odd = is_odd.arg_true().to_numpy()
         if len(odd) > len(lines) // 2:
             self._schema = {}
@@ -137,6 +145,14 @@ class RegularRecords:
             columns[key] = _merged(_as_json_gives(column), odd, own)
         header = replace(chunk.header, categorical=frozenset(categorical))
         return replace(chunk, header=header, columns=columns, places=places)
+
+    def _null_keys(self, lines: pl.Series) -> Iterator[tuple[str, pl.Expr]]:
+        """Each key that is null on some line, with the test for those lines."""
+        some = lines.filter(lines.str.contains("null", literal=True))
+        pairs = some.str.extract_all(r'"[^"]*"\s*:\s*null').explode().drop_nulls()
+        for pair in pairs.unique(maintain_order=True).head(_MOST_COLUMNS):
+            if self._is_counted(key := pair.split('"')[1]):
+                yield key, pl.col("line").str.contains(pair, literal=True)
 
     def _count_keys(self, lines: pl.Series) -> pl.Expr:
         """Of those with a value. Text that looks like a key only leaves its row to `json`."""
