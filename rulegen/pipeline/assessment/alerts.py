@@ -27,8 +27,8 @@ class AlertMeasure:
         self._policy, self._counts = policy, AlertCounts(policy)
         self._rows, self._flagged, self._labelled = Counter[str](), 0, False
         self._hours: set[float] = set()
-        self._attacks: Counter[tuple[str, str | None]] = Counter()
-        """By capture and host."""
+        self._attacks: list[pl.DataFrame] = []
+        """`len` by capture and host."""
 
     def see(
         self,
@@ -48,9 +48,14 @@ class AlertMeasure:
         self._rows.update(dict(zip(captures.levels, captures.level_counts().tolist(), strict=True)))
         self._flagged += flagged
         self._labelled |= not kinds.is_missing().all()
-        self._hours.update(pl.Series(time.values // 3600).drop_nans().unique())
+        self._hours.update(pl.Series(np.floor(time.values / 3600)).drop_nans().unique())
         attacks = pl.DataFrame(tags).filter(kinds.ranks == 0).group_by("capture", "host").len()
-        self._attacks.update({(at, host): count for at, host, count in attacks.iter_rows()})
+        self._attacks.append(attacks)
+        if sum(map(len, self._attacks[1:])) > len(self._attacks[0]):
+            self._attacks = [self._merged_attacks("capture", "host")]
+
+    def _merged_attacks(self, *by: str) -> pl.DataFrame:
+        return pl.concat(self._attacks).group_by(by).agg(pl.sum("len"))
 
     def _kinds(self, labels: Ranked | None, size: int) -> Ranked:
         if labels is None or (benign := self._policy.schema.benign) is None:
@@ -72,17 +77,16 @@ class AlertMeasure:
         if not self._rows.total():
             return None
         alerts, hits = self._counts.alerts(), self._counts.tagged()
-        attack, benign = ((pl.col("kind") == kind).any().over("alert") for kind in _KINDS)
-        hits = hits.with_columns(
-            rule=alerts["rule"].gather(hits["alert"]), true=attack, false=benign & ~attack
+        kinds = {kind: (pl.col("kind") == kind).any() for kind in _KINDS}
+        in_captures = hits.group_by("alert", "capture").agg(**kinds)
+        each = in_captures.group_by("alert").agg(pl.any(*kinds))
+        each = each.with_columns(
+            rule=alerts["rule"].gather(each["alert"]), false=pl.col("benign") & ~pl.col("attack")
         )
-        # An alert is true for a capture only if that capture's own attacks are in it.
-        own = (pl.col("kind") == "attack").any().over("alert", "capture")
-        by_capture, by_rule = _raised(hits.with_columns(true=own), "capture"), _raised(hits, "rule")
-        attacks = Counter[str]()
-        for (_, host), count in self._attacks.items():
-            attacks.update({} if host is None else {host: count})
-        silent = attacks.keys() - set(hits.filter(kind="attack")["host"].unique())
+        by_rule = _raised(each, "rule")
+        by_capture = _raised(in_captures.join(each.select("alert", "false"), "alert"), "capture")
+        hosts = self._merged_attacks("host").drop_nulls()
+        silent = hosts.join(hits.filter(kind="attack").select("host"), "host", how="anti")
         gaps = np.diff(sorted(self._hours), prepend=-np.inf)
         return AlertFigures(
             rows=self._rows.total(),
@@ -92,9 +96,9 @@ class AlertMeasure:
             total=Raised(*map(sum, zip(*map(astuple, by_rule.values()), strict=True))),
             rules={rule.id: by_rule.get(rule.id, Raised()) for rule in self._policy.alerting},
             captures={name: by_capture.get(name, Raised()) for name in sorted(+self._rows)},
-            attacked=tuple(sorted({capture for capture, _ in self._attacks})),
-            hosts=len(attacks),
-            silent_hosts=tuple(sorted(silent, key=lambda host: (-attacks[host], host))),
+            attacked=tuple(self._merged_attacks("capture")["capture"].sort()),
+            hosts=len(hosts),
+            silent_hosts=tuple(silent.sort("len", "host", descending=[True, False])["host"]),
             lines=() if self._labelled else tuple(self._lines(alerts)),
         )
 
@@ -110,6 +114,6 @@ class AlertMeasure:
             yield AlertLine(rule, key, count, hits, first)
 
 
-def _raised(hits: pl.DataFrame, by: str) -> dict[str, Raised]:
-    counts = hits.unique(["alert", by]).group_by(by).agg(pl.len(), pl.sum("true", "false"))
+def _raised(alerts: pl.DataFrame, by: str) -> dict[str, Raised]:
+    counts = alerts.group_by(by).agg(pl.len(), pl.sum("attack", "false"))
     return {name: Raised(*figures) for name, *figures in counts.iter_rows()}
