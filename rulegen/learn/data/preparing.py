@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
-import platform
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -20,6 +18,7 @@ from rulegen.learn.data.shard import Layout, Shard, bin_rows, lay_out
 from rulegen.learn.inputs import Inputs
 from rulegen.model import Dataset, Ranked, Schema
 from rulegen.numerics.hashing import draws
+from rulegen.numerics.memory import release_freed_memory
 
 _MANY_ROWS = 500_000
 
@@ -91,9 +90,8 @@ def _shard(
     size = len(dataset)
     # Drawing takes much memory for a moment, so it goes before the bins exist.
     buckets = (buckets_of(dataset) % BUCKETS if buckets_of else np.empty(0)).astype(np.uint16)
-    if size > _MANY_ROWS and platform.libc_ver()[0] == "glibc":
-        # glibc keeps what freed arrays of up to 32 MB held, though the bins could never reuse it.
-        ctypes.CDLL(None).malloc_trim(0)
+    if size > _MANY_ROWS:
+        release_freed_memory()  # reading and drawing leave about as much as the bins will need
     columns = [
         _separable(on_levels(dataset.ranked(name), own))
         for name, own in zip(dataset.schema.by_name, levels, strict=True)

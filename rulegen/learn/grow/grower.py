@@ -16,9 +16,11 @@ from rulegen.learn.grow.value_counts import Intervals
 from rulegen.learn.options import ALGORITHMS, CRITERIA, LearnOptions
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
+from rulegen.numerics.memory import release_freed_memory
 
 _FREE_CATEGORIES = 8
 _SMALL_NODE_ROWS = 1000
+_MANY_COUNTS = 1_000_000
 
 
 class PartialTree(NamedTuple):
@@ -40,7 +42,10 @@ class _Level(NamedTuple):
 
 
 def grow(sample: Sample, options: LearnOptions) -> PartialTree:
-    return _Grower(sample, options).grow()
+    tree = _Grower(sample, options).grow()
+    if tree.counts.rows.size > _MANY_COUNTS:
+        release_freed_memory()
+    return tree
 
 
 class _Grower:
@@ -187,13 +192,13 @@ class _Grower:
         listed = found.listed[found.listed[:, 1] == feature[found.listed[:, 0]]]
         node, _, rank, branch = np.ascontiguousarray(listed.T)
         splits = Splits(fanout, feature, cut, missing, unseen, Listed(node, rank, branch))
-        return PartialTree(splits, level.counts, above)
+        return PartialTree(splits, level.counts.packed(), above)
 
 
 def _joined(levels: list[PartialTree]) -> PartialTree:
     splits, counts, above = zip(*levels, strict=True)
     return PartialTree(
         Splits.joined(splits),
-        Counts._make(map(np.concatenate, zip(*counts, strict=True))).shared(),
+        Counts.joined(counts),
         np.concatenate(above),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,9 +91,18 @@ class Counts(NamedTuple):
     rows: Ints
     weights: Ints
 
-    def shared(self) -> "Counts":
-        """In half the memory if no row is weighted, which matters with hundreds of classes."""
-        return Counts(*[self.rows.copy()] * 2) if np.array_equal(*self) else self
+    def packed(self) -> "Counts":
+        """In a quarter of the memory if no row is weighted, which matters with many classes."""
+        rows: Any = self.rows.astype(np.int32 if self.rows.max(initial=0) < 2**31 else np.int64)
+        return Counts(rows, rows if np.array_equal(*self) else self.weights.copy())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Counts"]) -> "Counts":
+        """Of packed counts."""
+        rows = np.concatenate([part.rows for part in parts])
+        if all(part.rows is part.weights for part in parts):
+            return cls(rows, rows)
+        return cls(rows, np.concatenate([part.weights for part in parts], dtype=np.int64))
 
 
 class _Scratch(NamedTuple):
@@ -121,13 +130,14 @@ def descend(splits: Splits, shard: Shard) -> Shard:
 class Count(Question[Counts]):
     """What each node of the rows' present level holds."""
 
-    def answer(self, shard: Shard) -> Ints:
-        counts = np.zeros((2, len(shard.starts) - 1, shard.layout.class_count), dtype=np.int64)
-        _count(shard, Counts(*counts))
+    def answer(self, shard: Shard) -> Counts:
+        shape = (2, len(shard.starts) - 1, shard.layout.class_count)
+        counts = Counts(*np.zeros(shape, dtype=np.int64))
+        _count(shard, counts)
         return counts
 
-    def conclude(self, total: Ints) -> Counts:
-        return Counts(*total)
+    def add(self, one: Counts, other: Counts) -> Counts:
+        return Counts(*np.add(one, other, dtype=np.int64))
 
 
 @dataclass(frozen=True)
@@ -136,15 +146,15 @@ class Route(Count):
 
     splits: Splits
 
-    def answer(self, shard: Shard) -> Ints:
+    def answer(self, shard: Shard) -> Counts:
         counts = []
         for level in self.splits.by_level():
-            counts.append(super().answer(shard))
+            counts.append(super().answer(shard).packed())
             shard = descend(level, shard)
-        return np.concatenate(counts, axis=1)
+        return Counts.joined(counts)
 
-    def conclude(self, total: Ints) -> Counts:
-        return Counts(*total).shared()
+    def add(self, one: Counts, other: Counts) -> Counts:
+        return super().add(one, other).packed()
 
 
 @kernel

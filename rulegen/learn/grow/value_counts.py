@@ -14,7 +14,7 @@ from rulegen.numerics.threads import THREADS
 _CELLS_PER_ROW = 4  # with no more possible keys than this, counting beats sorting
 _MOST_CELLS = 1 << 18
 _LEAST_BATCH_ROWS = 15_000
-_MOST_BATCH_ROWS = 500_000
+_MOST_BATCH_ROWS = 150_000
 
 
 class Intervals(NamedTuple):
