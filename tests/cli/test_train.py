@@ -96,8 +96,8 @@ def test_the_recorded_command_repeats_a_run_from_python(tmp_path, monkeypatch):
 def test_rules_that_differ_from_the_tree_are_never_written(tmp_path, monkeypatch):
     extract = proving.extract
 
-    def lose_a_rule(tree, form):
-        rules = extract(tree, form)
+    def lose_a_rule(*arguments):
+        rules = extract(*arguments)
         return replace(rules, rules=rules.rules[1:])
 
     monkeypatch.setattr(proving, "extract", lose_a_rule)
