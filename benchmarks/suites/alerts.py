@@ -17,19 +17,27 @@ _ROWS_AT_ONCE = 250_000
 _POLICY = """\
 format: rulegen/2
 default: benign
-features: {{proto: {{type: category}}, state: {{type: category}}, bytes: {{type: number}}}}
+features: {{state: {{type: category}}, bytes: {{type: number}}}}
 alerts: {{time: ts, by: [src_ip], every: {every}}}
 rules:
-  - id: unanswered
-    if: [{{feature: state, in: [{states}]}}, {{feature: bytes, le: 5000}}]
+"""
+_RULE = """\
+  - if: [{{feature: state, in: [{states}]}}, {{feature: bytes, ge: {least}, lt: {beyond}}}]
     then: scan
     alert: {alert}
 """
+_MOST_BYTES = 5000
 _CASES = {
-    "a tenth of the rows hit, 20 hits an hour": ("S0", 3600, "{at_least: 20}"),
-    "a tenth hit, 10 different ports an hour": ("S0", 3600, "{at_least: 10, distinct: dst_port}"),
-    "every row hits, 20 hits an hour": ("S0, SF", 3600, "{at_least: 20}"),
-    "every row hits, and every source alerts": ("S0, SF", _DAY, "{at_least: 1}"),
+    "a tenth of the rows hit, 20 hits an hour": (1, "S0", 3600, "{at_least: 20}"),
+    "a tenth hit, 10 different ports an hour": (
+        1,
+        "S0",
+        3600,
+        "{at_least: 10, distinct: dst_port}",
+    ),
+    "a tenth hit one of 100 rules, 5 hits an hour": (100, "S0", 3600, "{at_least: 5}"),
+    "every row hits, 20 hits an hour": (1, "S0, SF", 3600, "{at_least: 20}"),
+    "every row hits, and every source alerts": (1, "S0, SF", _DAY, "{at_least: 1}"),
 }
 
 
@@ -53,13 +61,21 @@ def _rows(log: Path, rounds: int) -> Iterator[Row]:
             name: command_line(name, policy, log, "-o", folder / f"{name}.csv")
             for name in ("apply", "alerts")
         }
-        for case, (states, every, alert) in _CASES.items():
-            policy.write_text(_POLICY.format(states=states, every=every, alert=alert))
+        for case, shape in _CASES.items():
+            policy.write_text(_policy(*shape))
             theirs, ours = race(commands, rounds).values()
             count = pl.scan_csv(folder / "alerts.csv").select(pl.len()).collect().item()
             ratio = at_most(1.5, ours.seconds / theirs.seconds)
             memory = at_most(1e9, ours.peak_bytes, megabytes)
             yield [case, f"{count:,}", duration(theirs), duration(ours), ratio, memory]
+
+
+def _policy(rules: int, states: str, every: int, alert: str) -> str:
+    width = _MOST_BYTES // rules
+    return _POLICY.format(every=every) + "".join(
+        _RULE.format(states=states, least=least, beyond=least + width, alert=alert)
+        for least in range(0, _MOST_BYTES, width)
+    )
 
 
 def _log(rows: int, sources: int) -> Path:
@@ -91,7 +107,7 @@ def _flows(random: np.random.Generator, times: np.ndarray, sources: int) -> pl.D
         dst_port=random.integers(1, 1024, size=count),
         proto=pl.Series(["tcp", "udp"]).gather(random.integers(2, size=count)),
         duration=random.exponential(size=count),
-        bytes=random.integers(5000, size=count),
+        bytes=random.integers(_MOST_BYTES, size=count),
         packets=random.integers(50, size=count),
         state=pl.Series(["SF", "S0"]).gather((scans | (random.random(count) < 0.09)).astype(int)),
     )

@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.model import Column, Numbers, Ranked, Rows, Rule, RuleSet, Threshold
-from rulegen.model.values import key_text
+from rulegen.model.values import WHOLE_FLOAT_PATTERN, number_text
 
 Cells = Mapping[str, Column | pl.Series]
 """Columns by name. A series is text already, as `key_text` gives it."""
@@ -137,8 +137,12 @@ def as_series(column: Column | pl.Series) -> pl.Series:
     if isinstance(column, pl.Series):
         return column
     ranked = Ranked.of_numbers(column.values) if isinstance(column, Numbers) else column
-    texts = [key_text(level, ()) for level in ranked.levels.tolist()]
-    return pl.Series([*texts, None], dtype=pl.String).gather(ranked.ranks)
+    levels = ranked.levels.tolist()
+    if ranked.levels.dtype != object:
+        levels = list(map(number_text, levels))
+    texts = pl.Series([*levels, None], dtype=pl.String)
+    is_whole = texts.str.contains(f"^{WHOLE_FLOAT_PATTERN}$")
+    return texts.str.strip_suffix(".0").zip_with(is_whole, texts).gather(ranked.ranks)
 
 
 def _ranked(rows: Rows, category: str) -> Ranked:

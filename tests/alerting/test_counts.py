@@ -9,6 +9,7 @@ import pytest
 
 import rulegen
 from rulegen.alerting import AlertCounts, counts
+from rulegen.alerting.hits import as_series
 from rulegen.model import Categories, Feature, Numbers, Ranked, Rows, Rule
 from rulegen.model.values import key_text
 from tests.support.alerts import alerting_policy, alerting_records, comparable, slow_alerts
@@ -94,3 +95,8 @@ def test_an_example_is_one_of_the_alerts_own_hits():
         assert (alert["example"], alert["bytes"]) in {
             (line(r, rule), key_text(r["bytes"])) for r in own
         }
+
+
+def test_a_category_in_memory_is_the_key_that_the_readers_make_of_it():
+    cells = ["80.0", "80", "080", "10.0.0.0", "-1.0", "1.00", None]
+    assert as_series(Ranked.of_categories(cells)).to_list() == list(map(key_text, cells))
