@@ -79,6 +79,7 @@ class AlertStream:
         self._groups, self._clock = rule_groups(policy, keep), _Clock(lateness)
         self._windows: dict[tuple[RuleGroup, int, int | None], _Window] = {}
         """By rule and start."""
+        self.late_hits = 0
 
     @property
     def late_rows(self) -> int:
@@ -96,6 +97,7 @@ class AlertStream:
         before, readings = self._clock.now, self._clock.advance(time.values)
         raised = []
         for group, hit, table in hit_tables(self._policy, self._groups, rows, time, keys, kept):
+            self.late_hits += int((time.values[hit] < readings[hit] - self._lateness).sum())
             if due := list(self._count(group, table, readings[hit])):
                 found = pl.DataFrame(due, _DUE, orient="row")
                 raised.append(self._layout.padded(group, table[found["row"]].hstack(found)))

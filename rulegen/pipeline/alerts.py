@@ -96,7 +96,7 @@ def _counted(policy: RuleSet, reading: ReadOptions, keep: Sequence[str], data: D
 def _as_they_come(
     policy: RuleSet, reading: ReadOptions, keep: Sequence[str], lateness: float, data: Data
 ) -> Iterator[pl.DataFrame]:
-    stream, said, started = AlertStream(policy, lateness, keep), 0, False
+    stream, said, started = AlertStream(policy, lateness, keep), (0, 0), False
     try:
         for batch in _batches(policy, reading, keep, data):
             assert batch.time is not None
@@ -104,21 +104,26 @@ def _as_they_come(
             if raised is not None or not started:
                 yield stream.no_alerts() if raised is None else raised
             started = True
-            if stream.late_rows > 10 * said:  # the log may never end
-                said = _warn_of_late_rows(stream.late_rows, lateness)
+            # The log may never end, so say it now, and again at each tenfold.
+            if stream.late_rows > 10 * said[0] or stream.late_hits > 10 * said[1]:
+                said = _warn_of_late_rows(stream, lateness)
     finally:
-        if stream.late_rows > said:
-            _warn_of_late_rows(stream.late_rows, lateness)
+        if stream.late_rows > said[0]:
+            _warn_of_late_rows(stream, lateness)
     if not started:
         yield stream.no_alerts()
 
 
-def _warn_of_late_rows(rows: int, lateness: float) -> int:
-    log.warning(
-        f"{counted(rows, 'row')} so far came more than {lateness:,.0f} seconds late. A window that "
-        "has closed counts from zero again, so alerts may be missed or repeated. Raise --lateness."
-    )
-    return rows
+def _warn_of_late_rows(stream: AlertStream, lateness: float) -> tuple[int, int]:
+    outcome = "None was a hit, so no alert is affected."
+    if stream.late_hits:
+        outcome = (
+            f"They hold {counted(stream.late_hits, 'hit')}. A closed window counts from zero "
+            "again, so alerts may be missed or repeated: raise --lateness."
+        )
+    rows = counted(stream.late_rows, "row")
+    log.warning(f"{rows} so far came more than {lateness:,.0f} seconds late. {outcome}")
+    return stream.late_rows, stream.late_hits
 
 
 def _with_dates(alerts: pl.DataFrame) -> pl.DataFrame:

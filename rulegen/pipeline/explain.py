@@ -7,6 +7,7 @@ from functools import cache
 from rulegen.errors import InputError, bad_option
 from rulegen.findings.explanation import Explanation, Explanations
 from rulegen.model import RuleSet
+from rulegen.phrases import counted
 from rulegen.pipeline.command import FilePaths, Texts, as_texts, picked
 from rulegen.pipeline.picking import for_picked_rows
 from rulegen.pipeline.policy import ModelSource, as_rules
@@ -43,7 +44,8 @@ def explain(
     for batch in read_batches(data, schema, features, reading, keep=keep, may_exclude_all=True):
         rows += _explained(policy, batch, limit + 1 - len(rows))
         if len(rows) > limit:
-            log.warning(f"Stopped after {limit:,} rows. Pick rows with --where, or raise --limit.")
+            shown = counted(limit, "row")
+            log.warning(f"Stopped after {shown}. Pick rows with --where, or raise --limit.")
             break
     if not rows:
         raise InputError("The table has no rows.")

@@ -114,6 +114,9 @@ def test_late_rows_from_a_pipe_are_counted_and_a_file_gets_the_totals(policy, tm
     text = HEADER + ROWS[0] + "9000,c,SF,1,u\n" * 3 + ROWS[3]
     result = run("alerts", policy, "-", stdin=text)
     assert (table(result), "1 row so far came more than 3,600" in result.stderr) == ([], True)
+    assert "They hold 1 hit." in result.stderr
+    quiet = run("alerts", policy, "-", stdin=text.replace(ROWS[3], ROWS[2]))
+    assert "None was a hit" in quiet.stderr
     patient = run("alerts", policy, "-", "--lateness", 9000, stdin=text)
     assert (len(table(patient)), patient.stderr) == (1, "")
     run("alerts", policy, "-", "-o", tmp_path / "all.csv", stdin=text + ROWS[3])
