@@ -54,6 +54,7 @@ def _rows(name: str, files: Pair, rounds: int) -> Iterator[Row]:
     expected = Counter(rules.predict(frame).tolist())
     queries = {"portable": export(rules, "sql")} if name in _RUN_PORTABLE_SQL else {}
     queries["its dialect"] = export(rules, "sql", dialect=name)
+    queries["its dialect, typed"] = export(rules, "sql", dialect=name, typed=True)
     try:
         with scratch() as folder, _ENGINES[name](folder) as engine:
             engine.load(frame.to_arrow(compat_level=pl.CompatLevel.oldest()))

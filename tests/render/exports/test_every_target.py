@@ -85,6 +85,15 @@ def test_numbers_held_as_text(target):
     assert target.verdicts(rules, table) == [rules.verdict({"x": x}) for x in [*numbers, None]]
 
 
+@for_targets(*READ_TEXT)
+def test_text_on_a_threshold_that_sqlite_reads_one_double_off(target):
+    thresholds = (-599.539828, 380.363664, 599.539828)
+    rules = ladder(*around(*thresholds))
+    table = pa.table({"x": [*map(str, thresholds), "380.36366400"]})
+    expected = [rules.verdict({"x": x}) for x in (*thresholds, 380.363664)]
+    assert target.verdicts(rules, table) == expected
+
+
 @for_targets(*QUERIES)
 def test_hexadecimal_text_is_read_exactly(target):
     texts = [text for text in NUMBER_TEXTS if "0x" in text.lower()]
@@ -109,7 +118,7 @@ def test_a_policys_own_spellings_of_missing(target):
     assert target.verdicts(rules, table) == ["missing", "missing", "gap-0", "gap-1"]
 
 
-@for_targets(*QUERIES, *TYPED)
+@for_targets("apply", "python", *QUERIES, *TYPED)
 @pytest.mark.parametrize("kind", [pa.int32(), pa.float64()], ids=str)
 def test_a_number_that_stands_for_missing_in_a_column_of_numbers(target, kind):
     rules = ladder(0, missing_spellings=("", "-1"))

@@ -40,6 +40,7 @@ from tests.support.policies import flow_policy, policy
 
 BYTES = Feature("bytes", "number")
 BIG = policy([BYTES], Rule((above("bytes", 5),), "attack", "big"))
+READ_PARQUET = ("portable-duckdb", "duckdb", "clickhouse", "spark")
 TWO_ROWS = pa.table({"uid": ["a", "b"], "bytes": [9, 1]})
 
 
@@ -99,7 +100,7 @@ def test_text_that_is_not_a_number_stops_the_query(target):
 
 @for_targets(*(name for name in QUERIES if name != "portable-sqlite"))
 def test_the_error_shows_the_stray_text(target):
-    with pytest.raises(target.engine.Error, match="12kB"):
+    with pytest.raises(target.engine.Error, match=r"12k[Bb]"):
         target.verdicts(BIG, pa.table({"bytes": ["7", "12kB"]}))
 
 
@@ -131,6 +132,26 @@ def test_a_category_that_the_engine_retyped_stops_the_query_and_is_named(target)
             target.verdicts(rules, pa.table({"flag": cells}))
 
 
+@for_targets(*QUERIES)
+def test_true_matches_a_boolean_or_stops_sqlite_which_has_none(target):
+    rules = policy([Feature("flag", "category")], Rule((one_of("flag", "true"),), "attack"))
+    table = pa.table({"flag": [True, False]})
+    if isinstance(target.engine, SQLite):
+        with pytest.raises(target.engine.Error, match="flag"):
+            target.verdicts(rules, table)
+    else:
+        assert target.verdicts(rules, table) == ["attack", "normal"]
+
+
+@for_targets(*READ_PARQUET)
+def test_a_list_in_place_of_a_category_stops_the_query(target, tmp_path):
+    pq.write_table(numbered(pa.table({"answers": [["a"]]})), tmp_path / "lists.parquet")
+    target.engine.open_parquet(tmp_path / "lists.parquet", "from_file")
+    rules = policy([Feature("answers", "category")], Rule((one_of("answers", "a"),), "attack"))
+    with pytest.raises(target.engine.Error, match=r"answers|Array"):
+        target.verdicts_from(rules, table="from_file")
+
+
 @for_targets(*QUERIES, *PREDICATES[:-1], *TYPED, *TYPED_PREDICATES, "apply", "python")
 def test_a_row_that_where_excludes_stops_nothing(target):
     features = [BYTES, Feature("event", "category")]
@@ -150,9 +171,6 @@ def test_a_predicate_and_its_negation_part_the_rows_in_a_where(target):
         for sign in ("", "NOT")
     ]
     assert counts == [[(1,)], [(2,)]]
-
-
-READ_PARQUET = ("portable-duckdb", "duckdb", "clickhouse", "spark")
 
 
 @for_targets(

@@ -53,10 +53,6 @@ def sql_predicates(ruleset: RuleSet, options: ExportOptions) -> Iterator[str]:
     return map(_predicate_writer(ruleset, options).predicate, range(len(ruleset.rules)))
 
 
-def sql_predicate(ruleset: RuleSet, position: int, options: ExportOptions) -> str:
-    return _predicate_writer(ruleset, options).predicate(position)
-
-
 def sql_filters(options: ExportOptions) -> dict[str, Callable[[Any], str]]:
     """Our quoting, for users' templates."""
     dialect = dialect_named(options.dialect)

@@ -1,16 +1,19 @@
 """The table's columns, with all that the macros need to read each one."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
-from rulegen.model import Feature, RuleSet
+from rulegen.model import Categories, Condition, Feature, NumberSet, Range, RuleSet
 from rulegen.model.addresses import address, address_text
 from rulegen.model.values import has_own_spellings, number_text, retyped_text
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets.spelling import is_whole_number, slugs
 from rulegen.render.targets.sql.dialects import dialect_named
+from rulegen.render.targets.sql.numbers import literal, sqlite_literal
 
 Kind = Literal["number", "time", "category", "address", "key"]
 """What a column is read as. An address is for a subnet's test, and a key for alerts."""
@@ -46,15 +49,24 @@ class Column:
     booleans: bool
     listed: frozenset[str]
     """Every text that a rule compares it with."""
+    numbers: frozenset[float]
+    """Every number that a rule compares it with."""
+    in_sqlite: bool
+    tells_missing: bool
+    """If not, every test gives a missing value the answer that it gives to any unlisted text."""
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "time")
 
     def as_argument(self, name: str) -> "Column":
         return replace(self, reference=name)
 
-    @property
+    @cached_property
     def own_spellings(self) -> bool:
         return has_own_spellings(self.missing)
 
-    @property
+    @cached_property
     def missing_numbers(self) -> list[float]:
         """The spellings of missing, such as -1, that a column of numbers can hold too."""
         numbers = []
@@ -63,19 +75,29 @@ class Column:
                 numbers += [float(text)] * (number_text(float(text)) == text and text[-1].isdigit())
         return numbers
 
-    @property
+    @cached_property
     def lists_numbers(self) -> bool:
         """A text that it is compared with, such as `80`, could be held in a column of floats."""
         return any(map(is_whole_number, (*self.listed, *self.missing)))
 
-    @property
+    @cached_property
     def holds_addresses(self) -> bool:
         return self.kind == "address" or any(address(text) is not None for text in self.listed)
 
-    @property
+    @cached_property
     def retypable(self) -> str | None:
         """A listed category that an engine would spell another way if it guessed a type for it."""
-        return None if self.booleans else min(filter(_retypable, self.listed), default=None)
+        if self.booleans:
+            return None
+        # SQLite has no booleans, and so holds true as 1.
+        as_digit = min(self.listed & {"true", "false"}, default=None) if self.in_sqlite else None
+        return min(filter(_retypable, self.listed), default=as_digit)
+
+    @cached_property
+    def misread(self) -> list[tuple[str, float]]:
+        """The tested numbers whose text SQLite may read one double off, with that text."""
+        risky = sorted(n for n in self.numbers if sqlite_literal(n) != literal(n))
+        return [(number_text(n), n) for n in risky if "e" not in number_text(n)]
 
 
 def _retypable(category: str) -> bool:
@@ -86,12 +108,28 @@ def _retypable(category: str) -> bool:
     return retyped_text(category) is not None
 
 
+def _is_plain_list(condition: Condition) -> bool:
+    return isinstance(condition, Categories) and condition.missing == condition.negated
+
+
+def _numbers(conditions: Iterable[Condition]) -> Iterator[float]:
+    for condition in conditions:
+        if isinstance(condition, Range):
+            yield from (bound.value for bound in condition.bounds)
+        elif isinstance(condition, NumberSet):
+            yield from condition.values
+
+
 class Columns:
     def __init__(self, ruleset: RuleSet, options: ExportOptions, qualifier: str) -> None:
         """The qualifier goes before each of the table's columns."""
         self._schema, self._options, self._qualifier = ruleset.schema, options, qualifier
         self._dialect = dialect_named(options.dialect)
         self._used = {feature.name: feature for feature in ruleset.used_features}
+        self._conditions: dict[str, list[Condition]] = {}
+        for conditions in (ruleset.schema.where, *(rule.conditions for rule in ruleset.rules)):
+            for condition in conditions:
+                self._conditions.setdefault(condition.feature, []).append(condition)
         self._taken = {*_RESERVED, *(options.field_name(f).lower() for f in self._used.values())}
         self._locals: dict[tuple[str, Kind], str] = {}
 
@@ -103,7 +141,14 @@ class Columns:
         feature, schema = self.feature(name), self._schema
         field = self._options.field_name(feature)
         path = field.split(".") if self._nested and all(field.split(".")) else [field]
+        if (
+            self._options.dialect == "duckdb"
+            and not self._options.predicates
+            and self._in_doubt(field)
+        ):
+            path = [f"#.{field}"]  # as duckdb.j2 flattens it
         in_json = len(path) > 1 and self._dialect.json_field is not None
+        tests = self._conditions.get(name, ())
         listed = (text for category in feature.listed for text in feature.spellings(category))
         return Column(
             kind=kind,
@@ -118,6 +163,9 @@ class Columns:
             hex=feature.hex,
             booleans=feature.booleans is not None,
             listed=frozenset(listed if kind == "category" else ()),
+            numbers=frozenset(_numbers(tests) if kind == "number" else ()),
+            in_sqlite=self._options.dialect in (None, "sqlite"),
+            tells_missing=kind != "category" or not all(map(_is_plain_list, tests)),
         )
 
     def has(self, name: str) -> bool:
@@ -126,10 +174,13 @@ class Columns:
 
     @property
     def may_be_nested(self) -> bool:
-        """Some name that has been read so far is dotted, and nothing says what that means."""
-        if self._options.nested is not None or (self._schema.logsource or "").startswith("zeek/"):
-            return False
-        return any("." in self._options.field_name(self.feature(name)) for name, _ in self._locals)
+        """Whether that is in doubt for any column that has been read so far."""
+        features = (self.feature(name) for name, _ in self._locals)
+        return any(map(self._in_doubt, map(self._options.field_name, features)))
+
+    def _in_doubt(self, field: str) -> bool:
+        from_zeek = (self._schema.logsource or "").startswith("zeek/")
+        return "." in field and self._options.nested is None and not from_zeek
 
     @property
     def _typed(self) -> bool:
