@@ -62,7 +62,7 @@ def validated_trees(job: Job, fold_count: int = FOLDS) -> tuple[ArrayTree, list[
 
     def validated(pair: tuple[Sample, Sample]) -> ValidatedTree:
         tree = job.grow(pair[0])
-        return ValidatedTree(tree, arrivals(tree, pair[1]))
+        return ValidatedTree(tree, tree.counts if pair[0] is pair[1] else arrivals(tree, pair[1]))
 
     if job.validation is not None:
         only = validated((job.training, job.validation))

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.learn.array_tree import ArrayTree, majority
 from rulegen.learn.data.shard import Layout
@@ -61,15 +62,19 @@ class ForestCosts:
     default: int
     above: Mask
     """By tree and bound: whether the path to the tree's root has that bound already."""
+    order: Ints | None = None
+    """Each node's place in `weights`, if that is not its own. With many classes a copy is large."""
+
+    def _by_node(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.order is None else values[self.order]
 
     @cached_property
     def weight(self) -> Ints:
-        weight: Ints = self.weights.sum(axis=1)
-        return weight
+        return self._by_node(self.weights.sum(axis=1))
 
     @cached_property
     def verdict(self) -> Ints:
-        return majority(self.weights, self.default)
+        return self._by_node(majority(self.weights, self.default))
 
     @cached_property
     def narrows(self) -> Mask:
@@ -116,11 +121,9 @@ class ForestCosts:
 
     def losses(self, penalty: Penalty) -> Floats:
         """What each node's errors would cost, if it were a leaf."""
-        right = (
-            self.weights[np.arange(len(self.forest)), self.verdict]
-            * penalty.error_cost[self.verdict]
-        )
-        losses: Floats = np.einsum("nc,c->n", self.weights, penalty.error_cost) - right
+        own = self.weights[self._by_node(np.arange(len(self.weights))), self.verdict]
+        total = self._by_node(np.einsum("nc,c->n", self.weights, penalty.error_cost))
+        losses: Floats = total - own * penalty.error_cost[self.verdict]
         return losses
 
     def cheapest(self, penalty: Penalty, allowed: Mask | bool = True) -> Cheapest:
@@ -151,8 +154,9 @@ class TreeCosts:
 
     def __init__(self, job: Job, tree: ArrayTree) -> None:
         forest, layout = Forest.of(tree), job.training.layout
-        weights = tree.counts.weights[forest.items]
-        self.costs = ForestCosts(forest, weights, layout, job.default, no_bounds(layout))
+        self.costs = ForestCosts(
+            forest, tree.counts.weights, layout, job.default, no_bounds(layout), forest.items
+        )
 
     def kept(self, penalty: Penalty) -> Mask:
         """The splits of the cheapest tree."""
