@@ -8,7 +8,7 @@ from typing import Any
 
 from rulegen.model import Dataset, Schema, Tree
 from rulegen.model.parts import Parts
-from rulegen.numerics.kernel import Ints
+from rulegen.numerics.hashing import Hashes
 from rulegen.numerics.threads import OnePart
 
 
@@ -20,8 +20,8 @@ class Inputs:
     validation: Parts[Dataset] | None = None
     size_of: Callable[[Tree], int] | None = None
     """How many conditions a tree's rules would have, for a method that weighs that."""
-    folds: Callable[[Dataset], Ints] | None = None
-    """Gives rows that must share a fold the same small number. Otherwise folds are random."""
+    folds: Callable[[Dataset], Hashes] | None = None
+    """Gives rows that must share a fold the same number. Otherwise folds are random."""
     effective_rows: float | None = None
     """How many independent rows the training rows are worth, if fewer than they are."""
 

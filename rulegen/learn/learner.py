@@ -17,7 +17,7 @@ from rulegen.learn.prune.alpha_selection import Pruned
 from rulegen.learn.prune.auto import auto
 from rulegen.learn.prune.budget import Budget, within_budget
 from rulegen.learn.prune.rule_pruning import RulePruner
-from rulegen.model import Dataset, Notice, Tree
+from rulegen.model import Notice, Tree
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import step
 
@@ -93,7 +93,6 @@ def concluded(
     job: Job,
     pruned: Pruned,
     inputs: Inputs | None,
-    variations: Dataset | None = None,
     *,
     merge: bool = True,
 ) -> Learned:
@@ -101,9 +100,7 @@ def concluded(
     if inputs is not None and job.options.prunes_rules:
         weights, penalty = job.training.counts.weights[0], pruned.penalty
         costs = weights * (penalty.error_cost if penalty else 1.0)
-        pruner = RulePruner(
-            inputs.training, costs, penalty.price if penalty else -np.inf, variations
-        )
+        pruner = RulePruner(inputs.training, costs, penalty.price if penalty else -np.inf)
     notices = tuple(_notices(job, tree))
     return Learned(
         job.tree(tree), pruned.path, _importances(job, tree), notices, None, tree, pruner

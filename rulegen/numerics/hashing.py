@@ -1,5 +1,6 @@
 """Pseudo-random numbers made from a row's content, so that the rows' order never matters."""
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -72,6 +73,7 @@ def _positions_in_runs(ordered: NDArray[Any]) -> NDArray[np.intp]:
     return positions - np.maximum.accumulate(run_starts)
 
 
+@lru_cache(maxsize=1 << 14)
 def _of_text(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
 

@@ -71,15 +71,6 @@ class Census:
             table = table.with_columns(weight / weight.sum().over("benign") * side)
         return table.with_columns(weight / weight.sum())
 
-    @property
-    def attack_weight(self) -> float:
-        """That of one class in one capture, where it has many rows."""
-        default = self.schema.classes.index(self.schema.default)
-        cells = (
-            self.weights.filter(pl.col("label") != default).group_by(_CELL).agg(pl.sum("weight"))
-        )
-        return float(cells["weight"].to_numpy().max(initial=0))
-
     def weight_beyond(self, other: Census) -> float:
         """Of what the other lacks."""
         return float(self.weights.join(other.kinds, on=_KIND, how="anti")["weight"].sum())

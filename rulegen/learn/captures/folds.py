@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from rulegen.learn.captures.census import Census
 from rulegen.model import Dataset
 from rulegen.model.condition import Mask
 from rulegen.model.parts import Parts
-from rulegen.numerics.hashing import cell_hashes, draws
+from rulegen.numerics.hashing import Hashes, cell_hashes, draws
 from rulegen.numerics.kernel import Floats, Ints
 
 FOLDS = 5
@@ -56,25 +54,25 @@ class CaptureFolds:
         return [name for name, own in self.of_capture.items() if own == fold]
 
     def inside(self, fold: int, dataset: Dataset) -> Dataset:
-        return dataset.take(self(dataset) == fold)
+        return dataset.take(self.groups(dataset) % self.count == fold)
 
     def outside(self, fold: int, dataset: Dataset) -> Dataset:
-        return dataset.take(self(dataset) != fold)
+        return dataset.take(self.groups(dataset) % self.count != fold)
 
     def captures_inside(self, fold: int, dataset: Dataset) -> Dataset:
         """Without the classes that only one capture has, which are never left out whole."""
         return self.inside(fold, dataset.take(self.is_shared[dataset.labels.ranks]))
 
-    def __call__(self, dataset: Dataset) -> Ints:
-        """Each row's fold."""
+    def groups(self, dataset: Dataset) -> Hashes:
+        """A number for each row, equal for rows that stay together. Its remainder is the fold."""
         assert dataset.origins is not None
         capture, labels = dataset.origins.capture, dataset.labels.ranks
         by_capture = [self.of_capture.get(name, 0) for name in capture.levels]
-        folds: Ints = np.array(by_capture, dtype=np.int64)[capture.ranks]
+        groups: Hashes = np.array(by_capture, dtype=np.uint64)[capture.ranks]
         for grouping in np.unique(self.groupings[~self.is_shared]).tolist():
             own = (~self.is_shared & (self.groupings == grouping))[labels]
-            folds[own] = _groups(grouping, self.spans, self.seed, dataset)[own] % self.count
-        return folds
+            groups[own] = _groups(grouping, self.spans, self.seed, dataset)[own]
+        return groups
 
 
 def _in_dealing_order(census: Census) -> list[str]:
@@ -104,7 +102,7 @@ def _add_spans(one: Floats, other: Floats) -> Floats:
     return np.array([np.fmin(one[0], other[0]), np.fmax(one[1], other[1])])
 
 
-def _groups(grouping: int, spans: Floats, seed: int, dataset: Dataset) -> NDArray[Any]:
+def _groups(grouping: int, spans: Floats, seed: int, dataset: Dataset) -> Hashes:
     """A number for each row, equal for rows that belong together; all 0 without the column."""
     origins = dataset.origins
     if grouping == _BY_HOST and origins and origins.source:
@@ -112,8 +110,8 @@ def _groups(grouping: int, spans: Floats, seed: int, dataset: Dataset) -> NDArra
     if grouping == _BY_TIME and origins and origins.time:
         first, last = spans[:, dataset.labels.ranks]
         stretch = (origins.time.values - first) / np.maximum(last - first, 1) * _STRETCHES
-        return np.asarray(np.nan_to_num(stretch).clip(0, _STRETCHES - 1), dtype=np.int64)
-    return draws(dataset, seed) if grouping == _BY_ROW else np.zeros(len(dataset), np.int64)
+        return np.asarray(np.nan_to_num(stretch).clip(0, _STRETCHES - 1), dtype=np.uint64)
+    return draws(dataset, seed) if grouping == _BY_ROW else np.zeros(len(dataset), np.uint64)
 
 
 def _fold_sizes(count: int, spans: Floats, seed: int, dataset: Dataset) -> Ints:

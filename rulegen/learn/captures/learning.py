@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rulegen.errors import InputError
 from rulegen.findings.pruning import PruningStep
-from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.captures.census import Census
 from rulegen.learn.captures.folds import CaptureFolds
 from rulegen.learn.captures.variations import variations, with_rows
 from rulegen.learn.inputs import Inputs
-from rulegen.learn.job import Job, arrivals
+from rulegen.learn.job import arrivals
 from rulegen.learn.learner import Learned, concluded, job_of, learn
 from rulegen.learn.options import LearnOptions
 from rulegen.learn.prune.alpha_selection import Pruned, ValidatedTree
+from rulegen.learn.prune.price_selection import LEAST_PRICE, PriceStep, size_costs
 from rulegen.learn.prune.rule_cost import Penalty, TreeCosts
 from rulegen.learn.refine import refined
 from rulegen.model import Dataset
@@ -27,10 +27,12 @@ from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import one_step, step
 
-_PRICES = 2.0 ** np.arange(-7, 1)
-"""As shares of the highest."""
-_CONDITIONS_PER_CAPTURE = 50
-"""The attacks of one capture are worth at least so many, though no other capture has them."""
+_USUAL_PRICE = 1 / 15_000
+"""Of a condition, as a share of all the weight: it gives about a hundred items."""
+_PRICES = 2.0 ** np.arange(-5, 4)
+"""As multiples of the usual one. Any higher would drop attacks that only one capture has."""
+_STANDARD_ERRORS = 2
+"""By which another price must beat it. Captures are few, so their errors differ much by chance."""
 _LEAST_ROWS = 100
 _FOLD_ROWS = 30_000
 """Folds learn from a sample of about this size, in which a flood has few of its rows."""
@@ -48,6 +50,8 @@ class _Task(NamedTuple):
 
     census: Census
     inputs: Inputs
+    unseen: Parts[Dataset] | None = None
+    """The rows that it leaves out, weighed."""
 
     def weighed(self) -> Inputs:
         training = self.census.weighed(self.inputs.training)
@@ -59,21 +63,21 @@ def learn_across_captures(inputs: Inputs, options: LearnOptions) -> tuple[Learne
     rows, census = inputs.training, Census.of(inputs.schema, inputs.training)
     folds = CaptureFolds.of(census, rows, options.seed)
     if options.max_fpr is None:  # its bound needs rows that are drawn at random
-        inputs = replace(inputs, folds=folds)
+        inputs = replace(inputs, folds=folds.groups)
     if not census.shared_labels:
         return learn(inputs, options), []
 
     sample = census.sampled(rows, _FOLD_ROWS, options.seed)
-    unseen, tasks = [], [_Task(census, inputs)]
+    tasks = [_Task(census, inputs)]
     for fold in range(folds.count):
-        unseen.append(sample.map(partial(folds.inside, fold)))
+        unseen = census.weighed(sample.map(partial(folds.inside, fold)))
         others = replace(inputs, training=sample.map(partial(folds.outside, fold)))
-        tasks.append(_Task(census.without(folds.captures_in(fold)), others))
+        tasks.append(_Task(census.without(folds.captures_in(fold)), others, unseen))
     is_auto = options.pruning == "auto" and options.max_fpr is None and inputs.validation is None
     without: Sequence[Learned | None]
     with one_step(f"Growing the tree, and {folds.count} more that each lack some captures"):
         if is_auto and census.rows >= _LEAST_ROWS:
-            learned, *without = _at_best_price(tasks, list(map(census.weighed, unseen)), options)
+            learned, *without = _at_best_price(tasks, options)
         else:
             learned = learn(tasks[0].weighed(), options)
             without = rows.concurrently(partial(_if_enough_rows, options), tasks[1:])
@@ -91,65 +95,69 @@ def _if_enough_rows(options: LearnOptions, task: _Task) -> Learned | None:
         return None
 
 
-@dataclass(frozen=True)
 class _Unpruned:
-    inputs: Inputs
-    made_up: Dataset | None
-    job: Job
-    tree: ArrayTree
-    costs: TreeCosts
-    highest_price: float
+    """A full tree, ready to be pruned at any multiple of the usual price."""
 
-    @classmethod
-    def of(cls, options: LearnOptions, pair: tuple[_Task, Parts[Dataset] | None]) -> _Unpruned:
-        (census, _), inputs = pair[0], replace(pair[0].weighed(), validation=pair[1], folds=None)
-        rows = inputs.training
-        made_up = variations(census, rows, options.seed) if options.prunes_rules else None
-        job = job_of(replace(inputs, training=with_rows(rows, made_up)), options, folded=False)
-        tree = job.grow()
-        share = max(census.attack_weight / _CONDITIONS_PER_CAPTURE, 1 / census.effective_rows)
-        return cls(inputs, made_up, job, tree, TreeCosts(job, tree), share * len(job.training))
+    def __init__(self, options: LearnOptions, task: _Task) -> None:
+        self._inputs = inputs = task.weighed()
+        rows, census = inputs.training, task.census
+        self._made_up = variations(census, rows, options.seed) if options.prunes_rules else None
+        inputs = replace(inputs, training=with_rows(rows, self._made_up), validation=task.unseen)
+        self._job = job_of(inputs, options, folded=False)
+        self._tree = self._job.grow()
+        self._costs = TreeCosts(self._job, self._tree)
+        share = max(_USUAL_PRICE, LEAST_PRICE / census.effective_rows)
+        self._usual_price = share * len(self._job.training)
 
-    def penalty(self, price: float) -> Penalty:
-        error_costs = np.full(len(self.job.schema.classes), 1 / self.tree.row_weight)
-        return Penalty(price * self.highest_price, error_costs, category_price=0)
+    def at(self, multiple: float) -> PriceStep:
+        """Its error rate is that on the rows left out, if any are."""
+        tree, unseen = self._tree, self._job.validation
+        error_costs = np.full(len(self._job.schema.classes), 1 / tree.row_weight)
+        penalty = Penalty(multiple * self._usual_price, error_costs, category_price=0)
+        kept = self._costs.kept(penalty)
+        leaves = tree.leaves(kept) & (tree.weight > 0)
+        rate = self._validated.error_weight(kept) / unseen.counts.weights.sum() if unseen else 0
+        return PriceStep(penalty, kept, int(leaves.sum()), self._costs.size(leaves), rate)
 
-    def errors(self) -> Floats:
-        """At each price, as a share of the weight of the rows left out."""
-        assert self.job.validation is not None
-        fold = ValidatedTree(self.tree, arrivals(self.tree, self.job.validation))
-        wrong = [fold.error_weight(self.costs.kept(self.penalty(price))) for price in _PRICES]
-        shares: Floats = np.divide(wrong, fold.unseen.weights[0].sum())
-        return shares
+    @cached_property
+    def _validated(self) -> ValidatedTree:
+        assert self._job.validation is not None
+        return ValidatedTree(self._tree, arrivals(self._tree, self._job.validation))
 
-    def learned(self, price: float) -> Learned:
-        penalty = self.penalty(price)
-        tree = refined(self.job, self.tree.keeping(self.costs.kept(penalty)), penalty)
-        return concluded(self.job, Pruned(tree, (), penalty), self.inputs, self.made_up)
+    def learned(self, multiple: float) -> Learned:
+        job, (penalty, kept, *_) = self._job, self.at(multiple)
+        pruned = Pruned(refined(job, self._tree.keeping(kept), penalty), (), penalty)
+        learned = concluded(job, pruned, self._inputs)
+        # Weights favour rare kinds of row here, so a listed value must pay more.
+        pruner = learned.pruner and replace(
+            learned.pruner, variations=self._made_up, value_share=0.5
+        )
+        return replace(learned, pruner=pruner)
 
 
-def _at_best_price(
-    tasks: Sequence[_Task], unseen: Sequence[Parts[Dataset]], options: LearnOptions
-) -> list[Learned]:
-    rows = tasks[0].inputs.training
-    pairs = list(zip(tasks, [None, *unseen], strict=True))
-    full, *folds = trees = rows.concurrently(partial(_Unpruned.of, options), pairs)
+def _at_best_price(tasks: Sequence[_Task], options: LearnOptions) -> list[Learned]:
+    """The first task has all the captures, and each of the others leaves some out."""
+    rows, census = tasks[0].inputs.training, tasks[0].census
+    trees = rows.concurrently(partial(_Unpruned, options), tasks)
+    path, *folds = rows.concurrently(lambda tree: list(map(tree.at, _PRICES)), trees)
     # A fold of attacks alone weighs far less than one with benign rows.
-    sizes = [tasks[0].census.weight_beyond(task.census) for task in tasks[1:]]
-    errors = np.array(rows.concurrently(_Unpruned.errors, folds)) * np.c_[sizes] / sum(sizes)
-    chosen = _highest_as_good(errors)
+    weights = np.array([[census.weight_beyond(task.census)] for task in tasks[1:]])
+    rates = (
+        np.array([[own.error_rate for own in fold] for fold in folds]) * weights / weights.mean()
+    )
+    chosen = _chosen_price(rates + size_costs([own.size for own in path]))
     learned, *others = rows.concurrently(lambda tree: tree.learned(_PRICES[chosen]), trees)
-    path = []
-    for position, penalty in enumerate(map(full.penalty, _PRICES)):
-        leaves = int(np.sum(full.tree.leaves(full.costs.kept(penalty)) & (full.tree.weight > 0)))
-        accuracy = 1 - float(errors[:, position].sum())
-        path.append(PruningStep(penalty.price, leaves, accuracy, chosen=position == chosen))
-    return [replace(learned, path=tuple(path)), *others]
+    steps = tuple(
+        PruningStep(own.penalty.price, own.leaves, 1 - float(rates[:, at].mean()), at == chosen)
+        for at, own in enumerate(path)
+    )
+    return [replace(learned, path=steps), *others]
 
 
-def _highest_as_good(errors: Floats) -> int:
-    """Of the prices within one standard error of the best, given each fold's errors at each."""
-    excess = errors - errors[:, [errors.sum(axis=0).argmin()]]
-    standard_error = excess.std(axis=0, ddof=1) / np.sqrt(len(excess))
-    # Where only one fold differs, the two are equal but for rounding.
-    return int(np.flatnonzero(excess.mean(axis=0) <= standard_error * (1 + 1e-9))[-1])
+def _chosen_price(costs: Floats) -> int:
+    """Given each fold's cost at each price: the usual one, unless another is surely cheaper."""
+    usual = int(_PRICES.searchsorted(1))
+    savings = costs[:, [usual]] - costs
+    standard_errors = savings.std(axis=0, ddof=1) / np.sqrt(len(savings))
+    sure_savings = savings.mean(axis=0) - _STANDARD_ERRORS * standard_errors
+    return int(sure_savings.argmax()) if sure_savings.max() > 0 else usual

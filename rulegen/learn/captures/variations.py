@@ -15,9 +15,10 @@ import polars as pl
 
 from rulegen.learn.captures.census import Census, category_hashes
 from rulegen.learn.data.levels import on_levels
-from rulegen.model import Column, Dataset, Ranked, Rows, Value
+from rulegen.model import Column, Dataset, Ranked, Rows
 from rulegen.model.parts import Parts
 from rulegen.numerics.hashing import Hashes, cell_hashes, row_hashes
+from rulegen.numerics.threads import OnePart
 
 _ROWS = 4000
 """If all the attacks were shared."""
@@ -35,34 +36,34 @@ _Seen = dict[tuple[int, str], Ranked]
 def variations(census: Census, parts: Parts[Dataset], seed: int) -> Dataset | None:
     """None if the captures share no attack."""
     schema, random = census.schema, np.random.default_rng(seed)
-    if schema.benign is None or (shared := _shared_attacks(census)).is_empty():
+    if schema.benign is None:
         return None
+    shared = _shared_attacks(census)
     seen = parts.total(partial(_seen, shared["categories"].unique().to_numpy()), _add_seen)
     # A sample of the rows may lack some categories.
     shared = shared.filter(pl.col("categories").is_in([categories for categories, _ in seen]))
+    if shared.is_empty():
+        return None
     sizes = shared["rows"].to_numpy()
-    records = [
-        dict(zip(schema.by_name, values, strict=True))
-        for categories, size in zip(shared["categories"], sizes, strict=True)
-        for values in zip(
-            *(_drawn(seen[categories, name], size, random) for name in schema.by_name), strict=True
+    columns: dict[str, Column] = {}
+    for name in schema.by_name:
+        pools = [seen[categories, name] for categories in shared["categories"]]
+        drawn = (
+            pool.take(random.integers(len(pool.ranks), size=n))
+            for pool, n in zip(pools, sizes, strict=True)
         )
-    ]
+        columns[name] = _stacked(*drawn)
     classes = np.array(schema.classes, dtype=object)
     labels = Ranked(classes, shared["label"].to_numpy().astype(np.uint16).repeat(sizes))
     # The rows may have had weights of their own. Rounding hides the order in which they were added.
     scale = _WEIGHT * float(f"{parts.total(_weight):.3g}")
     weights = (scale * shared["weight"].to_numpy() / sizes).repeat(sizes)
-    return Dataset(schema, Rows.of_records(schema.features, records), labels, weights)
+    return Dataset(schema, Rows(int(sizes.sum()), columns), labels, weights)
 
 
 def _weight(dataset: Dataset) -> float:
     assert dataset.weights is not None
     return float(dataset.weights.sum())
-
-
-def _drawn(values: Ranked, count: int, random: np.random.Generator) -> list[Value]:
-    return list(map(values.value, random.integers(len(values.ranks), size=count)))
 
 
 def _shared_attacks(census: Census) -> pl.DataFrame:
@@ -111,15 +112,16 @@ def with_rows(parts: Parts[Dataset], more: Dataset | None) -> Parts[Dataset]:
     """They join one part: the one that holds the least row, since equal rows share a part."""
     if more is None:
         return parts
-    return parts.map(partial(_joined, parts.total(_least_row, min), more))
+    least_row = None if isinstance(parts, OnePart) else parts.total(_least_row, min)
+    return parts.map(partial(_joined, least_row, more))
 
 
 def _least_row(dataset: Dataset) -> int:
     return int(row_hashes(dataset).min(initial=np.iinfo(np.uint64).max))
 
 
-def _joined(least_row: int, more: Dataset, dataset: Dataset) -> Dataset:
-    if _least_row(dataset) != least_row:
+def _joined(least_row: int | None, more: Dataset, dataset: Dataset) -> Dataset:
+    if least_row is not None and _least_row(dataset) != least_row:
         return dataset
     assert dataset.weights is not None and more.weights is not None
     columns: dict[str, Column] = {
@@ -134,6 +136,6 @@ def _joined(least_row: int, more: Dataset, dataset: Dataset) -> Dataset:
     )
 
 
-def _stacked(one: Ranked, other: Ranked) -> Ranked:
-    levels = np.union1d(one.levels, other.levels)
-    return Ranked(levels, np.append(on_levels(one, levels).ranks, on_levels(other, levels).ranks))
+def _stacked(*columns: Ranked) -> Ranked:
+    levels = np.unique(np.concatenate([column.levels for column in columns]))
+    return Ranked(levels, np.concatenate([on_levels(column, levels).ranks for column in columns]))

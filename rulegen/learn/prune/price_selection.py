@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rulegen.learn.array_tree import ArrayTree
 from rulegen.learn.job import Job
 from rulegen.learn.prune.alpha_selection import ValidatedTree
 from rulegen.learn.prune.rule_cost import Penalty, TreeCosts
 from rulegen.model.condition import Mask
+from rulegen.numerics.kernel import Floats
 
-_LEAST_PRICE = 0.25  # in rows; any lower, and rules are written for single rows
+LEAST_PRICE = 0.25  # in rows; any lower, and rules are written for single rows
 _PRICE_STEP = 2**0.5
 _CONDITIONS_PER_CLASS = 20
 """However few its rows, a class that can be learned is worth this many conditions."""
@@ -42,7 +44,7 @@ def price_path(
     unseen_weight = sum(int(fold.unseen.weights[0].sum()) for fold in folds)
     unpruned = sum(fold.error_weight(fold.tree.is_split) for fold in folds) / unseen_weight
     class_weights = np.maximum(tree.counts.weights[0], 1)
-    price = _LEAST_PRICE
+    price = LEAST_PRICE
     while True:
         least_cost = learnable * _CONDITIONS_PER_CLASS * price / class_weights
         penalty = Penalty(price, np.maximum(1 / tree.row_weight, least_cost), unpruned)
@@ -57,10 +59,15 @@ def price_path(
             return
 
 
+def size_costs(sizes: ArrayLike) -> Floats:
+    """In the units of an error rate."""
+    return np.asarray(_ACCURACY_PER_HALVING * np.log2(np.add(sizes, _SMALL_SIZE)))
+
+
 def best_step(path: Sequence[PriceStep]) -> PriceStep:
     """Of equals the middle one, which is furthest from both noise and lost rules."""
     rates, sizes = np.array([(candidate.error_rate, candidate.size) for candidate in path]).T
-    costs = rates + _ACCURACY_PER_HALVING * np.log2(sizes + _SMALL_SIZE)
+    costs = rates + size_costs(sizes)
     costs[rates > _MOST_ERRORS * rates.min()] = np.inf
     equals = np.flatnonzero(costs == costs.min())
     return path[int(equals[len(equals) // 2])]

@@ -19,8 +19,6 @@ from rulegen.model.condition import never_holds
 from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats
 
-_VALUE_PRICE = 0.2
-"""Of a listed value, as a share of the price of a condition."""
 _DIGITS = 6  # sums of weights differ in their last digits with the order of the rows
 
 _Key = tuple[int, str | None, Value]
@@ -49,6 +47,8 @@ class RulePruner:
     """By class: the cost of getting all its rows wrong."""
     price: float
     """Of a condition. At -inf, whatever has an attack row stays."""
+    value_share: float = 0.2
+    """The price of a listed value, as a share of that."""
     variations: Dataset | None = None
     """Made-up attack rows. They count towards savings, but support nothing."""
 
@@ -74,7 +74,7 @@ class RulePruner:
 
         paying: dict[tuple[int, str | None], set[Value]] = {}
         for key in found.attacks:
-            if pays(key, _VALUE_PRICE * self.price):
+            if pays(key, self.value_share * self.price):
                 paying.setdefault(key[:2], set()).add(key[2])
 
         def supported(position: int, condition: Categories) -> Categories:
