@@ -12,6 +12,7 @@ from benchmarks.measure import failures
 SUITES = (
     *("size", "train", "fit", "compare", "predict", "startup"),
     *("simplify", "engines", "parts", "shapes", "scale", "spark"),
+    *("transfer", "alerts", "policies"),
 )
 
 
