@@ -23,6 +23,7 @@ from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.result import Result
 from rulegen.pipeline.training.review import TrainingRun, on_background, review
 from rulegen.pipeline.training.settings import Settings
+from rulegen.pipeline.training.thresholds import with_thresholds
 from rulegen.progress import step
 from rulegen.table import Data
 from rulegen.version import __version__
@@ -108,6 +109,7 @@ def _train(data: Data, settings: Settings) -> Result:
         rules = replace(rules, schema=table.keeping_where(rules.schema))
         tree = replace(learned.tree, schema=table.keeping_where(learned.tree.schema))
         learned = replace(learned, tree=tree)
+        rules = with_thresholds(rules, loaded, overrides.alerts if overrides else None)
         if overrides is not None:
             rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
         background = on_background(rules, loaded, run.background)

@@ -19,6 +19,7 @@ NEVER = {"sklearn", "pandas", "matplotlib", "pyspark"}
         (["diff", "rules.yaml", "tree.json"], {"numba", "polars"}),
         (["apply", ".", FLOWS], {"numba"}),
         (["explain", ".", FLOWS, "--limit", "1"], {"numba"}),
+        (["alerts", ".", FLOWS], {"numba"}),
         (["evaluate", ".", FLOWS], {"numba"}),
         (["train", FLOWS, "-o", "."], set()),
     ],

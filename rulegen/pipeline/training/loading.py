@@ -35,6 +35,8 @@ class Loaded:
     for_learning: Inputs
     cluster: Cluster | None
     reading: ReadOptions
+    training_share: float
+    """Of any stretch of traffic: under 1 if rows were held out at random."""
 
 
 def load(
@@ -74,4 +76,5 @@ def load(
         estimate_size,
     )
     inputs = tuple(file for each in tables + validation for file in each.inputs)
-    return Loaded(table, inputs, parts, for_learning, cluster, settings.reading)
+    share = 1 if run.test is not None or groups or times else 1 - run.test_size
+    return Loaded(table, inputs, parts, for_learning, cluster, settings.reading, share)

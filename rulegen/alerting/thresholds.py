@@ -1,0 +1,156 @@
+"""A threshold for each rule, from how often its attacks and benign traffic hit it in training."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from rulegen.alerting.hits import as_series
+from rulegen.model import Alert, Alerts, Column, Dataset, Rule, RuleSet
+from rulegen.model.parts import Parts
+
+HOUR = 3600
+
+_OF_TYPICAL_PEAK = 1 / 3
+"""The same attack elsewhere may well be slower."""
+_OF_LOWEST_PEAK = 0.75
+"""However much benign traffic hits a rule, its quietest attacker must still alert."""
+_ENOUGH_HITS = 50
+"""More would only hide smaller attacks, unless benign traffic reaches it."""
+_SIDE_RULE_HITS = 30
+"""For a rule whose attackers other rules catch: alone, it must show a burst of its own."""
+_OVER_BENIGN = 1.25
+_LEAST_SHARE = 0.05
+"""Of a rule's attack rows in a capture. A key with less is no attacker to set its threshold by."""
+_LEAST_WINDOWS = 3
+"""An attack that comes back so often counts, though its key is louder on another rule."""
+_FEW_HITS = 3
+
+_ATTACKER = ["capture", "key", "verdict"]
+_WINDOW = ["rule", *_ATTACKER, "start"]
+
+Keys = Callable[[Dataset], Sequence[Column]]
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    rows: Parts[Dataset]
+    """With their origins' times."""
+    alerts: Alerts
+    keys: Keys
+    """The columns of `alerts.by`."""
+    share: float = 1
+    """Of each window's rows that these are, where others were held out at random."""
+    destination: str | None = None
+    """The name of the origins' destination, if a rule may count by that instead."""
+
+    def learned(self, policy: RuleSet) -> RuleSet:
+        windows = self._windows(policy, policy.alerting, self.keys)
+        found = self._of_rules(windows, policy.alerting, by=None)
+        scattered = [rule for rule in policy.alerting if rule.id in _scattered(windows)]
+        if scattered and self.destination is not None:
+            # As in a spoofed flood: no source repeats, but the victim does.
+            windows = self._windows(policy, scattered, _destination)
+            crowded = windows.filter(pl.col("attacks") >= _SIDE_RULE_HITS * self.share)["rule"]
+            gathered = set(crowded) - _scattered(windows)
+            others = [rule for rule in scattered if rule.id in gathered]
+            found |= self._of_rules(windows, others, by=(self.destination,))
+        rules = tuple(replace(rule, alert=found.get(rule.id)) for rule in policy.rules)
+        return replace(policy, alerts=self.alerts, rules=rules)
+
+    def _windows(self, policy: RuleSet, rules: Sequence[Rule], keys: Keys) -> pl.DataFrame:
+        count = partial(_count, policy, {rule.id for rule in rules}, self.alerts.every, keys)
+        return _summed(self.rows.total(count, _stacked))
+
+    def _of_rules(
+        self, windows: pl.DataFrame, rules: Sequence[Rule], by: tuple[str, ...] | None
+    ) -> dict[str, Alert]:
+        peaks = dict(_peaks(windows).iter_rows())
+        harmless = windows.filter(attacks=0).group_by("rule").agg(pl.col("benign").unique())
+        benign = dict(harmless.iter_rows())
+        return {
+            rule.id: Alert(self._at_least(peaks.get(rule.id), benign.get(rule.id, [])), by=by)
+            for rule in rules
+        }
+
+    def _at_least(self, peaks: Sequence[int] | None, benign: Sequence[int]) -> int:
+        """From the peak of the rule's quietest attacker in each capture, and its benign counts."""
+        wanted, most = float(_SIDE_RULE_HITS), math.inf
+        if peaks:
+            typical = sorted(peaks)[(len(peaks) - 1) // 2] / self.share
+            wanted = min(typical * _OF_TYPICAL_PEAK, _ENOUGH_HITS)
+            most = min(peaks) * min(_OF_LOWEST_PEAK / self.share, 1)
+        reached = [count / self.share for count in benign if count / self.share + 1 <= most]
+        above_benign = max(reached, default=0) * _OVER_BENIGN + 1
+        return max(int(min(max(wanted, above_benign), most)), 1)
+
+
+def _peaks(windows: pl.DataFrame) -> pl.DataFrame:
+    """By rule: for each capture that needs it, the busiest window of its quietest attacker."""
+    attacks, peak, total = pl.col("attacks"), pl.col("peak"), pl.col("total")
+    attackers = (
+        windows.filter(attacks > 0)
+        .with_columns(leads=attacks == attacks.max().over(*_ATTACKER, "start"))
+        .group_by("rule", *_ATTACKER)
+        .agg(peak=attacks.max(), total=attacks.sum(), leads=pl.sum("leads"))
+    )
+    needs_rule = (peak == peak.max().over(_ATTACKER)) | (pl.col("leads") >= _LEAST_WINDOWS)
+    is_large = total >= _LEAST_SHARE * total.sum().over("rule", "capture")
+    is_loudest = peak == peak.max().over("capture", "verdict")
+    chosen = attackers.filter(needs_rule & is_large | is_loudest)
+    return chosen.group_by("rule", "capture").agg(peak.min()).group_by("rule").agg(peak)
+
+
+def _scattered(windows: pl.DataFrame) -> set[str]:
+    """The rules whose attack rows mostly come a few to a window, as a mean over captures."""
+    attacks = pl.col("attacks")
+    alone = attacks.filter(attacks < _FEW_HITS).sum() / attacks.sum()
+    shares = windows.filter(attacks > 0).group_by("rule", "capture").agg(alone)
+    return set(shares.group_by("rule").agg(attacks.mean()).filter(attacks > 0.5)["rule"])
+
+
+def _destination(dataset: Dataset) -> Sequence[Column]:
+    assert dataset.origins and dataset.origins.destination
+    return [dataset.origins.destination]
+
+
+def _count(
+    policy: RuleSet, wanted: set[str], every: int, keys: Keys, dataset: Dataset
+) -> pl.DataFrame:
+    origins, labels = dataset.origins, dataset.labels
+    assert origins and origins.time
+    is_benign = (labels.levels == policy.default)[labels.ranks]
+    key = pl.DataFrame({str(at): as_series(own) for at, own in enumerate(keys(dataset))})
+    rows = pl.DataFrame(
+        {
+            "capture": as_series(origins.capture),
+            "key": key.hash_rows() if key.width else np.zeros(len(dataset), dtype=np.uint64),
+            "start": np.floor(origins.time.values / every),
+            "attacks": ~is_benign,
+            "benign": is_benign,
+        }
+    )
+    has_time = ~origins.time.is_missing()
+    hits = [
+        _summed(rows.filter(hit & has_time).with_columns(**_names(rule)))
+        for rule, hit in policy.hits(dataset.rows)
+        if rule.id in wanted
+    ]
+    return pl.concat(hits)
+
+
+def _names(rule: Rule) -> dict[str, pl.Expr]:
+    return {"rule": pl.lit(rule.id), "verdict": pl.lit(rule.verdict)}
+
+
+def _summed(windows: pl.DataFrame) -> pl.DataFrame:
+    return windows.group_by(_WINDOW).agg(pl.sum("attacks", "benign"))
+
+
+def _stacked(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([one, other])
