@@ -75,7 +75,9 @@ def test_a_rise_shows_in_a_labelled_sample_but_not_where_only_flagged_rows_are_l
         (LATER.filter(pl.col("label") != "login"), "keep", "evaluate"),
         (LATER.filter(label="benign"), "keep", "evaluate"),
         (LATER.drop("label"), "keep", "evaluate"),
-        (LATER.filter(pl.col("label") != "login").drop("label"), "tune", "apply"),
+        (LATER.filter(label="benign").drop("label"), "keep", "evaluate"),
+        (LATER.drop("label").with_columns(service=None), "tune", "apply"),
+        (LATER.filter(label="flood").drop("label"), "tune", "apply"),
         (MOVED, "retrain", "train"),
         (
             pl.concat([LATER, relabelled(LATER.filter(label="benign")[:9], "benign", "worm")]),
@@ -92,7 +94,7 @@ def test_the_conclusion_and_a_command_that_runs(
     _, *arguments = shlex.split(found.conclusion.command)
     assert (found.conclusion.action, arguments[0]) == (action, command)
     assert found.conclusion.measured == ("label" in table.columns or action != "keep")
-    run(*arguments, status=int("--fail-on-drift" in arguments and bool(found.drift.rules)))
+    run(*("new rows.csv" if word == "LATER_DATA" else word for word in arguments))
     if command == "train":
         assert {str(model.parent / "old.csv"), "--max-depth"} <= set(arguments)
 

@@ -76,15 +76,21 @@ def conclude(
         reason = f"Rules match {fraction(scores.recall)} attacks, but too seldom to raise an alert."
         advice = "If those attacks matter, lower a rule's `alert`. These are the rows that match."
         return Conclusion("tune", reason, advice, run.flagged_rows())
-    if drift.rules and not scores.labelled:
-        drifted = rule_names(map(scores.rules.__getitem__, drift.by_rule), scores.policy.schema)
+    if not scores.labelled and (suspects := _unexplained(before, drift)):
+        drifted = rule_names(map(scores.rules.__getitem__, suspects), scores.policy.schema)
         reason = f"Rules have drifted, and no labels say whether they are still right: {drifted}."
         advice = "Look at the flagged rows. Then label them, or allow them in an override."
         return Conclusion("tune", reason, advice, run.flagged_rows())
     advice = "To have CI watch for a change, run this on each week's traffic."
     measured = scores.labelled and before is not None and before.scores.labelled
-    reason = _reason_to_keep(scores, before, drift)
-    return Conclusion("keep", reason, advice, run.watch(before is not None), measured)
+    reason, comparable = _reason_to_keep(scores, before, drift), bool(before and not drift.rules)
+    return Conclusion("keep", reason, advice, run.watch(comparable), measured)
+
+
+def _unexplained(before: Earlier | None, drift: Drift) -> list[str]:
+    """Attacks are rarer in live traffic than in training, which explains a rule firing less."""
+    is_fair = bool(before and before.on == "reference") or bool(drift.new_missing)
+    return [change.rule for change in drift.rules if is_fair or change.change == "fires-more"]
 
 
 def _missing(scores: Scores, drift: Drift) -> Iterator[str]:
@@ -123,6 +129,7 @@ def _noisy(scores: Scores, before: Earlier | None, drift: Drift) -> Iterator[str
 def _reason_to_keep(scores: Scores, before: Earlier | None, drift: Drift) -> str:
     if not scores.labelled:
         found = "No rule has drifted" if before else "There is nothing to compare with"
+        found = "Some rules fire less than in training, as is usual" if drift.rules else found
         return f"{found}, but without labels nothing is known of missed attacks or false positives."
     figures = [
         f"{words} {rate(measured)}"
