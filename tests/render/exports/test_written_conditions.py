@@ -10,6 +10,7 @@ import pytest
 
 from rulegen.model import Bound, Feature, NumberSet, Range, Rule, Subnets, Suffixes
 from tests.support import written
+from tests.support.conditions import one_of
 from tests.support.engines.targets import (
     EVERY_FORM,
     EVERY_TARGET,
@@ -45,6 +46,22 @@ def assert_agrees(target, rules, records):
 def test_random_policies_on_every_kind_of_record(target, seed):
     records = random.Random(seed).sample(written.every_record(), 400)
     assert_agrees(target, written.random_policy(seed, most=8), records)
+
+
+@for_targets(*QUERIES, "predicates-portable-sqlite", "predicates-sqlite", "predicates-duckdb")
+@pytest.mark.parametrize(
+    "host",
+    [
+        Subnets(feature="host", values=("10.0.0.0/8",), missing=False),
+        one_of("host", "::FFFF:10.0.0.1", "10.0.0.2"),
+    ],
+    ids=["a subnet", "a text that an engine might retype"],
+)
+def test_a_where_that_takes_some_reading(target, host):
+    where = (host, NumberSet(feature="port", values=(53.0,), missing=True))
+    rules = policy(written.SCHEMA.features, Rule((host,), "scan"), where=where)
+    hosts, ports = ("10.0.0.2", "11.0.0.2", None), (53.0, 80.0, None)
+    assert_agrees(target, rules, [{"host": h, "port": p} for h in hosts for p in ports])
 
 
 SUBNETS = (
