@@ -215,8 +215,9 @@ class Scores:
     @property
     def culprits(self) -> list[RuleScore]:
         """The few rules behind most of the false positives."""
-        least = max(self.false_positive_rate.hits * _CULPRIT_SHARE, 1)
-        return [s for s in self.worst_first[:_MOST_CULPRITS] if s.false_positives >= least]
+        least = max(self.false_positive_rate.hits * _CULPRIT_SHARE, FEWEST_MISTAKES)
+        worst = [score for score in self.worst_first[:_MOST_CULPRITS] if score.false_positives]
+        return worst[:1] + [score for score in worst[1:] if score.false_positives >= least]
 
     @property
     def missed(self) -> Counter[str]:

@@ -167,15 +167,18 @@ def background(scores: Scores) -> str:
 
 
 def alerts(found: AlertFigures, rows: str) -> str:
-    span = counted(found.hours, "hour") if found.hours < 48 else f"{count(found.hours / 24)} days"
-    per_day = "" if found.per_day is None else f", or {count(found.per_day)} a day over {span}"
-    false = f" Of those, {counted(found.total.false, 'is', 'are')} false."
-    return (
-        f"On {'all ' * found.labelled}{counted(found.rows, f'{rows} row')}, the "
-        f"{counted(found.flagged, 'flagged flow')} {'makes' if found.flagged == 1 else 'make'} "
-        f"{counted(found.total.alerts, 'alert')}{per_day}."
-        f"{false if found.labelled and found.total.alerts else ''}"
-    )
+    """`rows` is `labelled`, for the training and held-out rows together, or another kind."""
+    on = counted(found.rows, f"{rows} row")
+    on = f"all {on}, training rows included" if rows == "labelled" else on
+    flows = counted(found.flagged, "flagged flow makes", "flagged flows make")
+    sentence = f"On {on}, {flows} {counted(found.total.alerts, 'alert')}"
+    if found.per_day:
+        days = f"{count(found.hours / 24)} days"
+        span = counted(found.hours, "hour") if found.hours < 48 else days
+        sentence += f", or {count(found.per_day)} a day over {span}"
+    if found.labelled and found.total.alerts:
+        sentence += f". Of those, {counted(found.total.false, 'is', 'are')} false"
+    return f"{sentence}."
 
 
 def coverage(found: AlertFigures, name_hosts: bool = False) -> str:
