@@ -44,7 +44,9 @@ def impurity_of_terms(total: int, terms: float, entropy: bool) -> float:
 def impurities(weights: Ints, entropy: bool) -> Floats:
     """Of each node, given its weights by class."""
     found = np.empty(len(weights))
-    _fill_impurities(weights, np.arange(weights.shape[1]), entropy, found)
+    _fill_impurities(
+        weights.astype(np.int64, copy=False), np.arange(weights.shape[1]), entropy, found
+    )
     return found
 
 

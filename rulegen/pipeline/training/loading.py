@@ -45,11 +45,11 @@ def load(
     run, groups, times = settings.run, None, None
     data, reading = labelled(data, settings.reading, settings.columns.labels)
     if cluster is None:
-        whole = read_training(data, reading, settings.columns, extra)
+        found = read_training(data, reading, settings.columns, extra)
         # Only the facts are kept, so that the unsplit rows are freed.
-        table = TableFacts(**{own.name: getattr(whole, own.name) for own in fields(TableFacts)})
-        training = LabelledParts(OnePart(whole.dataset), whole.inputs)
-        groups, times = whole.groups, whole.times
+        table = TableFacts(**{own.name: getattr(found, own.name) for own in fields(TableFacts)})
+        training = LabelledParts(OnePart(found.dataset), found.inputs)
+        groups, times = found.groups, found.times
     else:
         table, training = surveyed(cluster, data, reading, settings.columns, extra)
 
