@@ -1,5 +1,8 @@
 """Commands that should feel instant."""
 
+import os
+from unittest.mock import patch
+
 import click
 
 import rulegen
@@ -9,13 +12,17 @@ from benchmarks.measure import command_line, python, race
 from benchmarks.subjects import rounds_option, scratch
 
 _IMPORTS = "import numpy, click, yaml, jinja2"
+_MOST_SECONDS_COMPILING = 6
 _LEAVES = 280  # about a third of them become rules
 
 
 @click.command()
 @rounds_option(7)
 def startup(rounds: int) -> None:
-    """`--help`, `export`, `diff` and `verify` on 100 rules, beside importing four libraries."""
+    """`--help`, `export`, `diff` and `verify` on 100 rules, beside importing four libraries.
+
+    Also what compiling adds to the first `train`.
+    """
     table = Shape(rows=30_000).pair().train
     with scratch() as folder:
         old, new = folder / "old", folder / "new"
@@ -29,6 +36,8 @@ def startup(rounds: int) -> None:
             "diff": command_line("diff", old, new, status=1),
             "verify": command_line("verify", new),
         }
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "kernels")):
+            first, later = (command_line("train", table, "-o", folder / "out")() for _ in range(2))
         costs = race({_IMPORTS: python("-c", _IMPORTS), **commands}, rounds)
     rows = (
         [f"`{name}`", duration(cost), megabytes(cost.peak_bytes)]
@@ -37,3 +46,5 @@ def startup(rounds: int) -> None:
     )
     title = f"Starting, with {len(result.rules)} rules"
     print_table(["command", "time", "peak memory", "time over the imports"], rows, title)
+    compiling = at_most(_MOST_SECONDS_COMPILING, first.seconds - later.seconds, "{:.1f} s".format)
+    print_table(["target", "result"], [["compiling, in the first `train`", compiling]])

@@ -60,9 +60,9 @@ _JUDGED: dict[str, Learner] = {
     "rulegen --compact": partial(run_rulegen, options=["--compact"]),
     "C5.0": _c50,
     "the script": partial(_python_peer, "script", "m2cgen"),
+    "YDF": partial(_python_peer, "ydf_cart", "ydf"),
 }
 _OTHERS: dict[str, Learner] = {
-    "YDF": partial(_python_peer, "ydf_cart", "ydf"),
     "J48": partial(_weka, weka.J48),
     "JRip": partial(_weka, weka.JRIP),
 }
@@ -75,7 +75,7 @@ _OTHERS: dict[str, Learner] = {
     "--also",
     type=click.Choice([*_OTHERS, "none"]),
     multiple=True,
-    default=("YDF", "J48"),
+    default=("J48",),
     show_default=True,
     help="Peers that no target names; each runs once. JRip takes minutes for each table.",
 )
@@ -118,6 +118,9 @@ def _targets(results: Sequence[dict[str, Cost]]) -> Iterator[Row]:
     faster = "speed against the faster of C5.0 and the script"
     yield [f"{faster}, geometric mean", at_least(2, geometric_mean(default))]
     yield [f"{faster}, worst table", at_least(1, min(default))]
+    ydf = leads("rulegen", "YDF")
+    yield ["speed against YDF, geometric mean", at_least(1.5, geometric_mean(ydf))]
+    yield ["speed against YDF, worst table", at_least(1, min(ydf))]
     yield ["`--compact` against C5.0, geometric mean", at_least(1, geometric_mean(compact))]
     yield ["`--compact` against C5.0, worst table", at_least(1, min(compact))]
     yield ["peak memory, worst table", at_most(_MOST_BYTES, peak, megabytes)]

@@ -133,3 +133,11 @@ def test_the_command_with_separate_executor_processes(tmp_path):
     assert (there.returncode, there.stderr) == (0, here.stderr)
     for name in ("rules.yaml", "tree.json"):
         assert (tmp_path / "there" / name).read_text() == (tmp_path / "here" / name).read_text()
+
+
+def test_captures_and_validation_rows_give_the_same_policy(master):
+    for data, options in (([FLOWS, LATER], {}), (FLOWS, {"validation": LATER})):
+        options |= {"prune": "rep", "max_depth": 2}
+        here, there = (rulegen.train(data, spark=each, **options) for each in (None, master))
+        assert there.rules.fingerprint == here.rules.fingerprint
+        assert there.summary["held_out"] == here.summary["held_out"]
