@@ -19,11 +19,11 @@ def wide_port_range(rule: Rule, schema: Schema) -> Condition | None:
     """The condition of a learned rule, if any, that lets in a hundred ports or more."""
     if rule.override or rule.verdict == (schema.benign or schema.default):
         return None
-    on_ports = (c for c in rule.conditions if _is_port(schema.by_name[c.feature]))
+    on_ports = (c for c in rule.conditions if is_port(schema.by_name[c.feature]))
     return next((c for c in on_ports if _WIDE <= _PORTS.where(c).sum() < 65_535), None)
 
 
-def _is_port(feature: Feature) -> bool:
+def is_port(feature: Feature) -> bool:
     if not feature.whole or feature.type != "number":
         return False
     name = " ".join(name_words(feature.name))
