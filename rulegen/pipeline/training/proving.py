@@ -12,9 +12,12 @@ from rulegen.verify import conflict, counterexample
 def proved_rules(tree: Tree, form: Form, standalone: RuleSet | None = None) -> RuleSet:
     """`standalone` are the tree's rules in that form, if they have been made already."""
     step("Simplifying the rules")
-    rules = extract(tree, form, standalone)
+    return proved(extract(tree, form, standalone), tree)
+
+
+def proved(rules: RuleSet, tree: Tree) -> RuleSet:
     step("Proving the rules equal to the tree")
-    flaw = counterexample(rules, tree) or (conflict(rules) if form == "standalone" else None)
+    flaw = counterexample(rules, tree) or (conflict(rules) if rules.form == "standalone" else None)
     if flaw is not None:
         raise own_fault(
             f"The rules do not give the tree's verdict on the record {dict(flaw.record)}, so "
