@@ -9,3 +9,12 @@ class InputFile:
     sha256: str | None
     """None for a table in memory, and for a pipe that was streamed."""
     rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class LabelCount:
+    """What one rule of a `--labels` file took."""
+
+    rule: str
+    label: str
+    rows: int

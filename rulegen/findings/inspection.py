@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Literal
 
+from rulegen.findings.inputs import LabelCount
 from rulegen.findings.scores import Summary
 from rulegen.model import Notice
 from rulegen.model.schema import FeatureType
@@ -41,15 +42,6 @@ class RootGains:
     entropy: float
     gini: float
     features: dict[str, Gain]
-
-
-@dataclass(frozen=True, slots=True)
-class LabelCount:
-    """What one rule of a `--labels` file took."""
-
-    rule: str
-    label: str
-    rows: int
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,6 +12,11 @@ BENIGN_WORDS = frozenset(
     {"benign", "normal", "legitimate", "legit", "benigntraffic", "normaltraffic", "正常", "良性"}
     | {"nonattack", "noattack", "notattack", "nonmalicious", "notmalicious", "正常流量"}
 )
+OTHER_KINDS_OF_LABEL = (
+    ".*(flow|mpls|ipv6|dns|domain)|(longest|max|avg|mean) ?label"
+    "|(cs|cn|cfp|c6a|.*(string|number|date))[0-9] ?label"  # CEF says so what its custom fields hold
+)
+"""How the name of a column begins that ends in `label` and yet holds no class."""
 _ALLOWING_WORDS = frozenset(
     {"allow", "allowed", "accept", "accepted", "permit", "permitted", "pass", "允许"}
     | {"clean", "good", "safe", "ok"}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -73,3 +74,33 @@ class Chunk:
             return InputError(problem, path=self.path, line=place, column=column)
         where = f"{self.path}, row {place}" if self.path else f"row {place}"
         return InputError(problem, path=where, column=column)
+
+
+def with_columns(
+    read: Callable[[Wanted], Iterator[Chunk]], wanted: Wanted, added: Mapping[str, pl.Expr]
+) -> Iterator[Chunk]:
+    """Add each of these columns that the table lacks. They may use others' text, by key."""
+    if not added:
+        yield from read(wanted)
+        return
+
+    @lru_cache(maxsize=1)
+    def widened(header: Header) -> Header:
+        more = Header.of([name for name in added if not header.find(name)])
+        return replace(header, headings=header.headings + more.headings)
+
+    def asked_for(header: Header) -> dict[str, pl.Expr]:
+        needs = wanted(widened(header))
+        new = widened(header).headings[len(header) :]
+        return {h.key: added[h.spelling] for h in new if h.key in needs}
+
+    def own_wanted(header: Header) -> dict[str, int]:
+        used = (key for column in asked_for(header).values() for key in column.meta.root_names())
+        needs = {**wanted(widened(header)), **dict.fromkeys(used, TEXT)}
+        return {key: need for key, need in needs.items() if key in header.keys}
+
+    for chunk in read(own_wanted):
+        new = asked_for(chunk.header)
+        frame = pl.DataFrame(chunk.columns, height=chunk.size).with_columns(**new)
+        columns = {**chunk.columns, **{key: frame[key] for key in new}}
+        yield replace(chunk, header=widened(chunk.header), columns=columns)

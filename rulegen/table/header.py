@@ -59,13 +59,20 @@ class Header:
     def of_width(cls, width: int, path: str | None = None) -> Header:
         return replace(cls.of([numbered_name(i) for i in range(width)], path), numbered=True)
 
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(heading.key for heading in self)
+
     @property
     def logsource(self) -> str | None:
         """What wrote the table, as Sigma's `PRODUCT/SERVICE`, where that shows."""
         if self.zeek_path:
             return f"zeek/{self.zeek_path}"
-        keys = {heading.key for heading in self}
-        return next((log for log, marks in _LOGS.items() if keys.issuperset(marks)), None)
+        return next((log for log, marks in _LOGS.items() if self.keys.issuperset(marks)), None)
+
+    @cached_property
+    def product(self) -> str | None:
+        return self.logsource and self.logsource.split("/")[0]
 
     def __iter__(self) -> Iterator[Heading]:
         return iter(self.headings)

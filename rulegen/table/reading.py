@@ -1,8 +1,8 @@
 """Any data, as a run of chunks of the rows that `--where` picks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -12,10 +12,9 @@ from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.model.condition import Mask
 from rulegen.progress import log
-from rulegen.table.chunk import TEXT, Chunk, Wanted
+from rulegen.table.chunk import TEXT, Chunk, Wanted, with_columns
 from rulegen.table.formats import frames, read_source
 from rulegen.table.header import Header
-from rulegen.table.io.folders import Partition
 from rulegen.table.io.pieces import Piece
 from rulegen.table.io.sources import File, list_files
 from rulegen.table.io.streams import unpacked
@@ -71,7 +70,8 @@ def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
     total = sum(sizes)
     for file, size, done in zip(files, sizes, accumulate(sizes, initial=0), strict=False):
         read = partial(_file_chunks, file, options)
-        for chunk in _partitioned(read, file.partition, wanted) if file.partition else read(wanted):
+        constants = {name: pl.lit(value, pl.String) for name, value in file.partition}
+        for chunk in with_columns(read, wanted, constants):
             share = (done + chunk.share_read * size) / total if chunk.share_read and total else None
             yield file.name, chunk if isinstance(file, Piece) else replace(chunk, share_read=share)
 
@@ -84,28 +84,3 @@ def _file_chunks(file: File, options: ReadOptions, wanted: Wanted) -> Iterator[C
         for source in unpacked(packed, file.size):
             for chunk in read_source(source, options, wanted):
                 yield replace(chunk, share_read=chunk.share_read or packed.share_read())
-
-
-def _partitioned(
-    read: Callable[[Wanted], Iterator[Chunk]], partition: Partition, wanted: Wanted
-) -> Iterator[Chunk]:
-    """With the columns that the file's folders name, unless it has them itself."""
-    values = dict(partition)
-
-    @lru_cache(maxsize=1)
-    def widened(header: Header) -> Header:
-        more = Header.of([name for name in values if not header.find(name)])
-        return replace(header, headings=header.headings + more.headings)
-
-    def own_wanted(header: Header) -> dict[str, int]:
-        needs = wanted(widened(header))
-        return {h.key: needs[h.key] for h in header if h.key in needs}
-
-    for chunk in read(own_wanted):
-        header = widened(chunk.header)
-        constants = {
-            h.key: pl.repeat(values[h.spelling], chunk.size, dtype=pl.String, eager=True)
-            for h in header.headings[len(chunk.header) :]
-            if h.key in wanted(header)
-        }
-        yield replace(chunk, header=header, columns={**chunk.columns, **constants})

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from tests.support.tables import read
+from tests.support.tables import left_out, read, save
 
 ROWS = range(12)
 BASE = {"bytes": [row % 5 for row in ROWS], "label": ["benign", "scan"] * 6}
@@ -93,3 +93,35 @@ def test_options_name_another_time_and_key():
     assert [feature.name for feature in table.by] == ["user", "bytes"]
     assert values(table.dataset.rows.columns["user"]) == MACS
     assert list(table.schema.by_name) == ["bytes"]
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "zone"),
+    [
+        ("#Fields: date time c-ip bytes label\n", "{} {} {} {} {}", 0),
+        ("", "date={} time={} srcip={} bytes={} label={}", 0),
+        ("", 'date={} time={} tz="+0100" srcip={} bytes={} label={}', 3600),
+    ],
+)
+def test_a_logs_date_and_time_make_its_timestamp(head, line, zone, tmp_path):
+    rows = zip(dates("%F"), dates("%T"), SENDERS, *BASE.values(), strict=True)
+    table = read(save(tmp_path, head + "\n".join(line.format(*row) for row in rows)))
+    assert table.time.name == "timestamp"
+    assert values(table.dataset.origins.time) == [second - zone for second in SECONDS]
+
+
+def test_in_a_w3c_log_s_is_the_server():
+    columns = {"s-ip": RECEIVERS, "s-port": [80, 443] * 6, "c-ip": SENDERS, "c-port": list(ROWS)}
+    table = read(pl.DataFrame(columns | BASE))
+    assert (table.source.name, table.destination.name) == ("c-ip", "s-ip")
+    assert left_out(table) == ["s-ip", "c-ip", "c-port"]
+
+
+@pytest.mark.parametrize("unit", ["ms", "us"])
+def test_a_timestamp_past_the_calendar_is_missing(unit, tmp_path):
+    times = pl.from_epoch(pl.Series(SECONDS)).dt.cast_time_unit(unit)
+    ticks = times.to_physical().scatter([0, 1], [2**63 - 1, -(2**63) + 1])
+    never = pl.Series([2**31 - 1, *ROWS[1:]]).cast(pl.Date)
+    frame = pl.DataFrame({"ts": ticks.cast(times.dtype), "expiry": never, **BASE})
+    frame.write_parquet(path := tmp_path / "flows.parquet")
+    assert values(read(path).dataset.origins.time) == [None, None, *SECONDS[2:]]

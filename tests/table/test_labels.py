@@ -213,7 +213,24 @@ def test_a_count_or_free_text_is_not_taken_for_a_label(name, values):
         read(pl.DataFrame({"x": range(120), name: values}))
 
 
-@pytest.mark.parametrize(("name", "codes"), [("y", 12), ("Cover_Type", 7), ("species", 3)])
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    [
+        ("y", 12),
+        ("Cover_Type", 7),
+        ("species", 3),
+        ("analysis", 3),
+        ("severity", 7),
+        ("is_port_scan", 2),
+        ("MALICIOUS_PACKET", 2),
+    ],
+)
 def test_numbered_classes_in_the_last_column_are_still_a_label(name, codes):
     frame = pl.DataFrame({"x": range(120), name: [row % codes for row in range(120)]})
     assert len(read(frame).schema.classes) == codes
+
+
+@pytest.mark.parametrize("other", ["cs1Label", "flexString1Label", "longest_label"])
+def test_not_every_name_that_ends_in_label_is_one(other):
+    frame = pl.DataFrame({"act": ["allow", "deny"] * 3, other: ["a", "b", "b"] * 2})
+    assert read(frame).schema.label == "act"

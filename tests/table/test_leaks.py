@@ -40,6 +40,8 @@ LEAKS = [
     ("address", IPS, "Src IP, id.resp_h, saddr, DstAddr, IPV4_SRC_ADDR, sa, Destination, peer"),
     ("address", spelt("fe80::{}", FEW), "dest_ip, neighbour"),
     ("address", spelt("08:00:27:00:00:0{}", FEW), "smac, orig_l2_addr"),
+    ("address", spelt("08:00:27:00:00:0{}:08:00:27:00:00:01:08:00", FEW), "MAC"),
+    ("address", spelt("10.0.0.{}:443:X1", FEW), "dst"),
     ("address", FEW + 3232235520, "src_ip, Source IP, ip.dst, dstip, src_ip_int"),
     ("address", spelt("EXT_{}", FEW), "Src IP Addr, source.address, src_host"),
     ("source port", PORTS, "Src Port, Source Port, sport, Sport, id.orig_p, L4_SRC_PORT, Src Pt"),
@@ -80,7 +82,11 @@ HONEST = [
     (IS_ATTACK, "is_sm_ips_ports, land, local_orig, same_ip, urgent"),
     (FEW, "id, class, category, flow_label, event_id, attack_type"),
     (spelt("00:00:0{}", FEW), "duration"),
-    (spelt("1.2.{}.4", FEW), "version"),
+    (spelt("1.2.{}.4", FEW), "version, firmware, snmp_oid"),
+    (np.arange(SIZE) + 5000, "id.resp_p, dpt, dp, Dst Pt"),
+    (RNG.integers(101_000, 101_400, SIZE), "barometer"),
+    (RNG.integers(1, 150, SIZE), "CAN_ID, function_id"),
+    (by_class(9, 60, 30), "longest_label"),
 ]
 
 
@@ -284,3 +290,28 @@ def test_one_message_names_every_column_that_needs_an_option():
     frame = pl.DataFrame({name: ["12kB", *map(str, FEW[1:])] for name in "abc"})
     with pytest.raises(InputError, match=r"(?s)'a'.*\n.*'b'.*\n.*'c'.*--categorical"):
         read(frame.with_columns(label=IS_ATTACK))
+
+
+@pytest.mark.parametrize(("after", "leaks"), [(by_class(443, 80, 23), ["column_8"]), (FEW, [])])
+def test_a_source_port_far_from_the_addresses_is_told_by_the_port_after_it(after, leaks):
+    columns = [IPS, IPS, *[FEW] * 5, PORTS, after, CLASSES]
+    rows = [list(map(str, row)) for row in zip(*columns, strict=True)]
+    assert left_out(read(rows)) == ["column_1", "column_2", *leaks]
+
+
+@pytest.mark.parametrize("name", ["missed_bytes", "orig_ip_bytes", "vlan"])
+def test_a_sensors_number_that_one_capture_never_sets_is_left_out(name):
+    frame = pl.DataFrame({"size": FEW, name: FEW, "orig_bytes": FEW})
+    if name == "vlan":
+        frame = frame.with_columns(vlan=pl.when(pl.col("vlan") > 2).then(10))
+    unset = frame.with_columns(pl.col(name, "orig_bytes") + None)
+    assert left_out(read({"benign": frame, "scan": unset})) == [name]
+
+
+def test_a_key_of_one_products_json_is_left_out_beside_anothers(tmp_path):
+    zeek = {"id.resp_p": FEW, "conn_state": "SF", "duration": MEASURES, "size": FEW}
+    suricata = {"timestamp": EPOCHS, "event_type": "flow", "flow_id": COUNTER, "size": FEW}
+    for name, columns in (("benign", zeek), ("scan", suricata)):
+        pl.DataFrame(columns).write_ndjson(tmp_path / name)
+    table = read({name: tmp_path / name for name in ("benign", "scan")})
+    assert list(table.schema.by_name) == ["size"]

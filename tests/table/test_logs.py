@@ -134,6 +134,10 @@ def test_arff_rows_have_weights(tmp_path):
             {"prefix": "CEF:0|Maker|Wall|1|100|Scan|5|", "src": "10.0.0.1"}
             | {"msg": "port scan, again", "dpt": "22"},
         ),
+        (
+            "time=1|product=VPN-1 & Wall|rule=a|b|action=Drop|",
+            {"time": "1", "product": "VPN-1 & Wall", "rule": "a|b", "action": "Drop"},
+        ),
     ],
 )
 def test_pairs_as_devices_write_them(line, record, tmp_path):
@@ -246,3 +250,21 @@ def test_a_log_may_arrive_line_by_line(text, monkeypatch):
     monkeypatch.setattr("rulegen.table.io.lines.BLOCK_BYTES", 1)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert ["service" in row for row in cells("-")] == [True] * 3
+
+
+def test_the_records_are_told_from_arrays_that_describe_them(tmp_path):
+    document = {"messages": [{"text": "ok"}], "fields": [{"name": "a"}], "results": [{"a": 1}] * 2}
+    assert cells(save(tmp_path, json.dumps(document))) == [{"a": "1"}] * 2
+
+
+def test_rates_under_one_show_decimal_commas_however_many_are_whole(tmp_path):
+    rates = ["1"] * 20 + [f"0,{digit}5" for digit in range(1, 6)]
+    text = as_text(zip(rates, "ab" * 13, strict=False), ("rate", "label"), ";")
+    assert column(read(save(tmp_path, text)), "rate")[-2:] == [0.45, 0.55]
+
+
+def test_another_columns_decimal_points_rule_out_thousands(tmp_path):
+    features = (Feature("wait", "number", whole=True), Feature("rate", "number"))
+    path = save(tmp_path, "wait,rate\n1.234,0.5\n")
+    (batch,) = read_batches(path, Schema("label", features, ("a",), "a"), features)
+    assert batch.rows.record(0) == {"wait": 1.234, "rate": 0.5}

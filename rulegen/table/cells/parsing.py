@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,9 @@ _COMMA_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 _POINT_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _UNGROUPED = r"[+-]?[1-9][0-9]{3,}"
 _LIST = r"[0-9]+(,[0-9]+){2,}"
+_UNDER_ONE = r"[+-]?0,[0-9]+"
+_MORE_THAN_LISTS_HAVE = 5
+_SURELY_DECIMAL = r"[+-]?(0\.[0-9]*[1-9][0-9]*|[0-9]+\.[0-9]{4,})"
 _TSHARK_FIELD = r"frame\.(len|number|time)|ip\.(proto|ttl|len)$|(tcp|udp)\.(src|dst)port$"
 _IN_THOUSANDS = (
     r"[+-]?[1-9][0-9]{0,2}("
@@ -86,6 +89,8 @@ def as_text(column: pl.Series) -> pl.Series:
         return as_text(column.ext.storage())
     if dtype == pl.Duration:
         return as_text(column.dt.total_seconds(fractional=True))
+    if dtype in (pl.Date, pl.Datetime):
+        column = within_the_calendar(column)
     if dtype.is_float():
         distinct = column.drop_nulls().unique()
         texts = [cell_text(value) for value in distinct.to_list()]
@@ -93,6 +98,15 @@ def as_text(column: pl.Series) -> pl.Series:
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return as_text(series_of(column.to_list()))
     return column.cast(pl.String)
+
+
+def within_the_calendar(times: pl.Series) -> pl.Series:
+    """Others are missing: databases write the largest integer for `never`."""
+    if getattr(times.dtype, "time_unit", None) == "ns":  # which cannot reach so far
+        return times
+    first, last = pl.Series([date.min, date.max]).cast(times.dtype).to_physical()
+    fits = times.to_physical().is_between(first, last)
+    return times if fits.all() else pl.select(pl.when(fits).then(times)).to_series()
 
 
 def as_keys(column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> pl.Series:
@@ -183,6 +197,9 @@ class NumberReader:
         if (spell(text, _WITH_POINT, _UNGROUPED) & ~may_be_thousands).any():
             self._with_decimal_points.add(key)
         elif len(rows := may_be_thousands.arg_true()):
+            if any(spell(as_text(c), _SURELY_DECIMAL).any() for c in chunk.columns.values()):
+                self._with_decimal_points.add(key)
+                return
             problem = (
                 f"The point in {quoted_cell(text[rows[0]])} may mark thousands, since training saw "
                 "only whole numbers here. Save the numbers without such points; if it is a decimal "
@@ -220,6 +237,8 @@ def _has_decimal_commas(text: pl.Series) -> bool:
     if not (with_comma & ~spell(text, _COMMA_OF_THOUSANDS)).any():
         return False
     if (with_comma & text.str.contains(r"(?i),0[0-9]|e")).any():  # no list has such an item
+        return True
+    if text.filter(spell(text, _UNDER_ONE)).n_unique() >= _MORE_THAN_LISTS_HAVE:
         return True
     is_list = spell(text, _LIST) & ~spell(text, _IN_THOUSANDS)
     return not is_list.any() and with_comma.sum() >= spell(text, r"[+-]?[1-9][0-9]*").sum()

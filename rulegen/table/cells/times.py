@@ -12,7 +12,13 @@ from rulegen.errors import InputError
 from rulegen.model import Ranked
 from rulegen.model.times import FINER_UNITS, DayOrderError, parse_date
 from rulegen.model.values import MISSING_SPELLINGS
-from rulegen.table.cells.parsing import Parsed, as_text, parse_numbers, quoted_cell
+from rulegen.table.cells.parsing import (
+    Parsed,
+    as_text,
+    parse_numbers,
+    quoted_cell,
+    within_the_calendar,
+)
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
 
 _AFTER_THE_HOUR = r":[0-5][0-9]:[0-5][0-9](\.[0-9]+)?([^0-9.,:]|$)"
@@ -30,7 +36,7 @@ class TimeReader:
     def parse(self, column: pl.Series) -> Parsed:
         """Its `words` are the cells that are no time, or that are in doubt."""
         if column.dtype in (pl.Date, pl.Datetime):
-            return Parsed(_typed_seconds(column))
+            return Parsed(_typed_seconds(within_the_calendar(column)))
         if not column.dtype.is_numeric() and as_text(column).str.contains(":", literal=True).all():
             seconds = np.full(len(column), np.nan)
             rows: NDArray[np.integer] = column.is_not_null().arg_true().to_numpy()

@@ -19,6 +19,7 @@ DOCUMENT = re.compile(rb"(\xef\xbb\xbf)?\s*(\{[^\n\[]*)?\[\s*\{")
 """It may be a document, which a program writes on one line however large it is."""
 
 _FEW_OTHER_KEYS = 3
+_METADATA = re.compile(r"(?i)\b(fields|columns|meta|messages|errors|failures|warnings|links)$")
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
@@ -75,6 +76,8 @@ def _document(lines: Lines) -> list[Any]:
     for value in values:
         may_wrap = isinstance(value, dict) and 1 in (len(values), len(value))
         arrays = _wrapped(value) if may_wrap else {}
+        longest = max(arrays, key=lambda name: len(arrays[name]), default=None)
+        arrays = {k: v for k, v in arrays.items() if k == longest or not _METADATA.search(k)}
         if len(arrays) > 1:
             problem = f"It holds several arrays of records: {listed(list(arrays))}."
             raise lines.error(f"{problem} Save the one to read on its own.")

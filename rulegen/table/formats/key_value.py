@@ -16,6 +16,7 @@ _PAIR = re.compile(
     rf"""({_KEY})=(?:"((?:[^"\\]++|\\.)*+)"(?![^\s,;\]])"""
     rf"|([^\s,;]*+(?:[\s,;]++(?!{_KEY}=)[^\s,;]++)*+))"
 )
+_PIPED = re.compile(rf"({_KEY}=[^|=]*+\|){{2}}{_KEY}=")  # as Check Point parts them
 _SYSLOG_HEADER = re.compile(
     r"(<\d+>(\d )?)?((?P<time>\d{4}-\d\d-\d\d[T ][\d:.]+\S*)|\w{3} [ \d]?\d (\d{4} )?[\d:.]{8,})?"
 )
@@ -55,6 +56,8 @@ def _record(text: str) -> dict[str, str]:
         text = " ".join(cells) if all(map(_FIRST_KEY.match, cells)) else ""
     if not (first := _FIRST_KEY.search(text)):
         return {}
+    if _PIPED.match(text, first.start()):
+        text = text[: first.start()] + re.sub(rf"\|(?={_KEY}=|$)", "\t", text[first.start() :])
     record = _syslog(text[: first.start()]) if first.start() else {}
     for key, quoted, bare in _PAIR.findall(text, first.start()):
         if " " in bare and key.isupper() and re.fullmatch(r"\S*( +[A-Z]+)* *\[?", bare):
@@ -62,6 +65,10 @@ def _record(text: str) -> dict[str, str]:
             record |= dict.fromkeys(filter(None, flags), "true")
         value = re.sub(r'\\(["\\])', r"\1", quoted) if "\\" in quoted else quoted or bare
         record.setdefault(key, value)  # a later one is of a packet inside this one
+    if "date" in record and "time" in record:
+        zone = record.get("tz", "")
+        zone = zone if zone.startswith(("+", "-")) else ""
+        return {"timestamp": f"{record['date']} {record['time']}{zone}"} | record
     return record
 
 

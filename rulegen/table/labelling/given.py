@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulegen.findings.inspection import LabelCount
+from rulegen.findings.inputs import LabelCount
 from rulegen.model import Notice, Rule, RuleSet
 from rulegen.phrases import counted, listed
 from rulegen.table.header import Header, Heading

@@ -16,7 +16,11 @@ LAST_COLUMN = "it is the last column, and none is named like a label"
 _GIVEN = "it was given with CLASS=PATH or --labels"
 _TEXT_NAME = "info|msg|message|description|comments?|notes?|payload|url|uri|useragent"
 _SENSOR_NAME = "history|service|(conn)?state|(inner)?vlan|tunnelparents|.*(proto|local).*"
-_CLASS_WORDS = "type|kind|cat|class|group|family|code|level|grade|quality|result|^y$|^[0-9]+$"
+_CLASS_WORDS = (
+    "type|kind|cat|class|group|family|code|level|grade|quality|result|status|severity|priority"
+    "|risk|rating|stage|cluster|diagnosis|^y$|^[0-9]+$"
+)
+_COUNT_WORDS = "(?<!ac)count|cnt|^(tot|num)|bytes|octets|pkts|packets|flows|ports$"
 _FEW_CODES = 5
 _FEW_CLASSES = 30
 
@@ -91,10 +95,12 @@ def _may_be_label(scan: Scan, heading: Heading) -> bool:
     if not profile.is_number:
         is_text = profile.singletons > max(_FEW_CLASSES / 2, profile.distinct / 2)
         return not (is_text or profile.is_named(_TEXT_NAME))
+    if profile.column.levels.tolist() == [0, 1]:
+        return not profile.name_has(_COUNT_WORDS)
     if not profile.is_whole or profile.is_named_as_measure:
         return False
     if profile.distinct > 2 and not (scan.header.numbered or profile.name_has(_CLASS_WORDS)):
-        is_plural = profile.name_has("[^esu]s$|tries$")
+        is_plural = profile.name_has("[^eisu]s$|tries$")
         return profile.is_consecutive and profile.distinct <= _FEW_CODES and not is_plural
     # Codes are few or in a row, and each is a class of several rows; counts have a thin tail.
     is_run = profile.is_consecutive or profile.distinct <= 2 * _FEW_CODES

@@ -11,6 +11,7 @@ from rulegen.model import Schema
 from rulegen.model.labels import (
     ATTACK,
     BENIGN_WORDS,
+    OTHER_KINDS_OF_LABEL,
     is_placeholder,
     is_undecided,
     known_benign,
@@ -33,9 +34,12 @@ _LABEL_NAMES = (
     *("is benign", "attack cat", "attack category", "attack type", "attack class", "attack name"),
 )
 _LIKELY_LABEL_NAMES = ("classification", "verdict", "outcome")
-_ENDS_IN_LABEL = r"(?!.*(flow|mpls|ipv6|dns|domain)).* label"
+_ENDS_IN_LABEL = f"(?!{OTHER_KINDS_OF_LABEL}).* label"
 # These also name features, so they count only if the column has a benign class.
-_POSSIBLE_LABEL_NAMES = ("action", "category", "type", "traffic type", "result", "threat", "tag")
+_POSSIBLE_LABEL_NAMES = (
+    *("action", "act", "fw action"),
+    *("category", "type", "traffic type", "result", "threat", "tag"),
+)
 
 
 def _named(header: Header, names: Sequence[str]) -> list[Heading]:

@@ -18,11 +18,13 @@ _LEVELS_TO_MATCH = 500
 _CHARACTERS_TO_MATCH = 200
 _NEARLY_ALL = 0.9
 _FEW_LEVELS = 3
+_W3C_SIDES = {"c-": "client", "s-": "server"}
 _FILLER = re.compile(r"0(\.0+)?|-1|\[ ?\]|\{\}|none|unknown", re.IGNORECASE)
 """What logs put in a cell that does not apply."""
 _MEASURE = re.compile(
     "byte|octets|pkt|packet|length|size|count|total|mean|dur|port|ttl|win|score|flows|tcpb"
-    r"|\b(len|cnt|tot|num|sum|rate|ratio|avg|std|max|min|iat|load|jit|proto)\b"
+    "|throughput|volume|memory|pressure|freq|volt|service"
+    r"|\b(len|cnt|tot|num|sum|rate|ratio|avg|std|max|min|iat|load|jit|proto|[bp]ps|d?pt?)\b"
 )
 
 
@@ -42,7 +44,11 @@ class Profile:
 
     @cached_property
     def words(self) -> list[str]:
-        return name_words(self.heading.name)
+        """A W3C log shortens `client` to `c` and `server` to `s`, which elsewhere is `source`."""
+        words = name_words(self.heading.name)
+        if self.heading.name[:2].lower() in _W3C_SIDES and self.header.find("c-ip"):
+            words[0] = _W3C_SIDES[self.heading.name[:2].lower()]
+        return words
 
     def is_named(self, pattern: str) -> bool:
         """Whether the name's words, run together in lower case, are this pattern."""
@@ -51,7 +57,8 @@ class Profile:
     def ends_as(self, pattern: str) -> bool:
         """As `is_named`, for the whole name or what follows a dot: `layers.udp.srcport`."""
         parts = ["".join(name_words(part)) for part in self.heading.name.split(".")]
-        return any(re.fullmatch(pattern, "".join(parts[i:])) for i in range(len(parts)))
+        endings = ("".join(parts[i:]) for i in range(1, len(parts)))
+        return self.is_named(pattern) or any(re.fullmatch(pattern, end) for end in endings)
 
     def name_has(self, pattern: str) -> bool:
         return re.search(pattern, "".join(self.words)) is not None

@@ -86,8 +86,11 @@ class Scan:
         return f"{names[0]} and {len(names) - 1} more" if names[1:] else next(iter(names), None)
 
     def lacking(self, key: str) -> str | None:
-        """A file whose header does not have this column."""
-        return next((path for path, keys in self._headers if keys and key not in keys), None)
+        """A file that does not have this column. In JSON, only if products' logs are mixed."""
+        headers = self._headers.items()
+        is_mixed = len({header.product for _, header in headers} - {None}) > 1
+        whole = ((path, header) for (path, _), header in headers if is_mixed or not header.sparse)
+        return next((path for path, header in whole if key not in header.keys), None)
 
     def has(self, key: str) -> bool:
         return key in self.columns
@@ -120,7 +123,7 @@ class Scan:
         """Gather each column but the skipped ones, and as text where that is known to be right."""
 
         def plan(header: Header) -> Set[str]:
-            keys = {heading.key for heading in header} - skipped(header)
+            keys = header.keys - skipped(header)
             for key in (texts(header) & keys) - self.columns.keys():
                 self.columns[key] = TextColumn(limits.CATEGORIES)
             return keys
@@ -166,7 +169,7 @@ class Scan:
                 again[key] = TextColumn(most or limits.CATEGORIES)
         if again:
             self.columns.update(again)
-            self._pass(lambda header: again.keys() & {heading.key for heading in header})
+            self._pass(lambda header: again.keys() & header.keys)
 
     def take(self, key: str) -> TypedColumn:
         """Type a column, and let go of what was gathered for it."""
@@ -200,7 +203,7 @@ class Scan:
 
     def _note_header(self, chunk: Chunk) -> None:
         """A sparse header only grows, so a file's latest stands for all of them."""
-        keys = None if chunk.header.sparse else frozenset(heading.key for heading in chunk.header)
+        keys = None if chunk.header.sparse else chunk.header.keys
         self._headers[chunk.path, keys] = chunk.header
         self._categorical |= chunk.header.categorical
 

@@ -216,7 +216,7 @@ def _learnable_classes(survey: Survey) -> Classes:
 def _resolved(feature: Feature, survey: Survey, schema: Schema) -> Feature:
     heading = survey.scan.header.find(feature.source, feature.name)
     name = heading.name if heading else feature.name
-    column = survey.named(name, "for --overrides or --baseline")
+    column = survey.named(name, "for --overrides, --baseline or --update")
     found, has_words = column.feature, column.description.type == "category"
     if (
         found.name in schema.by_name

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from rulegen.table.header import Heading
 from rulegen.table.survey.profile import Profile
 
@@ -32,8 +34,8 @@ _SOURCE_PORT_NAME = (
 
 _IPV4 = r"([0-9]{1,3}\.){3}[0-9]{1,3}"
 _IP = rf"{_IPV4}|[0-9a-f:]*::[0-9a-f:.]*(%\w+)?|([0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}"
-_MAC = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}|([0-9a-f]{4}\.){2}[0-9a-f]{4}"
-_ONE_ADDRESS = rf"({_IP}|{_MAC})(\]?[:./][0-9]+)?"
+_MAC = r"([0-9a-f]{2}[:-]){5,}[0-9a-f]{2}|([0-9a-f]{4}\.){2}[0-9a-f]{4}"
+_ONE_ADDRESS = rf"({_IP}|{_MAC})(\]?[:./][0-9]+(:[\w:.-]*)?)?"  # and a port, an interface
 _PUNCTUATION = r"""[][(){}<>'", ;|]"""
 # Only the first of a list is looked at, since a long one is cut short.
 _ADDRESSES = rf"{_PUNCTUATION}*{_ONE_ADDRESS}({_PUNCTUATION}.*)?"
@@ -43,13 +45,15 @@ _NETWORK = r"[0-9]{1,3}(\.[0-9]{1,3}){1,2}(\.[x*]+){1,2}|(10\.[0-9]{1,3}|192\.16
 _THREE_OCTETS = r"([0-9]{1,3}\.){2}[0-9]{1,3}\.?"
 
 _PORTS, _FIRST_UNPRIVILEGED = 65_535, 1024
+_ROOM_FOR_OTHER_COLUMNS = 3  # a protocol, or two more addresses
+_USUAL_PORTS = (22, 23, 25, 53, 80, 123, 443, 445, 3389, 8080)
 
 
 def is_address(profile: Profile) -> bool:
     """Whole, in a list, or in part."""
     if profile.values_match(f"{_ADDRESSES}|{FLOW_ID}|{_NETWORK}") or _is_part(profile):
         is_flow_id = profile.words[-1:] == ["id"] and not profile.values_match(_ADDRESSES)
-        return not (is_flow_id or profile.name_has("version|mask|agent"))
+        return not (is_flow_id or profile.name_has("version|firmware|mask|agent|browser|oid$"))
     if not profile.ends_as(_ADDRESS_NAME):
         return False
     if profile.is_number:
@@ -103,7 +107,7 @@ def is_source_port(profile: Profile) -> bool:
 
 
 def source_port_by_place(profiles: Sequence[Profile]) -> Iterator[Heading]:
-    """It stands between the two addresses, or is the first of two ports soon after them."""
+    """It stands between the two addresses, or is the first of two ports after them."""
     places = [place for place, profile in enumerate(profiles) if _is_ip(profile)]
     if len(places) < 2:
         return
@@ -115,8 +119,9 @@ def source_port_by_place(profiles: Sequence[Profile]) -> Iterator[Heading]:
         if port.column.levels[-1] >= _FIRST_UNPRIVILEGED:
             yield port.heading
         return
-    after = profiles[second + 1 : second + 6]  # room for a protocol or two more addresses
-    for port, other in pairwise(after):
+    for gap, (port, other) in enumerate(pairwise(profiles[second + 1 :])):
+        if gap > _ROOM_FOR_OTHER_COLUMNS and not _has_usual_ports(other):
+            continue
         is_ephemeral = port.distinct > 2 and port.values_between(_FIRST_UNPRIVILEGED, _PORTS, 0.8)
         if is_ephemeral and _is_neutral(port) and _may_be_port(port) and _may_be_port(other):
             yield port.heading
@@ -126,6 +131,13 @@ def source_port_by_place(profiles: Sequence[Profile]) -> Iterator[Heading]:
 def _is_neutral(profile: Profile) -> bool:
     """As `column_2` or `Port A`: the name gives neither a side nor another meaning."""
     return profile.is_named("(column|col|field|ip|addr|address|host|port)([0-9]*|[ab])")
+
+
+def _has_usual_ports(profile: Profile) -> bool:
+    if not _may_be_port(profile):
+        return False
+    is_usual = np.isin(profile.column.levels, _USUAL_PORTS)
+    return bool(profile.level_rows[is_usual].sum() > profile.present / 2)
 
 
 def _may_be_port(profile: Profile) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from rulegen.table.survey.columns import CellCounts, TypedColumn
 from rulegen.table.survey.profile import Profile
 
-_A_FLOW_MAY_LACK = "dur|bytes|port|service"
+_A_FLOW_MAY_LACK = "dur|(?<!ip)(?<!missed)bytes|port|service"
+_OF_THE_LINK = "vlan|mpls"
 _STRAY_ROWS, _ODD_ROWS = 0.01, 0.001
 _LEAST_EMPTY_ROWS = 10
 
@@ -45,6 +46,8 @@ def _is_sensor_setting(
     missing_share = 1 - sum(own.cells for own in filled.values()) / rows
     if total - rows < min(_LEAST_EMPTY_ROWS, total / 20):
         return False
+    if profile.name_has(_OF_THE_LINK):
+        return True
     if column.booleans:
         return missing_share < 1 / 2
     return missing_share <= _ODD_ROWS and not profile.name_has(_A_FLOW_MAY_LACK)

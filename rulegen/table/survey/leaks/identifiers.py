@@ -19,7 +19,10 @@ _ID_NAME = (
     ".*(session|sess|conn|connection|flow|stream|event|log|record|packet|frame|msg|message|request"
     "|query|trans|transaction|tx|txn|trace|seq)(id|uid)"
 )
-_CODE_NAME = ".*(sig|signature|rule|policy|app|application|service|protocol|vlan|type|category)id"
+_CODE_NAME = (
+    ".*(sig|signature|rule|policy|app|application|service|protocol|vlan|type|category|function"
+    "|vendor|cipher|arbitration)id|(can|unit)id"
+)
 _SENSOR_NAME = (
     "(sensor|observer|dev|system|exporter)(name|id|hostname)|sensor|iniface"
     "|(pcap|capture|log|source)file(name|path)?"
@@ -72,8 +75,9 @@ def _is_unnamed_counter(profile: Profile) -> bool:
     if low < high - low:  # from near zero, as the x of a worked example also counts
         is_long = profile.distinct >= _MORE_THAN_CODES
         return is_long and not profile.is_named(_VARIABLE_NAME) and _is_counter(profile)
-    # A measurement has no reason to keep within a narrow band so far from zero.
-    return _is_counter(profile) or bool(low >= max(1e5, 4 * (high - low)))
+    # A measurement that keeps within a narrow band so far from zero repeats its values.
+    is_narrow = bool(low >= max(1e5, 4 * (high - low)))
+    return _is_counter(profile) or (is_narrow and profile.distinct > 0.9 * profile.present)
 
 
 def _is_counter(profile: Profile) -> bool:

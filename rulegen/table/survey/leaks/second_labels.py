@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model.labels import BENIGN_WORDS, label_key, says_attack, says_benign
+from rulegen.model.labels import (
+    BENIGN_WORDS,
+    OTHER_KINDS_OF_LABEL,
+    label_key,
+    says_attack,
+    says_benign,
+)
 from rulegen.table.header import Heading
 from rulegen.table.survey.profile import Profile
 
@@ -16,7 +22,7 @@ _AFTER = (
 )
 _LABEL_NAME = (
     f"{_BEFORE}(labels?|attack|malicious|malware|anomaly|intrusion|benign|groundtruth|标签){_AFTER}"
-    "|(?!.*(flow|mpls|ipv6|dns|domain)).*label|alert(signature|signatureid|category|severity)"
+    f"|(?!{OTHER_KINDS_OF_LABEL}).*label|alert(signature|signatureid|category|severity)"
 )
 _LIKELY_LABEL_NAME = (
     f"{_BEFORE}(class|classification|target|verdict|category|family|threat|类别){_AFTER}"
