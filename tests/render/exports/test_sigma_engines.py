@@ -16,7 +16,7 @@ from rulegen.model import Alerts, Feature, NumberSet, Rule, Subnets
 from rulegen.model.values import key_text
 from rulegen.render import render
 from rulegen.render.options import SIEMS, ExportOptions
-from rulegen.render.targets.sigma import SPLUNK_PIPELINE
+from rulegen.render.targets.sigma import ASIM_PIPELINE, SPLUNK_PIPELINE
 from rulegen.render.targets.sigma.schemas import SCHEMAS
 from tests.support import models, written
 from tests.support.alerts import alerting_policy, alerting_records, slow_alerts
@@ -136,8 +136,41 @@ def test_splunk_searches_the_events_for_what_its_data_model_lacks(tmp_path):
     assert sigma.sigma_convert(*options, tmp_path) == [
         'tag="network" tag="communicate" conn_state="S0" dest_port>9'
     ]
-    with pytest.raises(InputError, match=r"tests conn_state, but .*ASIM.* --only id\.resp_p\."):
-        rulegen.export(rules, "sigma", field_map="sentinel_asim")
+
+
+@pytest.mark.parametrize(
+    ("siem", "backend", "data_set"),
+    [
+        ("ecs_zeek_beats", "lucene", "event.dataset:zeek.connection AND"),
+        ("splunk_cim", "splunk", 'tag="network" tag="communicate"'),
+        ("sentinel_asim", "kusto", "_Im_NetworkSession\n| where"),
+    ],
+)
+def test_real_zeek_logs_become_queries_at_once_or_as_the_refusal_says(
+    siem, backend, data_set, tmp_path
+):
+    logs = {"scan": "port-scan", "brute": "ssh-brute-force", "benign": "office"}
+    data = [f"{name}={public_file(f'zeek/{log}.conn.log')}" for name, log in logs.items()]
+    try:
+        rulegen.export(rulegen.train(data).rules, "sigma", field_map=siem, output=tmp_path)
+    except InputError as refusal:
+        rules = rulegen.train(data, drop=re.findall(r"--drop (\w+)", str(refusal))).rules
+        rulegen.export(rules, "sigma", field_map=siem, output=tmp_path)
+    pipelines = [option for path in tmp_path.glob("*.yaml") for option in ("-p", path)]
+    queries = sigma.sigma_convert("-t", backend, *pipelines, "-p", siem, tmp_path)
+    assert len(queries) >= 2
+    assert all(data_set in query or "All_Traffic." in query for query in queries)
+
+
+def test_a_column_that_the_schema_lacks_is_named_with_all_that_must_be_dropped(caplog):
+    names = ("id.resp_p", "orig_bytes", "resp_bytes", "orig_ip_bytes")
+    rule = Rule((above("orig_bytes", 9), above("orig_ip_bytes", 9)), "scan")
+    rules = policy([Feature(name, "number") for name in names], rule)
+    with pytest.raises(InputError, match=r"Filebeat.* --drop orig_bytes --drop resp_bytes\."):
+        rulegen.export(rules, "sigma", field_map="ecs_zeek_beats")
+    files = rulegen.export(rules, "sigma", field_map="sentinel_asim")
+    assert "must keep orig_ip_bytes" in files[ASIM_PIPELINE]
+    assert "train again with --drop orig_ip_bytes." in caplog.text
 
 
 def test_splunk_heeds_letter_case_where_it_counts(tmp_path):
@@ -151,27 +184,36 @@ def test_splunk_heeds_letter_case_where_it_counts(tmp_path):
 
 def test_the_map_for_sentinel_gives_queries_that_microsofts_parser_accepts(zeek, tmp_path):
     exported(zeek, tmp_path / "learned", "--field-map", "sentinel_asim")
-    features = [Feature("id.resp_p", "number"), Feature("history", "category")]
+    features = [Feature(name, "category") for name in ("history", "conn_state")]
+    features.append(Feature("id.resp_p", "number"))
     ports = NumberSet(feature="id.resp_p", values=(22.0, 23.0), missing=False)
-    rules = [Rule((ports,), "scan"), Rule((one_of("history", "ShAD", "^h", missing=True),), "c2")]
+    rules = [
+        Rule((ports, one_of("history", "S"), one_of("conn_state", "REJ")), "scan"),
+        Rule((one_of("history", "ShAD", "^h", missing=True),), "c2"),
+    ]
     rulegen.export(
         policy(features, *rules), "sigma", field_map="sentinel_asim", output=tmp_path / "written"
     )
-    queries = sigma.sigma_convert("-t", "kusto", "-p", "sentinel_asim", tmp_path)
-    assert all(query.startswith("imNetworkSession\n| where") for query in queries)
+    options = ("-t", "kusto", "-p", "sentinel_asim")
+    assert sigma.sigma_convert(*options, tmp_path / "learned")[0].startswith("imNetworkSession\n")
+    queries = sigma.sigma_convert(*options, "-p", tmp_path / "written" / ASIM_PIPELINE, tmp_path)
+    assert all(query.startswith("_Im_NetworkSession\n| where") for query in queries)
     assert f"NetworkDuration <= {duration_bound(zeek, 1000)}" in "".join(queries)
     assert 'NetworkConnectionHistory matches regex "^(ShAD|\\\\^h)$"' in "".join(queries)
+    assert 'NetworkConnectionHistory matches regex "^(S)$"' in "".join(queries)
+    assert 'EventOriginalResultDetails =~ "Connection attempt rejected"' in "".join(queries)
 
     # The backend ships the table as Microsoft documents it.
-    from sigma.pipelines.sentinelasim.tables import SENTINEL_ASIM_TABLES
+    from sigma.pipelines.sentinelasim import tables
 
-    documented = SENTINEL_ASIM_TABLES["imNetworkSession"]
+    documented = tables.SENTINEL_ASIM_COMMON_FIELDS["COMMON"]
+    documented = documented | tables.SENTINEL_ASIM_TABLES["imNetworkSession"]
     columns = {
         name: {"Integer": "int", "Long": "long"}.get(documented[name]["data_type"], "string")
         for name in SCHEMAS["sentinel_asim"].fields.values()
     }
-    wrong = 'imNetworkSession | where DstPortNumber in~ ("22", "23")'
-    *errors, caught = sigma.kusto_errors([*queries, wrong], "imNetworkSession", columns)
+    wrong = '_Im_NetworkSession | where DstPortNumber in~ ("22", "23")'
+    *errors, caught = sigma.kusto_errors([*queries, wrong], "_Im_NetworkSession", columns)
     assert errors == [[]] * len(queries)
     assert caught
 

@@ -24,7 +24,8 @@ from rulegen.render.targets.yaml import flow
 from rulegen.render.wording import Wording, claim, shown
 
 SPLUNK_PIPELINE = "splunk_cim_pipeline.yaml"
-"""pySigma takes a folder's `.yml` files for rules, and so passes over this one."""
+ASIM_PIPELINE = "sentinel_asim_pipeline.yaml"
+"""pySigma takes a folder's `.yml` files for rules, and so passes over these."""
 
 _NAMESPACE = uuid5(NAMESPACE_URL, "rulegen:sigma")
 _LONGEST_TITLE = 256
@@ -70,6 +71,14 @@ def render_sigma(ruleset: RuleSet, options: ExportOptions) -> dict[str, str]:
         cased = any("|expand" in key for each in detections.values() for key, _ in each.tests)
         searches = options.alerts or cased or bool(fields.unmapped)
         files[SPLUNK_PIPELINE] = fill("sigma/splunk_cim.yaml.j2", **common, searches=searches)
+    if fields.siem and fields.siem.backend == "kusto":
+        files[ASIM_PIPELINE] = fill("sigma/sentinel_asim.yaml.j2", **common)
+        if fields.unmapped:
+            log.warning(
+                f"ASIM has no field for {listed(fields.unmapped, shown)}, so the rules use Zeek's"
+                " name, and Sentinel refuses such a query until your Zeek parser keeps that column."
+                f" Microsoft's does not. To do without, train again with {fields.drops}."
+            )
     return files
 
 

@@ -42,6 +42,12 @@ class Fields:
             else self._options.field_map.get(name, name)
         )
 
+    @property
+    def drops(self) -> str:
+        """The options that keep training to the columns which the SIEM's schema has."""
+        held = self.siem.fields if self.siem else self.names
+        return " ".join(f"--drop {name}" for name in self.names if name not in held)
+
     def refusal(self, column: str, reason: str) -> str:
         rules = (r for r in self._ruleset.rules if column in r.by_feature)
         user = next((f"Rule {shown(rule.id)} tests" for rule in rules), "The policy uses")
@@ -73,7 +79,6 @@ class Fields:
                 raise InputError(self.refusal(name, f"{reason}. {advice}"))
         if self.siem is None:
             return
-        mapped = [name for name in self.names if name in self.siem.fields]
         if (
             not {"id.resp_p", "conn_state", "orig_bytes", "orig_pkts"} & self.names.keys()
             and self.unmapped
@@ -85,6 +90,5 @@ class Fields:
         if self.unmapped and not self.siem.keeps_others:
             first, *others = self.unmapped
             more = f", nor for {listed(others, shown)}" if others else ""
-            only = " ".join(f"--only {name}" for name in mapped)
-            reason = f"{self.siem.title} has no field for it{more}. Train with {only}."
+            reason = f"{self.siem.title} has no field for it{more}. Train again with {self.drops}."
             raise InputError(self.refusal(first, reason))

@@ -22,9 +22,35 @@ class SiemSchema:
     """How many of a field's units make one of Zeek's, where they differ."""
     missing: tuple[str, ...] = ()
     """The texts that a missing value may be, beside null."""
+    texts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By column, what the schema holds in place of each of Zeek's values."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """By column, how the SIEM's own parser departs from its schema."""
     keeps_others: bool = False
-    """Whether events keep the fields that the schema lacks, under Zeek's names."""
+    """Whether a column that the schema lacks may be tested under Zeek's name.
 
+    Splunk's events keep those. ASIM has parsers keep them, and refuses the query if none does.
+    """
+
+
+# The values that Microsoft's parser for Zeek, vimNetworkSessionCorelightZeek, gives conn_state.
+_ASIM_STATES = {
+    "S0": "Connection attempt seen, no reply",
+    "S1": "Connection established, not terminated",
+    "SF": "Normal establishment and termination",
+    "REJ": "Connection attempt rejected",
+    "S2": "Connection established and close attempt by originator seen"
+    " (but no reply from responder)",
+    "S3": "Connection established and close attempt by responder seen"
+    " (but no reply from originator)",
+    "RSTO": "Connection established, originator aborted (sent a RST)",
+    "RSTR": "Responder sent a RST",
+    "RSTOS0": "Originator sent a SYN followed by a RST, no SYN-ACK from the responder",
+    "RSTRH": "Responder sent a SYN ACK followed by a RST, no SYN from the originator",
+    "SH": "Originator sent a SYN followed by a FIN, no SYN ACK from the responder",
+    "SHR": "Responder sent a SYN ACK followed by a FIN, no SYN from the originator",
+    "OTH": "No SYN seen, just midstream traffic",
+}
 
 SCHEMAS = {
     # As Filebeat's Zeek module fills it. pySigma's pipeline of this name leaves id.resp_p unmapped,
@@ -83,6 +109,7 @@ SCHEMAS = {
         "kusto",
         {"category": "network_connection"},
         {
+            "uid": "EventOriginalUid",
             "id.orig_h": "SrcIpAddr",
             "id.orig_p": "SrcPortNumber",
             "id.resp_h": "DstIpAddr",
@@ -92,6 +119,7 @@ SCHEMAS = {
             "duration": "NetworkDuration",
             "orig_bytes": "SrcBytes",
             "resp_bytes": "DstBytes",
+            "conn_state": "EventOriginalResultDetails",
             "history": "NetworkConnectionHistory",
             "orig_pkts": "SrcPackets",
             "resp_pkts": "DstPackets",
@@ -99,5 +127,12 @@ SCHEMAS = {
         case="regex",
         ticks={"duration": 1000},
         missing=("",),
+        keeps_others=True,
+        texts={"conn_state": _ASIM_STATES},
+        doubts={
+            "history": "Microsoft's parser for Zeek names NetworkConnectionHistory FlowHistory.",
+            "duration": "Microsoft's parser for Zeek fills NetworkDuration from seconds, where ASIM"
+            " and this rule have milliseconds.",
+        },
     ),
 }

@@ -102,6 +102,10 @@ class Values:
                 return [{f"{field}|cidr": str(n), f"{field}|contains": "."} for n in networks]
             case InSubnets(networks):
                 return [{f"{field}|cidr": str(network)} for network in networks]
+            case EndsWith() if self._siem and feature.name in self._siem.texts:
+                raise InexactError(
+                    feature.name, f"{self._siem.title} respells it. List its values."
+                )
             case EndsWith(suffixes):
                 cased = any(suffix.lower() != suffix.upper() for suffix in suffixes)
                 return [self._texts(feature, [suffix], "|endswith", cased) for suffix in suffixes]
@@ -119,6 +123,8 @@ class Values:
 
     def _categories(self, feature: Feature, categories: Sequence[str]) -> Maps:
         field, typed = self.names[feature.name], self._is_typed(feature)
+        if self._siem and (held := self._siem.texts.get(feature.name)):
+            categories = [held.get(category, category) for category in categories]
         spelt = (value for c in categories for value in self._spellings(feature, c))
         values = [int(v) if typed and type(v) is str and is_whole_number(v) else v for v in spelt]
         maps: Maps = [{field: value} for value in values if not isinstance(value, str)]
@@ -143,10 +149,15 @@ class Values:
         others = {*feature.listed, *seen, *self._missing}.difference(texts)
         if not folded.isdisjoint(map(str.casefold, others)):
             return True
+        is_history = feature.name == "history"  # in Zeek's, case tells the two sides apart
+        if self._siem and (is_history or feature.name in self._siem.texts):
+            return is_history
         # A spelling like ShADadfF shows that case counts. Most backends refuse one cased value,
         # so that is left alone where training saw nothing that it could be confused with.
         irregular = any(text not in (text.lower(), text.upper(), text.title()) for text in texts)
-        return irregular and (len(texts) > 1 or not seen or self._siem is not None)
+        if len(texts) > 1:
+            return irregular or is_history
+        return irregular and (not seen or self._siem is not None)
 
     def _texts(
         self, feature: Feature, texts: list[str], modifier: str, cased: bool
