@@ -107,6 +107,8 @@ class RuleSet:
     """On unlabelled traffic of the site."""
     worst_captures: Mapping[str, WorstCapture] = field(default_factory=dict)
     """By rule id."""
+    before_allow_list: frozenset[str] = frozenset()
+    """The ids of rules whose counts may include rows that an override has since allowed."""
     alerts: Alerts | None = None
     verdict_info: Mapping[str, VerdictInfo] = field(default_factory=dict)
     """What `rules.yaml` calls `verdicts`."""

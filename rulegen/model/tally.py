@@ -42,3 +42,8 @@ class Tally:
     """Missing cells of each feature that the rules use."""
     categories: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The values met in each category feature that the rules use, unless there are too many."""
+    benign_rows: int | None = None
+    """Kept from `confusion` when that is dropped."""
+
+    def labelled_benign(self, benign: str | None) -> int:
+        return self.benign_rows or sum(self.confusion.get(benign or "", {}).values())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from rulegen.model import Form, RuleCounts, RuleSet, Schema, Standing, Tally, WorstCapture, with_ids
-from rulegen.model.evidence import with_all_counts, with_lasting_counts
+from rulegen.model.evidence import first_format_bases, with_all_counts, with_lasting_counts
 from rulegen.model.formats import RULES, RULES_FORMATS
 from rulegen.model.labels import known_benign, label_key
 from rulegen.model.values import name_key
@@ -106,19 +106,24 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
     policy = replace(policy, standing=standing, agreement=agreement)
     if "counts" not in fields:
         return policy
-    counts = fields["counts"].fields([], [*_TALLIES, "worst_captures", "basis"])
+    counts = fields["counts"].fields(
+        [], [*_TALLIES, "worst_captures", "before_allow_list", "basis"]
+    )
     tallies = {name: _read_tally(counts[name]) for name in _TALLIES if name in counts}
     worst = counts["worst_captures"].mapping() if "worst_captures" in counts else {}
+    narrowed = counts["before_allow_list"].texts() if "before_allow_list" in counts else ()
     counted = replace(
         policy,
         training=tallies.get("training"),
         held_out=tallies.get("held_out"),
         background=tallies.get("background"),
         worst_captures={rule_id: _read_worst(entry) for rule_id, entry in worst.items()},
+        before_allow_list=frozenset(narrowed),
     )
-    bases = counts["basis"].mapping() if "basis" in counts else {}
+    basis = counts["basis"].mapping() if "basis" in counts else {}
+    bases = {rule_id: entry.text() for rule_id, entry in basis.items()}
     if not as_written:
-        return with_lasting_counts(policy, counted, {key: b.text() for key, b in bases.items()})
+        return with_lasting_counts(policy, counted, bases or first_format_bases(counted))
     old_ids = list(bases) or [key for tally in list(tallies.values())[:1] for key in tally.rules]
     if len(old_ids) != len(policy.rules):
         fields["counts"].fail(
@@ -128,7 +133,7 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
 
 
 def _read_tally(entry: Entry) -> Tally:
-    fields = entry.fields(["rows", "rules", "confusion", "missing", "categories"])
+    fields = entry.fields(["rows", "rules", "confusion", "missing", "categories"], ["benign_rows"])
     names = [field.name for field in dataclass_fields(RuleCounts)]
     per_rule = {
         rule_id: RuleCounts(**_counts(counts.fields(names)))
@@ -141,6 +146,7 @@ def _read_tally(entry: Entry) -> Tally:
         confusion={label: _counts(verdicts.mapping()) for label, verdicts in confusion.items()},
         missing=_counts(fields["missing"].mapping()),
         categories={name: frozenset(values.texts()) for name, values in categories.items()},
+        benign_rows=fields["benign_rows"].count() if "benign_rows" in fields else None,
     )
 
 

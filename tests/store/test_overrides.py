@@ -172,11 +172,31 @@ def test_counts_that_outlast_an_edit_are_still_true(seed, at, edit):
         assert replace(kept, decided=0) == replace(truth[rule_id], decided=0)
 
 
-def test_an_override_ends_only_the_counts_of_rules_that_it_may_take_rows_from(file):
+def with_counts(policy):
     rows = Rows.of_records(LEARNED.used_features, [{"port": 2000.0}, {"service": "irc"}])
-    counted = replace(LEARNED, training=tally(LEARNED, rows))
-    overridden = as_rules(counted, file(allowing("feature: port, in: [123, 500]")))
-    assert list(overridden.training.rules) == ["high"]
+    return replace(policy, training=tally(policy, rows))
+
+
+def test_an_override_ends_only_the_counts_of_rules_that_it_may_take_rows_from(file):
+    flagging = allowing("feature: port, in: [123, 500]").replace("normal", "other")
+    assert list(as_rules(with_counts(LEARNED), file(flagging)).training.rules) == ["high"]
+
+
+def test_an_allow_list_leaves_the_counts_and_says_that_they_came_before_it(file):
+    counted, ids = with_counts(LEARNED), {rule.id for rule in LEARNED.rules}
+    allowed = as_rules(counted, file(allowing("feature: port, in: [123, 500]")))
+    for policy in (allowed, as_rules(file(rulegen.export(allowed, "yaml")))):
+        assert policy.training.rules == counted.training.rules
+        assert policy.training.categories == counted.training.categories
+        assert policy.before_allow_list == ids - {"high"}
+        assert rulegen.export(policy, "text").count("before the allow-list") == 1
+
+
+@pytest.mark.parametrize(("ports", "lasts"), [("123, 2000, 2001", True), ("123, 2001", False)])
+def test_counts_outlast_a_longer_allow_list_but_not_one_that_lost_a_value(ports, lasts, file):
+    counted = with_counts(as_rules(LEARNED, file(allowing("feature: port, in: [123, 2000]"))))
+    allowed = as_rules(counted, file(allowing(f"feature: port, in: [{ports}]")))
+    assert ("high" in allowed.training.rules) == ("high" in allowed.before_allow_list) == lasts
 
 
 def test_a_date_makes_a_learned_number_a_time_only_if_its_rules_keep_their_meaning(file):

@@ -30,3 +30,24 @@ def test_the_second_format_opens_whole():
     assert again | stored == again
     assert {"where", "alerts", "verdicts", "date"} <= stored.keys()
     assert store.load_tree(folder).schema.where == policy.schema.where
+
+
+def edited_first_format(tmp_path, old, new):
+    text = (RELEASES[0] / "rules.yaml").read_text()
+    (tmp_path / "rules.yaml").write_text(text.replace(old, new, 1))
+    return store.load_rules(tmp_path)
+
+
+def test_an_edit_to_the_first_format_leaves_the_other_rules_their_counts(tmp_path):
+    old = store.load_rules(RELEASES[0])
+    rule = old.rules[-1]
+    new = edited_first_format(tmp_path, f"then: {rule.verdict}", "then: other")
+    assert new.standing == "edited"
+    assert rule.id not in new.held_out.rules
+    assert len(new.held_out.rules) >= len(old.rules) / 2
+    assert new.held_out.rules.items() <= old.held_out.rules.items()
+
+
+def test_an_edit_to_how_the_first_format_reads_cells_ends_all_counts(tmp_path):
+    policy = edited_first_format(tmp_path, "missing_spellings: [", 'missing_spellings: ["0", ')
+    assert (policy.standing, policy.held_out.rules) == ("edited", {})

@@ -90,6 +90,18 @@ def test_the_level_follows_the_evidence(correct, covered, level):
     assert document["level"] == level
 
 
+def test_an_allow_list_changes_no_level(trained):
+    files = rulegen.export(trained, "sigma", overrides=FLOWS.with_name("overrides.yaml"))
+    allowed = {each["id"]: each for each in map(yaml.safe_load, files.values())}
+    for document in documents(trained):
+        now = allowed[document["id"]]
+        assert (now["level"], now["falsepositives"]) == (
+            document["level"],
+            document["falsepositives"],
+        )
+    assert "before the allow-list" in "".join(files.values())
+
+
 def test_a_rule_keeps_its_uuid_when_the_others_change(trained):
     fewer = replace(trained, rules=trained.rules[1:])
     assert [each["id"] for each in documents(fewer)] == [d["id"] for d in documents(trained)[1:]]
@@ -119,7 +131,8 @@ def seen(rules, *histories):
 @pytest.mark.parametrize(
     ("listed", "others", "key"),
     [
-        (["D", "S"], ["Dd"], "history"),
+        (["D", "S"], ["Dd"], "history|cased"),
+        (["S"], ["Dd"], "history"),
         (["D", "S"], ["d"], "history|cased"),
         (["ShADadfF", "ShR"], ["D"], "history|cased"),
         (["ShR"], ["D"], "history"),

@@ -29,10 +29,9 @@ class Evidence:
         if worst := ruleset.worst_captures.get(rule.id):
             where = f"benign rows in its worst capture, {shown(worst.capture)}"
             flagged[where] = Rate(worst.flagged, worst.benign_rows)
-        if held_out and ruleset.held_out and ruleset.schema.benign is not None:
-            benign = sum(ruleset.held_out.confusion.get(ruleset.schema.benign, {}).values())
-            if benign:
-                flagged["held-out benign rows"] = Rate(held_out.benign, benign)
+        benign = ruleset.held_out.labelled_benign(ruleset.schema.benign) if ruleset.held_out else 0
+        if held_out and benign:
+            flagged["held-out benign rows"] = Rate(held_out.benign, benign)
         return cls(Rate(held_out.correct, held_out.covered) if held_out else Rate(), flagged)
 
     @property
