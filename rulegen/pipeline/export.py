@@ -75,7 +75,7 @@ def export(
     else:
         rendered = _fill_template(as_rules(loaded), Path(template), settings)
     if output is not None:
-        _write(rendered, Path(output), force)
+        _write(rendered, Path(output), force, model)
     return rendered
 
 
@@ -164,9 +164,10 @@ def _fill_template(ruleset: RuleSet, path: Path, options: ExportOptions) -> str:
     return render_user_template(ruleset, store.read_text(path), path, options)
 
 
-def _write(rendered: Rendered, output: Path, force: bool) -> None:
+def _write(rendered: Rendered, output: Path, force: bool, model: ModelSource) -> None:
     if isinstance(rendered, str):
-        store.write_file(output, rendered, force)
+        trained = store.recorded_hashes(model) if isinstance(model, str | PathLike) else {}
+        store.write_file(output, rendered, force, trained.values())
         return
     stale = store.replace_rule_files(output, rendered, force)
     removed = f", and removed {counted(stale, 'stale one')}" if stale else ""

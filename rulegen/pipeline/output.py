@@ -23,6 +23,7 @@ def check_output(output: Output, model: ModelSource, data: Data, overrides: File
     if isinstance(output, str | PathLike):
         files = [file.path for file in list_files(local(data)) or ()]
         store.check_not_an_input(Path(output), [model, *as_texts(overrides), *files])
+        store.check_holds_no_policy(Path(output))
 
 
 def deliver(frames: Iterable[pl.DataFrame], output: Output) -> pl.DataFrame | None:

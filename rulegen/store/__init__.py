@@ -4,16 +4,22 @@ from pathlib import Path
 
 from rulegen.model import Model
 from rulegen.store.atomic import replacing
-from rulegen.store.edits import content_hash, file_hash, recorded_hashes
+from rulegen.store.edits import content_hash, file_hash, recorded_hashes, summary_checksum
 from rulegen.store.entry import read_text
 from rulegen.store.folder import check_overwrite, write_folder
-from rulegen.store.outputs import check_not_an_input, replace_rule_files, write_file
+from rulegen.store.outputs import (
+    check_holds_no_policy,
+    check_not_an_input,
+    replace_rule_files,
+    write_file,
+)
 from rulegen.store.overrides import Overrides
 from rulegen.store.rules_file import load_rules
 from rulegen.store.tree_file import load_tree
 
 __all__ = [
     "Overrides",
+    "check_holds_no_policy",
     "check_not_an_input",
     "check_overwrite",
     "content_hash",
@@ -25,6 +31,7 @@ __all__ = [
     "recorded_hashes",
     "replace_rule_files",
     "replacing",
+    "summary_checksum",
     "write_file",
     "write_folder",
 ]

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from rulegen.model.checksum import is_as_written
 from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY
@@ -20,7 +23,7 @@ def file_hash(path: Path) -> str:
     return content_hash(path.read_bytes())
 
 
-def recorded_hashes(folder: str | Path) -> dict[str, str]:
+def recorded_hashes(folder: str | PathLike[str]) -> dict[str, str]:
     """The SHA-256 of each file as it was written; empty if the folder has no summary of ours."""
     try:
         recorded = json.loads((Path(folder) / SUMMARY).read_bytes())["files"]
@@ -34,9 +37,19 @@ def unfinished_runs(folder: Path) -> list[Path]:
 
 
 def hashes_written(path: Path) -> set[str]:
-    """What `train` has put at this path. A killed run's summary is still in its staging folder."""
+    """What we have put at this path. A killed run's summary is still in its staging folder."""
     records = map(recorded_hashes, (path.parent, *unfinished_runs(path.parent)))
-    return {recorded[path.name] for recorded in records if path.name in recorded}
+    hashes = {recorded[path.name] for recorded in records if path.name in recorded}
+    return hashes | {text_of(hash_file(path))} if hash_file(path).is_file() else hashes
+
+
+def hash_file(path: Path) -> Path:
+    """Where the hash is kept of a file that has no place for a checksum, such as a picture."""
+    return path.with_name(f".{path.name}.sha256")
+
+
+def summary_checksum(summary: Mapping[str, Any]) -> str:
+    return content_hash(json.dumps({**summary, "checksum": None}))[:12]
 
 
 def text_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Writing the folder that `train` makes."""
 
+import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from rulegen.store.edits import (
     hashes_written,
     is_untouched,
     recorded_hashes,
+    summary_checksum,
     unfinished_runs,
 )
 
@@ -28,7 +30,7 @@ def check_overwrite(folder: Path, force: bool) -> None:
     if force or not (theirs := [path for path in present if not _is_ours(path)]):
         return
     first, *others = theirs
-    if not hashes_written(first):
+    if not (hashes_written(first) or (first.name == SUMMARY and recorded_hashes(folder))):
         problem = f"No {SUMMARY} shows that rulegen wrote this file, so it may be your own."
     else:
         problem = "This file was edited after it was written, and retraining would lose the edits."
@@ -42,7 +44,10 @@ def check_overwrite(folder: Path, force: bool) -> None:
 
 def _is_ours(path: Path) -> bool:
     if path.name == SUMMARY:
-        return bool(recorded_hashes(path.parent))
+        if not recorded_hashes(path.parent):
+            return False
+        summary = json.loads(path.read_bytes())
+        return summary.get("checksum") in (None, summary_checksum(summary))  # 0.1.0 wrote none
     return is_untouched(path) and (path.name != RULES or bool(hashes_written(path)))
 
 

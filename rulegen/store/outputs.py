@@ -1,13 +1,13 @@
 """Writing where `-o` says, without destroying an input or a person's work."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
 from rulegen.errors import InputError
 from rulegen.model.checksum import has_checksum
-from rulegen.model.formats import RULES, TREE, WRITTEN_BY_US
+from rulegen.model.formats import FILE_NAMES, RULES, TREE, WRITTEN_BY_US
 from rulegen.phrases import listed
 from rulegen.progress import log
 from rulegen.store.atomic import (
@@ -17,7 +17,15 @@ from rulegen.store.atomic import (
     replacing,
     staging_folder,
 )
-from rulegen.store.edits import hashes_written, is_untouched, text_of
+from rulegen.store.edits import (
+    content_hash,
+    file_hash,
+    hash_file,
+    hashes_written,
+    is_untouched,
+    recorded_hashes,
+    text_of,
+)
 
 _POLICY = re.compile(r"^\W*format: *\W?rulegen/", re.MULTILINE)
 
@@ -31,16 +39,35 @@ def check_not_an_input(output: Path, sources: Iterable[object]) -> None:
         raise InputError("The output would replace an input. Choose another with -o.", path=output)
 
 
-def write_file(path: str | Path, text: str, force: bool = False) -> None:
+def check_holds_no_policy(output: Path) -> None:
+    """Refuse to write a table of results over a policy, an export or a file of a trained folder."""
+    if not output.is_file():
+        return
+    with output.open(encoding="utf-8", errors="replace") as file:
+        start = file.read(4096)
+    is_trained = output.name in FILE_NAMES and recorded_hashes(output.parent)
+    if is_trained or has_checksum(start) or _POLICY.search(start):
+        problem = "This file is a policy, or was made from one. Choose another with -o."
+        raise InputError(problem, path=output)
+
+
+def write_file(
+    path: str | Path, text: str, force: bool = False, trained: Collection[str] = ()
+) -> None:
     """Without `force`, refuse to replace what a person wrote or changed.
 
-    Text with no checksum, such as a picture or a user's template gives, could not be told from a
-    person's the next time. It replaces any file but a policy, or an edited one of ours.
+    Text with no checksum, such as a picture or a user's template gives, has its hash kept beside
+    it. The first time, it replaces any file but a policy or an edited one of ours. `trained` has
+    the hashes of files that `train` wrote, by which their copies are known.
     """
+    path = Path(path)
     with replacing(path) as staged:
-        if not force and _would_lose_work(Path(path), text):
-            raise _refusal([Path(path)])
+        if not force and _would_lose_work(path, text) and file_hash(path) not in trained:
+            raise _refusal([path])
         staged.write_bytes(encoded(text))
+    # A link, such as /dev/stdout, may stand in a folder that is not for writing.
+    if path.is_file() and not (path.is_symlink() or has_checksum(text)):
+        hash_file(path).write_text(content_hash(text))
 
 
 def _would_lose_work(path: Path, text: str) -> bool:

@@ -1,3 +1,4 @@
+import json
 import shutil
 import signal
 import subprocess
@@ -7,10 +8,11 @@ import pytest
 
 import rulegen
 from rulegen.model.formats import FILE_NAMES
+from rulegen.store import content_hash
 from rulegen.store import folder as folder_module
 from tests.support.commands import run
 from tests.support.data import FLOWS
-from tests.support.models import random_rules
+from tests.support.models import random_tree
 
 
 def contents(folder):
@@ -77,6 +79,34 @@ def test_an_edit_to_any_file_stops_retraining(name, trained):
     assert contents(trained) == before
 
 
+def test_an_edit_to_the_summary_stops_retraining(trained):
+    summary = json.loads((trained / "summary.json").read_text())
+    (trained / "summary.json").write_text(json.dumps(summary | {"signed_by": "SOC"}))
+    assert (
+        "summary.json: This file was edited" in run("train", FLOWS, "-o", trained, status=2).stderr
+    )
+
+
+def test_a_copy_of_a_trained_file_needs_no_checksum(trained, tmp_path):
+    """As with what 0.1.0 wrote."""
+    summary = json.loads((trained / "summary.json").read_text())
+    summary["files"]["rules.py"] = content_hash("earlier")
+    (trained / "summary.json").write_text(json.dumps(summary))
+    for text, status in (("earlier, and edited", 2), ("earlier", 0)):
+        (tmp_path / "deployed.py").write_text(text)
+        run("export", trained, "--format", "python", "-o", tmp_path / "deployed.py", status=status)
+
+
+@pytest.mark.parametrize("command", ["apply", "alerts"])
+def test_results_replace_earlier_ones_but_no_policy_or_export(command, trained, tmp_path):
+    before = contents(trained)
+    for path in (trained / "summary.json", shutil.copy(trained / "rules.py", tmp_path / "a.py")):
+        assert "is a policy" in run(command, trained, FLOWS, "-o", path, status=2).stderr
+    assert contents(trained) == before
+    (tmp_path / "found.csv").write_text("earlier")
+    run(command, trained, FLOWS, "-o", tmp_path / "found.csv")
+
+
 def test_other_line_ends_and_our_own_exports_are_no_edits(trained):
     for path in trained.iterdir():
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
@@ -84,10 +114,10 @@ def test_other_line_ends_and_our_own_exports_are_no_edits(trained):
     run("train", FLOWS, "-o", trained)
 
 
-@pytest.mark.parametrize("format", ["python", "sql", "text", "yaml"])
+@pytest.mark.parametrize("format", ["python", "sql", "text", "yaml", "dot", "tests"])
 def test_an_export_replaces_an_earlier_one_unless_that_was_edited(format, trained, tmp_path):
     output = tmp_path / "deployed"
-    rulegen.export(random_rules(seed=0), format, output=output)
+    rulegen.export(random_tree(seed=0), format, output=output)
     run("export", trained, "--format", format, "-o", output)
     edit(output)
     assert "--force" in run("export", trained, "--format", format, "-o", output, status=2).stderr

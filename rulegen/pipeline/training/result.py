@@ -41,7 +41,8 @@ class Result:
         if self.review is not None:
             files[REPORT] = render_report(self.review)
         hashes = {name: store.content_hash(text) for name, text in files.items()}
-        files[SUMMARY] = render_summary({**self.summary, "files": hashes})
+        summary = {**self.summary, "files": hashes}
+        files[SUMMARY] = render_summary({**summary, "checksum": store.summary_checksum(summary)})
         store.write_folder(Path(folder), files, force)
 
     def _exports(self) -> Iterator[tuple[str, str]]:
