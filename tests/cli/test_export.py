@@ -132,7 +132,8 @@ def test_a_failed_export_leaves_the_earlier_file(folder):
 
 
 def test_sigma_removes_its_stale_files_and_no_others(folder):
-    store.write_file("sigma/theirs.yml", "title: Theirs\n")
+    (folder / "sigma").mkdir()
+    (folder / "sigma/theirs.yml").write_text("title: Theirs\n")
     export("out", "--format", "sigma", "-o", "sigma")
     assert len(list(folder.glob("sigma/*"))) == 3
     shorter = replace(POLICY, rules=POLICY.rules[:1])
@@ -145,7 +146,8 @@ def test_sigma_removes_its_stale_files_and_no_others(folder):
 
 def test_sigma_does_not_replace_a_file_of_other_origin(folder):
     taken = folder / "sigma" / min(render(POLICY, "sigma"))
-    store.write_file(taken, "title: Tuned by us\n")
+    taken.parent.mkdir()
+    taken.write_text("title: Tuned by us\n")
     assert "or your own" in export("out", "--format", "sigma", "-o", "sigma", status=2)
     assert list(taken.parent.iterdir()) == [taken]
 

@@ -185,11 +185,11 @@ def test_an_override_ends_only_the_counts_of_rules_that_it_may_take_rows_from(fi
 def test_an_allow_list_leaves_the_counts_and_says_that_they_came_before_it(file):
     counted, ids = with_counts(LEARNED), {rule.id for rule in LEARNED.rules}
     allowed = as_rules(counted, file(allowing("feature: port, in: [123, 500]")))
-    for policy in (allowed, as_rules(file(rulegen.export(allowed, "yaml")))):
-        assert policy.training.rules == counted.training.rules
-        assert policy.training.categories == counted.training.categories
-        assert policy.before_allow_list == ids - {"high"}
-        assert rulegen.export(policy, "text").count("before the allow-list") == 1
+    for each in (allowed, as_rules(file(rulegen.export(allowed, "yaml")))):
+        assert each.training.rules == counted.training.rules
+        assert each.training.categories == counted.training.categories
+        assert each.before_allow_list == ids - {"high"}
+        assert rulegen.export(each, "text").count("before the allow-list") == 1
 
 
 @pytest.mark.parametrize(("ports", "lasts"), [("123, 2000, 2001", True), ("123, 2001", False)])
