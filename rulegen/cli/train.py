@@ -38,6 +38,9 @@ from rulegen.cli.spark import spark_option
         "--compact", is_flag=True, help="Far shorter rules that may differ from the tree."
     ),
     cloup.option("--max-conditions", type=int, metavar="N", help="The same, within N conditions."),
+    cloup.option(
+        "--update", metavar="MODEL", help="Change this policy as little as the rows allow."
+    ),
     files_option("--overrides", "Your own rules, to go before the learned; may repeat."),
 )
 @column_options
@@ -85,6 +88,7 @@ def train(output: Path, **options: Any) -> None:
       rulegen train flows.csv -o out
       rulegen train scan=nmap/ c2=mirai.log benign=office/ -o out
       rulegen train conn.log.labeled --binary --max-fpr 0.01 -o out
+      rulegen train flows.csv benign=false_alarms.csv --update out -o out2
     """
     from rulegen.render.terminal.train import render_outcome
 

@@ -24,6 +24,8 @@ from rulegen.pipeline.training.result import Result
 from rulegen.pipeline.training.review import TrainingRun, on_background, review
 from rulegen.pipeline.training.settings import Settings
 from rulegen.pipeline.training.thresholds import with_thresholds
+from rulegen.pipeline.training.update.old import Old
+from rulegen.pipeline.training.update.run import Updating
 from rulegen.progress import step
 from rulegen.table import Data
 from rulegen.version import __version__
@@ -37,6 +39,7 @@ def train(
     form: Form | None = None,
     compact: bool = False,
     max_conditions: int | None = None,
+    update: ModelSource | None = None,
     overrides: FilePaths = (),
     label: str | None = None,
     labels: FilePaths = (),
@@ -96,22 +99,28 @@ def _train(data: Data, settings: Settings) -> Result:
     run = settings.run
     overrides = store.Overrides(*run.overrides) if run.overrides else None
     baseline = None if run.baseline is None else as_rules(run.baseline)
+    old, for_reading = None, settings
+    if run.update is not None:
+        old = Old.open(run.update)
+        baseline = old.policy if baseline is None else baseline
+        captures = labelled(data, settings.reading)[1].labelling.captures
+        for_reading = old.reading_as_it_did(settings, captures)
 
     extra = [
         *(overrides.features if overrides else ()),
         *(baseline.used_features if baseline else ()),
+        *(old.policy.used_features if old else ()),
     ]
-    with _loaded(data, settings, extra) as loaded:
+    with _loaded(data, for_reading, extra) as loaded:
+        updating, changes = old and Updating(old, loaded, settings), None
+        loaded = updating.loaded if updating else loaded
         table = loaded.table
         learned, standalone = learn_tree(loaded.for_learning, settings.learning)
         rules = _rules(learned, standalone, loaded, settings)
-        # Only now, since the policy's `where` may test a column that learning left out.
-        rules = replace(rules, schema=table.keeping_where(rules.schema))
-        tree = replace(learned.tree, schema=table.keeping_where(learned.tree.schema))
-        learned = replace(learned, tree=tree)
-        rules = with_thresholds(rules, loaded, overrides.alerts if overrides else None)
-        if overrides is not None:
-            rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
+        if updating:
+            rules, learned, changes = updating.updated(learned, rules, overrides)
+        else:
+            rules, learned = _completed(rules, learned, loaded, overrides)
         background = on_background(rules, loaded, run.background)
         inputs = loaded.inputs + (background.inputs if background else ())
         found = review(
@@ -126,6 +135,7 @@ def _train(data: Data, settings: Settings) -> Result:
             )
         )
     _check_agreement(found)
+    del changes
     return Result(Policy.of(found.rules), DecisionTree.of(found.tree), found.summary(), found)
 
 
@@ -152,11 +162,24 @@ def _rules(
     return compacted(learned, standalone, loaded.for_learning, settings)
 
 
+def _completed(
+    rules: RuleSet, learned: Learned, loaded: Loaded, overrides: store.Overrides | None
+) -> tuple[RuleSet, Learned]:
+    table = loaded.table
+    # Only now, since the policy's `where` may test a column that learning left out.
+    rules = replace(rules, schema=table.keeping_where(rules.schema))
+    tree = replace(learned.tree, schema=table.keeping_where(learned.tree.schema))
+    rules = with_thresholds(rules, loaded, overrides.alerts if overrides else None)
+    if overrides is not None:
+        rules = with_overrides(rules, overrides, table.extra[: len(overrides.features)])
+    return rules, replace(learned, tree=tree)
+
+
 def _provenance(
     data: Data, settings: Settings, tables: tuple[InputFile, ...], unlabelled: int
 ) -> Provenance:
     run, chosen = settings.run, settings.chosen()
-    named = (*settings.columns.labels, *run.overrides, run.baseline)
+    named = (*settings.columns.labels, *run.overrides, run.baseline, run.update)
     models = [path for path in named if isinstance(path, str | PathLike)]
     files = [Path(path, RULES) if Path(path).is_dir() else Path(path) for path in models]
     inputs = (*tables, *(InputFile(str(file), store.file_hash(file), rows=0) for file in files))

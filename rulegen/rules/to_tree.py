@@ -24,7 +24,7 @@ class Rebuilt(NamedTuple):
     """Otherwise some records that a rule matches get the default verdict."""
 
 
-def tree_of(rules: RuleSet, start: Tree) -> Rebuilt:
+def tree_of(rules: RuleSet, start: Tree, most_splits: int = _MOST_SPLITS) -> Rebuilt:
     """`start`, with each leaf split further until every part gets one verdict from the rules.
 
     The rules may hold only ranges and categories.
@@ -32,7 +32,7 @@ def tree_of(rules: RuleSet, start: Tree) -> Rebuilt:
     paths = dict(start.paths())
     space = Space(rules.schema, [*paths.values(), *(rule.conditions for rule in rules.rules)])
     drafts = [Draft(space.box(rule.conditions), rule.verdict) for rule in rules.rules]
-    index, splitter = index_of(space, drafts), _Splitter(space, rules.default)
+    index, splitter = index_of(space, drafts), _Splitter(space, rules.default, most_splits)
     subtrees: dict[int, _Subtree] = {}
     for at, node in reversed(list(enumerate(start.nodes))):
         if node.branches:
@@ -45,8 +45,8 @@ def tree_of(rules: RuleSet, start: Tree) -> Rebuilt:
 
 
 class _Splitter:
-    def __init__(self, space: Space, default: str) -> None:
-        self._space, self._default = space, default
+    def __init__(self, space: Space, default: str, most_splits: int) -> None:
+        self._space, self._default, self._most_splits = space, default, most_splits
         self._splits = 0
         self.is_exact = True
 
@@ -61,7 +61,7 @@ class _Splitter:
         if all(draft.verdict == drafts[last].verdict for draft in drafts[:last]):
             return drafts[last].verdict
         self._splits += 1
-        if self._splits > _MOST_SPLITS:
+        if self._splits > self._most_splits:
             self.is_exact = False
             return self._default
         # Finish the rule that is nearest to deciding, by the test that rules out the most others.

@@ -23,6 +23,7 @@ class TrainOptions:
     form: Form | None = None
     compact: bool = False
     max_conditions: int | None = None
+    update: ModelSource | None = None
     overrides: tuple[str, ...] = ()
     background: Data = None
     baseline: ModelSource | None = None
@@ -83,6 +84,11 @@ class Settings:
         return chosen(self.reading, self.columns, self.learning, self.run)
 
     def check_for_spark(self) -> None:
+        if self.run.update is not None:
+            raise InputError(
+                "--update does not work on Spark: its search needs the rows on one machine. Give "
+                "it a sample of them, or train afresh with --baseline."
+            )
         if self.run.approximate:
             option = "--compact" if self.run.compact else "--max-conditions"
             raise InputError(

@@ -1,0 +1,1 @@
+"""`train --update`: from an old policy and new rows to the least changed policy."""

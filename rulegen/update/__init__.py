@@ -1,0 +1,8 @@
+"""The least change to a policy's rules that fits new rows."""
+
+from rulegen.update.adding import with_additions
+from rulegen.update.cases import Cases
+from rulegen.update.draft import Draft, Limits
+from rulegen.update.narrowing import narrowed
+
+__all__ = ["Cases", "Draft", "Limits", "narrowed", "with_additions"]

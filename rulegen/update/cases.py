@@ -1,0 +1,79 @@
+"""The rows that an update answers to, and what a wrong verdict costs on each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulegen.model import Dataset, Feature, Rows, Rule, RuleSet, Schema
+from rulegen.model.condition import Mask
+from rulegen.numerics.kernel import Floats, Ints
+
+HURDLE = 3
+"""How many times its price a change must save, since someone has to review it."""
+CHANGE_FEE = 2
+"""For touching a rule at all, in conditions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    schema: Schema
+    """The policy's, with every class, and without `where`, which all these rows pass."""
+    dataset: Dataset
+    """Its schema has the features on which a rule may gain a condition."""
+    wanted: Ints
+    """Each row's right verdict, as a position among the classes."""
+    weights: Floats
+    """The cost of a wrong verdict, in the units of `price`."""
+    calls: Mask
+    """The rows whose wrong verdict is a reason to change a rule. The rest can only object."""
+    required: Mask
+    """Those of them that were handed in to be put right, however many conditions that takes."""
+    price: float
+    """Of a condition."""
+    caution: float
+    """The weight of the attacks that a rule may meet elsewhere, over that of those seen here."""
+
+    @property
+    def rows(self) -> Rows:
+        return self.dataset.rows
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(self.schema.by_name[own.name] for own in self.dataset.schema.features)
+
+    @cached_property
+    def default(self) -> int:
+        return self.number(self.schema.default)
+
+    @cached_property
+    def is_attack(self) -> Mask:
+        attacks: Mask = (self.wanted != self.default) & (self.weights > 0)
+        return attacks
+
+    @cached_property
+    def recall_shares(self) -> Floats:
+        """What missing each row takes from recall: by weight or by count, whichever is more."""
+        weights = self.weights * self.is_attack
+        by_count = self.is_attack / max(self.is_attack.sum(), 1)
+        shares: Floats = np.maximum(weights / (weights.sum() or 1), by_count)
+        return shares
+
+    def number(self, verdict: str) -> int:
+        return self.schema.classes.index(verdict)
+
+    def verdicts(self, rules: Iterable[Rule], among: Ints | None = None) -> Ints:
+        policy = RuleSet(self.schema, tuple(rules), "ordered")
+        rows = self.rows if among is None else self.rows.only(policy.used_features).take(among)
+        return np.array([self.number(own) for own, _ in policy.outcomes]).take(policy.decide(rows))
+
+    def savings(self, before: Ints, after: Ints | int) -> Floats:
+        """By row. An attack that loses even a wrong verdict is worse off."""
+        fixed = self.calls & (before != self.wanted) & (after == self.wanted)
+        missed = self.is_attack & (before != self.default) & (after == self.default)
+        broken = (before == self.wanted) & (after != self.wanted) | missed
+        saved: Floats = self.weights * fixed - self.weights * broken
+        return saved
