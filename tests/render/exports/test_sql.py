@@ -132,6 +132,16 @@ def test_a_category_that_the_engine_retyped_stops_the_query_and_is_named(target)
             target.verdicts(rules, pa.table({"flag": cells}))
 
 
+@for_targets("portable-sqlite", "portable-duckdb", "portable-postgresql")
+def test_among_words_it_stops_too_but_asks_for_no_newer_sqlite(target):
+    history = one_of("history", "F", "ShAD")
+    rules = policy([Feature("history", "category")], Rule((history,), "attack"))
+    assert "->>" not in target.export(rules)
+    assert target.verdicts(rules, pa.table({"history": ["F", "S"]})) == ["attack", "normal"]
+    with pytest.raises(target.engine.Error):
+        target.verdicts(rules, pa.table({"history": [False]}))
+
+
 @for_targets(*QUERIES)
 def test_true_matches_a_boolean_or_stops_sqlite_which_has_none(target):
     rules = policy([Feature("flag", "category")], Rule((one_of("flag", "true"),), "attack"))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -26,6 +25,7 @@ _TIME_OR_ID = re.compile(
     r"|\d{1,4}([-/. ])\d\d?\4\d{1,4}([T ]\d.*)?"  # a date
     r"|(?=.*[A-F])[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}"  # a UUID in capitals
 )
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")
 _KEPT_AS_WRITTEN = re.compile(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d")
 
 
@@ -69,11 +69,8 @@ class Column:
     @cached_property
     def missing_numbers(self) -> list[float]:
         """The spellings of missing, such as -1, that a column of numbers can hold too."""
-        numbers = []
-        for text in self.missing:
-            with suppress(ValueError):
-                numbers += [float(text)] * (number_text(float(text)) == text and text[-1].isdigit())
-        return numbers
+        numerals = filter(_NUMERAL.fullmatch, self.missing)
+        return [float(text) for text in numerals if number_text(float(text)) == text]
 
     @cached_property
     def lists_numbers(self) -> bool:
@@ -92,6 +89,12 @@ class Column:
         # SQLite has no booleans, and so holds true as 1.
         as_digit = min(self.listed & {"true", "false"}, default=None) if self.in_sqlite else None
         return min(filter(_retypable, self.listed), default=as_digit)
+
+    @cached_property
+    def likely_retyped(self) -> bool:
+        """Not if it also lists plain words, as Zeek's history has `F` beside `ShADadFf`."""
+        words = (text for text in self.listed - {"true", "false"} if text[:1].isalpha())
+        return self.retypable is not None and all(map(_retypable, words))
 
     @cached_property
     def misread(self) -> list[tuple[str, float]]:
@@ -130,6 +133,7 @@ class Columns:
         for conditions in (ruleset.schema.where, *(rule.conditions for rule in ruleset.rules)):
             for condition in conditions:
                 self._conditions.setdefault(condition.feature, []).append(condition)
+        self._takes_either = options.dialect == "duckdb" and not options.predicates
         self._taken = {*_RESERVED, *(options.field_name(f).lower() for f in self._used.values())}
         self._locals: dict[tuple[str, Kind], str] = {}
 
@@ -141,11 +145,7 @@ class Columns:
         feature, schema = self.feature(name), self._schema
         field = self._options.field_name(feature)
         path = field.split(".") if self._nested and all(field.split(".")) else [field]
-        if (
-            self._options.dialect == "duckdb"
-            and not self._options.predicates
-            and self._in_doubt(field)
-        ):
+        if self._takes_either and self._in_doubt(field):
             path = [f"#.{field}"]  # as duckdb.j2 flattens it
         in_json = len(path) > 1 and self._dialect.json_field is not None
         tests = self._conditions.get(name, ())
@@ -174,7 +174,7 @@ class Columns:
 
     @property
     def may_be_nested(self) -> bool:
-        """Whether that is in doubt for any column that has been read so far."""
+        """Whether a column that has been read so far has a dotted name of unknown meaning."""
         features = (self.feature(name) for name, _ in self._locals)
         return any(map(self._in_doubt, map(self._options.field_name, features)))
 
@@ -199,9 +199,7 @@ class Columns:
         options = self._options
         if options.nested is not None:
             return options.nested
-        must_know = options.dialect == "spark" or (
-            options.dialect == "duckdb" and options.predicates
-        )
+        must_know = options.dialect in ("spark", "duckdb") and not self._takes_either
         return must_know and (self._schema.logsource or "").startswith("suricata/")
 
     def _local(self, feature: Feature, kind: Kind) -> str:
