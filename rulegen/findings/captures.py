@@ -32,6 +32,7 @@ class LeftOut:
     captures: Mapping[str, Scores]
     trained_on: int
     """The number of captures in training, of which not all can be left out."""
+    is_update: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.captures)
@@ -68,6 +69,7 @@ class LeftOut:
         if self:
             return None
         why = "no capture could be left out" if self.trained_on > 1 else "training had one capture"
+        why = "an update is not scored on captures left out" if self.is_update else why
         return f"Nothing is known of other networks: {why}."
 
     def summary(self) -> Summary:

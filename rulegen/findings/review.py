@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rulegen.findings.alerts import AlertFigures
 from rulegen.findings.captures import LeftOut
@@ -16,6 +16,9 @@ from rulegen.model.notice import Notice
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Tree
 from rulegen.model.values import Record
+
+if TYPE_CHECKING:
+    from rulegen.findings.update import Update
 
 MAX_CARDS = 500
 """A report shows this many rules in full, with example rows, and the rest a line each."""
@@ -166,6 +169,7 @@ class Review:
     background_alerts: AlertFigures | None
     no_alerts: str | None
     """Why there are no such figures."""
+    update: Update | None = None
 
     @property
     def scores(self) -> Scores:
@@ -199,6 +203,7 @@ class Review:
             "production": self.production and self.production.summary(),
             "budget": self.budget and self.budget.summary(),
             "baseline": self.baseline and self.baseline.summary(),
+            "update": self.update and self.update.summary(),
             "worst_captures": {id_: asdict(w) for id_, w in self.rules.worst_captures.items()},
             "background": self.background and _firing(self.background),
             "importances": dict(self.importances),

@@ -78,6 +78,7 @@ def test_a_rise_shows_in_a_labelled_sample_but_not_where_only_flagged_rows_are_l
         (LATER.filter(label="benign").drop("label"), "keep", "evaluate"),
         (LATER.drop("label").with_columns(service=None), "tune", "apply"),
         (LATER.filter(label="flood").drop("label"), "tune", "apply"),
+        (BACKUPS, "tune", "train"),
         (MOVED, "retrain", "train"),
         (
             pl.concat([LATER, relabelled(LATER.filter(label="benign")[:9], "benign", "worm")]),

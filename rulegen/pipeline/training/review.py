@@ -116,7 +116,8 @@ def _left_out(run: TrainingRun) -> LeftOut:
         name: Scores(no_rules, Tally(sum(sum(row.values()) for row in seen.values()), {}, seen))
         for name, seen in run.learned.left_out.items()
     }
-    return LeftOut(scores, len(TrainingRecord.of_provenance(asdict(run.provenance)).data))
+    record = TrainingRecord.of_provenance(asdict(run.provenance))
+    return LeftOut(scores, len(record.data), is_update="update" in record.options)
 
 
 def _why_no_alerts(rules: RuleSet, table: TableFacts) -> str:

@@ -14,7 +14,7 @@ from rulegen.findings.evaluation import Evaluation
 from rulegen.findings.review import Review
 from rulegen.findings.scores import ENOUGH_EVIDENCE, Scores
 from rulegen.model import Notice, RuleSet, Tree
-from rulegen.render import sentences
+from rulegen.render import sentences, update
 from rulegen.render.environment import fill
 from rulegen.render.outline import outline
 from rulegen.render.report import charts
@@ -46,6 +46,7 @@ def of_training(review: Review) -> str:
         background=review.background,
         site=review.background_alerts,
         drift={},
+        changes=review.update and list(update.entries(review.update, review.rules)),
         **_tree_views(review.tree),
         size_chart=charts.accuracy_by_size(review.pruning),
         importance_chart=charts.shares(review.importances),
@@ -72,6 +73,8 @@ def of_evaluation(evaluation: Evaluation) -> str:
 
 def _findings(review: Review) -> Iterator[tuple[str, str]]:
     """Each with its style."""
+    if review.update:
+        yield "", " ".join(update.outcome(review.update))
     if baseline := review.baseline:
         style = {"better": "passed", "worse": "failed"}.get(baseline.test.outcome, "")
         yield style, sentences.baseline(baseline)

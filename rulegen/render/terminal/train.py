@@ -9,6 +9,7 @@ from rulegen.render.environment import fill
 from rulegen.render.terminal.alert_figures import alert_lines
 from rulegen.render.terminal.layout import aligned
 from rulegen.render.terminal.pruning import render_path
+from rulegen.render.update import update_lines
 from rulegen.render.wording import Wording, claim
 
 _TOP_RULES = 5
@@ -21,6 +22,7 @@ def render_outcome(review: Review, folder: Path) -> str:
         policy=review.rules,
         captures=_captures(review.left_out_captures),
         alert_lines=alert_lines,
+        update_lines=update_lines,
         top_rules=review.rules.rules[:_TOP_RULES],
         wording=Wording(review.rules.schema),
         claim=claim(review.rules),
