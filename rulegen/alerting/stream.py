@@ -46,16 +46,12 @@ class _Clock:
         return readings
 
 
-@dataclass(slots=True)
-class _Count:
-    first: Any
-    last: Any
-    """Both None in the window of missing times."""
-    values: set[str] | None
-    hits: int = 0
+_Count = tuple[int, Any, Any, Any]
+"""Hits, the first and the last time, and the set of different values if the rule counts those.
 
-
-_ALERTED = _Count(None, None, None)
+A class would take several times as long, much of it in the garbage collector.
+"""
+_ALERTED: _Count = (0, None, None, None)
 
 
 @dataclass
@@ -99,7 +95,7 @@ class AlertStream:
         for group, hit, table in hit_tables(self._policy, self._groups, rows, time, keys, kept):
             self.late_hits += int((time.values[hit] < readings[hit] - self._lateness).sum())
             if due := list(self._count(group, table, readings[hit])):
-                found = pl.DataFrame(due, _DUE, orient="row")
+                found = pl.DataFrame(list(zip(*due, strict=True)), _DUE, orient="col")
                 raised.append(self._layout.padded(group, table[found["row"]].hstack(found)))
         if self._clock.now != before:
             self._close_windows()
@@ -115,25 +111,28 @@ class AlertStream:
         values = table["value"].to_list() if group.distinct else nothing
         columns = (table[name].to_list() for name in ("rule", "start", "time"))
         hits = zip(*columns, keys, values, readings.tolist(), strict=True)
-        latest, closes = None, -math.inf
+        own_rule, own_start, closes, distinct = None, None, -math.inf, group.distinct
         for row, (rule, start, time, key, value, now) in enumerate(hits):
-            if (rule, start) != latest or now > closes:
-                window, latest = self._window(group, rule, start, now), (rule, start)
+            if start != own_start or rule != own_rule or now > closes:
+                window, own_rule, own_start = self._window(group, rule, start, now), rule, start
                 counts, closes = window.counts, window.due + self._lateness
                 least = group.thresholds[rule].at_least
             if (count := counts.get(key)) is None:
-                count = counts[key] = _Count(time, time, set() if group.distinct else None)
+                total, first, last, seen = 1, time, time, set() if distinct else None
             elif count is _ALERTED:
                 continue
-            count.hits += 1
-            if time is not None:
-                count.first = time if time < count.first else count.first
-                count.last = time if time > count.last else count.last
-            if count.values is not None and value is not None:
-                count.values.add(value)
-            if (count.hits if count.values is None else len(count.values)) >= least:
+            else:
+                total, first, last, seen = count
+                total += 1
+                if time is not None:
+                    first, last = time if time < first else first, time if time > last else last
+            if seen is not None and value is not None:
+                seen.add(value)
+            if (total if seen is None else len(seen)) < least:
+                counts[key] = total, first, last, seen
+            else:
                 counts[key] = _ALERTED
-                yield row, count.hits, count.first, count.last, least if group.distinct else None
+                yield row, total, first, last, least if distinct else None
 
     def _window(self, group: RuleGroup, rule: int, start: int | None, now: float) -> _Window:
         window = self._windows.get((group, rule, start))
