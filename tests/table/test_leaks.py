@@ -59,6 +59,13 @@ LEAKS = [
     ("clock time", spelt("0{}-Apr-19", FEW), "date"),
     ("clock time", spelt("Dec  {}, 2021 10:00:01.5 UTC", FEW), "frame.time"),
     ("clock time", spelt("12:30:0{}", FEW), "time"),
+    ("clock time", EPOCHS, "session_start_time, export_time, report_ts, media_time, exported"),
+    ("clock time", COUNTER * 1.5, "t_rel, timestamp_s, start, clock, flowStartSysUpTime"),
+    ("id", COUNTER + 9000, "event_counter, export_seq, entry_num, frame_num"),
+    ("id", PORTS, "xid, icmp.ident"),
+    ("address", FEW + 3232235520, "src, id.orig_h"),
+    ("address", spelt("172.1{}", FEW), "src_prefix, dst_net"),
+    ("address", spelt("080027aabb0{}", FEW), "mac, bssid"),
     ("second label", CLASSES, "attack_cat, Attack, type, category, Attack_type, class, whatever"),
     ("second label", by_class("-", "DDoS", "PortScan"), "detailed-label, attackType, category"),
     ("second label", by_class(0, 1, 2), "attack_id, Label_encoded, class, multi_label"),
@@ -86,7 +93,9 @@ HONEST = [
     (np.arange(SIZE) + 5000, "id.resp_p, dpt, dp, Dst Pt"),
     (RNG.integers(101_000, 101_400, SIZE), "barometer"),
     (RNG.integers(1, 150, SIZE), "CAN_ID, function_id"),
-    (by_class(9, 60, 30), "longest_label"),
+    (by_class(9, 60, 30), "longest_label, src_prefix, src, first, record_num, dst_port_number"),
+    (MEASURES, "start, last, tcp.time_relative, src_net_rate"),
+    (EPOCHS, "tcprtt, fiat, flowiatmax, rtt_first, idle_time"),
 ]
 
 

@@ -21,8 +21,9 @@ _FEW_LEVELS = 3
 _W3C_SIDES = {"c-": "client", "s-": "server"}
 _FILLER = re.compile(r"0(\.0+)?|-1|\[ ?\]|\{\}|none|unknown", re.IGNORECASE)
 """What logs put in a cell that does not apply."""
-_MEASURE = re.compile(
-    "byte|octets|pkt|packet|length|size|count|total|mean|dur|port|ttl|win|score|flows|tcpb"
+_MEASURE = (
+    "byte|octets|pkt|packet|length|size|total|mean|dur|ttl|score|flows|tcpb"
+    r"|(?<!ac)count(?!er)|(?<!ex|re|im)port|win(dow)?(\b|size)"
     "|throughput|volume|memory|pressure|freq|volt|service"
     r"|\b(len|cnt|tot|num|sum|rate|ratio|avg|std|max|min|iat|load|jit|proto|[bp]ps|d?pt?)\b"
 )
@@ -63,9 +64,13 @@ class Profile:
     def name_has(self, pattern: str) -> bool:
         return re.search(pattern, "".join(self.words)) is not None
 
+    def words_have(self, pattern: str) -> bool:
+        """As `name_has`, with a space between the words: `start time` has no `rtt`."""
+        return re.search(pattern, " ".join(self.words)) is not None
+
     @property
     def is_named_as_measure(self) -> bool:
-        return _MEASURE.search(" ".join(self.words)) is not None
+        return self.words_have(_MEASURE)
 
     @property
     def may_be_judged_by_values(self) -> bool:

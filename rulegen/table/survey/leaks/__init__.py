@@ -4,7 +4,6 @@ Names are matched whole, with their words run together: `Src Port` and `src_port
 So a count such as `ct_src_dport_ltm` or `dst_host_same_src_port_rate` matches nothing here.
 """
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -66,8 +65,7 @@ def shortcut(profile: Profile) -> str | None:
     """Why rules that lean on the column may not hold on another network, if there is a reason."""
     if profile.is_named("(tcp)?ack") and not profile.values_between(256, np.inf):
         return None  # a flag, or a count of flags
-    name = " ".join(profile.words)
-    return next((why for pattern, why in _SHORTCUTS.items() if re.search(pattern, name)), None)
+    return next((why for pattern, why in _SHORTCUTS.items() if profile.words_have(pattern)), None)
 
 
 def decides_alone(profile: Profile) -> bool:

@@ -21,11 +21,12 @@ _SOURCE_NAME = f"{_LAYER}({_SOURCE}{_ADDRESS}|{_PROTOCOL}(src|source)(host)?)|�
 _DESTINATION_NAME = (
     f"{_LAYER}({_DESTINATION}{_ADDRESS}|{_PROTOCOL}(dst|dest)(host)?)|目的(ip|地址)+"
 )
-_ADDRESS_NAME = f"{_SOURCE_NAME}|{_DESTINATION_NAME}|ip|(ip|mac)addr(ess)?"
+_ADDRESS_NAME = f"{_SOURCE_NAME}|{_DESTINATION_NAME}|ip|mac|bssid|wlan[sdtr]a|(ip|mac)addr(ess)?"
 _PART_NAME = (
     f"{_LAYER}({_SOURCE}|{_DESTINATION}|{_PROTOCOL})({_ADDRESS})?"
     "(oui|subnet[0-9]*|oct(et)?[1-4]|(first|second|third|last)octet)"
 )
+_NETWORK_NAME = f"{_LAYER}({_SOURCE}|{_DESTINATION}|{_PROTOCOL})(ip)?(net|network|prefix)[0-9]*"
 _TRANSLATED_WORDS = "(?<!desti)nat|napt|xlate|tran(?!sport)|tunnel|arp"
 _SOURCE_PORT_NAME = (
     f"{_LAYER}({_SOURCE}(transport|tcp|udp|nat|l4|tran)?(port|pt|p)(num|number|no)?"
@@ -54,17 +55,21 @@ def is_address(profile: Profile) -> bool:
     if profile.values_match(f"{_ADDRESSES}|{FLOW_ID}|{_NETWORK}") or _is_part(profile):
         is_flow_id = profile.words[-1:] == ["id"] and not profile.values_match(_ADDRESSES)
         return not (is_flow_id or profile.name_has("version|firmware|mask|agent|browser|oid$"))
+    if profile.is_whole and profile.ends_as("src|dst|source|dest(ination)?|(orig|resp)h"):
+        return profile.values_between(2**24, 2**32)
     if not profile.ends_as(_ADDRESS_NAME):
         return False
     if profile.is_number:
         # With no such word in its name, `src_host` may be a count; with two values, a flag.
         return profile.is_whole and profile.distinct > 2 and profile.name_has("ip|addr|mac")
-    return profile.name_has("ip|addr|mac|host|h$")
+    return profile.name_has("ip|addr|mac|host|h$|bssid|wlan")
 
 
 def _is_part(profile: Profile) -> bool:
     if profile.ends_as(_PART_NAME):
         return True
+    if profile.ends_as(_NETWORK_NAME):  # a number that is whole is the prefix's length
+        return not profile.is_whole and (profile.is_number or profile.values_match(r"\w+[.:].*"))
     if profile.values_match(_OUI):  # with no letter, it may be a span of time
         return profile.values_match(".*[a-f].*", share=0.01) or profile.name_has("oui|mac|vendor")
     return profile.values_match(_THREE_OCTETS) and profile.name_has("src|dst|ip|net|prefix|addr")

@@ -12,16 +12,22 @@ _CLOCK_NAME = (
     "(ts|timestamp|datetime|date|epoch|timeepoch|[sl]time|(start|end|last)time"
     "|(first|last)(seen|switched))|frametime|时间戳|日期"
 )
-_FROM_THE_START = "(rel|relative|offset|since(start|boot|capture))"
+_FROM_THE_START = "(rel|relative|offset|since(start|boot|capture|reference.*))"
 _UNIT = "(in)?(s|secs?|seconds|ms|millis|milliseconds|us|ns)?"
 _RUNNING_CLOCK_NAME = (
-    f"(frame|flow|capture)?((time|ts|timestamp){_FROM_THE_START}|{_FROM_THE_START}(time|ts|start)"
-    f"|sysuptime){_UNIT}"
+    f"(frame|flow|capture)?((t|time|ts|timestamp){_FROM_THE_START}|{_FROM_THE_START}(time|ts|start)"
+    f"|(start|end)?sysuptime){_UNIT}"
 )
-_POSSIBLE_CLOCK_NAME = f"(sim|simulation|event|capture|wall|abs|log)?(time|clock){_UNIT}"
-_TIME_WORDS = "time|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]?$|时间"
+_POSSIBLE_CLOCK_NAME = (
+    "(sim|simulation|event|capture|wall|abs|log)?"
+    f"(time(stamp)?|ts|clock|start|end|first|last){_UNIT}"
+)
+_TIME_WORDS = (
+    "time|clock|stamp|date|epoch|start|end|first|last|seen|created|received|^t[ser]?$|时间"
+)
 _SPAN_WORDS = (
-    "dur|elapsed|age$|rtt|iat|delta|idle|active|timeout|latency|uptime|runtime|byte|tcpb|seq"
+    r"dur|elapsed|\bage$|(rtt|iat)(\b|m(in|ax|ean)|std|tot|avg)|delta|idle|active|time ?out"
+    r"|latency|(up|run) ?time|byte|tcpb|seq"
 )
 _END_WORDS = "end|last|^ltime$|^te$|stop|receive|ingest|created"
 
@@ -57,7 +63,7 @@ def is_clock_time(profile: Profile) -> bool:
         return not profile.name_has("version")
     if profile.is_named(f"{_CLOCK_NAME}|{_RUNNING_CLOCK_NAME}"):
         return profile.distinct > 2 or profile.values_between(*_UNIX_TIMES)
-    if profile.name_has(_SPAN_WORDS):
+    if profile.words_have(_SPAN_WORDS):
         return False
     if profile.name_has(_TIME_WORDS) or "ts" in profile.words:
         return _could_be_times(profile) or _is_running_clock(profile)
@@ -97,11 +103,12 @@ def _is_recent(profile: Profile) -> bool:
 
 def _is_running_clock(profile: Profile) -> bool:
     """A bare `time` may be a duration, but those bunch near zero, and a log has only one."""
-    if not profile.is_named(_POSSIBLE_CLOCK_NAME):
+    is_varied = profile.is_number and profile.distinct > min(_ENOUGH_VALUES, profile.rows / 2)
+    if not (is_varied and profile.is_named(_POSSIBLE_CLOCK_NAME)):
         return False
     if any(re.search(r"dur|^no\.?$", heading.name.lower()) for heading in profile.header):
         return True
-    if not profile.is_number or profile.distinct < max(5 * _ENOUGH_VALUES, profile.rows / 2):
+    if profile.distinct < max(5 * _ENOUGH_VALUES, profile.rows / 2):
         return False
     low, middle, high = np.quantile(profile.column.levels, (0.05, 0.5, 0.95), method="nearest")
     return bool(middle - low > 0.4 * (high - low))

@@ -7,17 +7,16 @@ from rulegen.table.survey.profile import Profile
 
 _ROW_NAME = (
     "(flow|row|record|pkseq|community|connection|conn|sample|packet|serial)(id|uid|no|index)"
-    "|(row|record|sample|serial)(num|number)|id|uid|uuid|guid|index|idx|row|no|unnamed[0-9]+"
+    "|(row|serial)(num|number)|id|uid|uuid|guid|index|idx|row|no|unnamed[0-9]+"
     "|indexlevel0|pcapcnt|framenumber|(tcp|udp)stream|编号|序号"
 )
 _POSSIBLE_ROW_NAME = (
-    "rec|record|counter|entry|line|serial|session|seq"
-    "|(s|sr|sl|seq|sequence|line|rec|flow|conn|connection|packet|pkt|session|event)(no|num|number)"
+    "rec|record|entry|line|serial|session|stream|conn|.*(counter|seq)|(?!.*port).*(no|num|number)"
 )
 """`packet_num` numbers the packets in one table, and counts them in another."""
 _ID_NAME = (
     ".*(session|sess|conn|connection|flow|stream|event|log|record|packet|frame|msg|message|request"
-    "|query|trans|transaction|tx|txn|trace|seq)(id|uid)"
+    "|query|trans|transaction|tx|txn|trace|seq)(id|uid)|.*ident(ifier|ification)?|[xt]id"
 )
 _CODE_NAME = (
     ".*(sig|signature|rule|policy|app|application|service|protocol|vlan|type|category|function"
