@@ -135,7 +135,7 @@ def _train(data: Data, settings: Settings) -> Result:
             )
         )
     _check_agreement(found)
-    del changes
+    found = replace(found, update=changes)
     return Result(Policy.of(found.rules), DecisionTree.of(found.tree), found.summary(), found)
 
 
