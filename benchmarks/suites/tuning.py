@@ -77,9 +77,12 @@ def _cleared(networks: Sequence[Path], seed: int) -> Iterator[_Cleared]:
             if (wrong := _false_positives(old, rows[new])).is_empty():
                 continue
             wrong.write_csv(file := folder / "false_alarms.csv")
-            policy = rulegen.train([*others, f"benign={file}"], update=folder / "old", seed=seed).rules
+            policy = rulegen.train(
+                [*others, f"benign={file}"], update=folder / "old", seed=seed
+            ).rules
         lost = {
-            network: np.mean(old.predict(own) == "attack") - np.mean(policy.predict(own) == "attack")
+            network: np.mean(old.predict(own) == "attack")
+            - np.mean(policy.predict(own) == "attack")
             for network, own in attacks.items()
             if len(own)
         }
@@ -112,7 +115,9 @@ def _more_rows(name: str, seed: int) -> Row:
     files = pair(name)
     rows, truth = pl.read_csv(files.train, infer_schema=False), np.array(files.test_labels())
     with scratch() as folder:
-        rows.filter(np.random.default_rng(seed).random(len(rows)) < 1 / 1.1).write_csv(folder / "a.csv")
+        rows.filter(np.random.default_rng(seed).random(len(rows)) < 1 / 1.1).write_csv(
+            folder / "a.csv"
+        )
         old = rulegen.train(folder / "a.csv", output=folder / "old", seed=seed).rules
         policy = rulegen.train(files.train, update=folder / "old", seed=seed).rules
     fresh = rulegen.train(files.train, seed=seed).rules
@@ -142,7 +147,9 @@ def _times(networks: Sequence[Path]) -> Iterator[Row]:
         }
         for name, data in given.items():
             works = {
-                "update": command_line("train", *data, "--update", folder / name, "-o", folder / "a"),
+                "update": command_line(
+                    "train", *data, "--update", folder / name, "-o", folder / "a"
+                ),
                 "train": command_line("train", *data, "-o", folder / "b"),
             }
             update, train = race(works, rounds=3).values()

@@ -103,8 +103,8 @@ def _train(data: Data, settings: Settings) -> Result:
     if run.update is not None:
         old = Old.open(run.update)
         baseline = old.policy if baseline is None else baseline
-        captures = labelled(data, settings.reading)[1].labelling.captures
-        for_reading = old.reading_as_it_did(settings, captures)
+        labelling = labelled(data, settings.reading, settings.columns.labels)[1].labelling
+        for_reading = old.reading_as_it_did(settings, labelling.captures)
 
     extra = [
         *(overrides.features if overrides else ()),
@@ -112,7 +112,7 @@ def _train(data: Data, settings: Settings) -> Result:
         *(old.policy.used_features if old else ()),
     ]
     with _loaded(data, for_reading, extra) as loaded:
-        updating, changes = old and Updating(old, loaded, settings), None
+        updating, changes = old and Updating(old, loaded, labelling, settings), None
         loaded = updating.loaded if updating else loaded
         table = loaded.table
         learned, standalone = learn_tree(loaded.for_learning, settings.learning)

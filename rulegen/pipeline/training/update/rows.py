@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -18,8 +18,11 @@ from rulegen.table.in_memory import joined_rows
 from rulegen.table.survey.labels import LabelReader
 
 
-def in_terms_of(old: RuleSet, loaded: Loaded, chosen: set[str]) -> Loaded:
-    """`chosen` are the columns to learn from even if the old policy was not."""
+def in_terms_of(old: RuleSet, loaded: Loaded, chosen: set[str], given: Collection[str]) -> Loaded:
+    """`chosen` are the columns to learn from even if the old policy was not.
+
+    `given` are the labels from outside the table.
+    """
     table, schema = loaded.table, old.schema
     features = {own.name: _as_known(own, old) for own in table.scored_features}
     read = {own.name: own for own in table.scored_features}
@@ -51,7 +54,9 @@ def in_terms_of(old: RuleSet, loaded: Loaded, chosen: set[str]) -> Loaded:
         where = () if table.where else [c for c in schema.where if c.feature in rows.columns]
         return dataset.take(rows.meeting(where)) if where else dataset
 
-    return relabelled(with_rows(replace(loaded, table=table), converted), _folding(old, loaded))
+    return relabelled(
+        with_rows(replace(loaded, table=table), converted), _folding(old, loaded, given)
+    )
 
 
 def _as_known(feature: Feature, old: RuleSet) -> Feature:
@@ -63,7 +68,7 @@ def _as_known(feature: Feature, old: RuleSet) -> Feature:
     return replace(known, whole=known.whole and feature.whole, hex=known.hex or feature.hex)
 
 
-def _folding(old: RuleSet, loaded: Loaded) -> Callable[[str], str | None]:
+def _folding(old: RuleSet, loaded: Loaded, given: Collection[str]) -> Callable[[str], str | None]:
     """From a class that the reader found to the old policy's."""
     schema, benign = old.schema, loaded.table.schema.benign
     is_other = schema.benign is None and benign not in (None, schema.default)
@@ -73,7 +78,7 @@ def _folding(old: RuleSet, loaded: Loaded) -> Callable[[str], str | None]:
             f"default is {schema.default!r}. If that is the benign class, add it to the policy "
             "as `benign:`. If not, train afresh."
         )
-    reader = LabelReader(schema, loaded.reading.labelling.given)
+    reader = LabelReader(schema, given)
     return lambda label: schema.benign or schema.default if label == benign else reader(label)
 
 

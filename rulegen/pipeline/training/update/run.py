@@ -36,6 +36,7 @@ from rulegen.pipeline.training.update.rows import (
 from rulegen.pipeline.training.update.tree import is_usable, with_tree
 from rulegen.pipeline.training.update.weighing import cases_of, verdict_numbers
 from rulegen.progress import step
+from rulegen.table.labelling.given import Labelling
 from rulegen.update import Cases, Draft, Limits, narrowed, with_additions
 
 
@@ -48,12 +49,13 @@ class Updated(NamedTuple):
 class Updating:
     """`loaded` are the rows to learn the fresh policy from, and to score the updated one on."""
 
-    def __init__(self, old: Old, loaded: Loaded, settings: Settings) -> None:
+    def __init__(self, old: Old, loaded: Loaded, labelling: Labelling, settings: Settings) -> None:
+        self._captures = labelling.captures
         self._old, self._settings, policy = old, settings, old.policy
         self._notices = list(old.notices(settings.chosen()))
         schema, given = loaded.table.schema, settings.columns
         chosen = {own.name for name in (*given.keep, *given.only) if (own := schema.find(name))}
-        loaded = in_terms_of(policy, loaded, chosen)
+        loaded = in_terms_of(policy, loaded, chosen, labelling.given)
         if not settings.reading.where:
             notices = tuple(own for own in loaded.table.notices if own.kind != "where-kept")
             loaded = replace(loaded, table=replace(loaded.table, where=(), notices=notices))
@@ -71,7 +73,7 @@ class Updating:
         self._seen = self._captures_seen(loaded, rows)
         self._corrections = news.corrections(policy, rows) - self._seen
         if news.is_as_counted(policy, rows.take(~news.in_captures(rows, self._corrections))):
-            self._seen = {own.name for own in loaded.reading.labelling.captures} - self._corrections
+            self._seen = {own.name for own in self._captures} - self._corrections
         self.loaded = with_split(
             loaded, split if is_whole else news.learning_from(split, self._corrections)
         )
@@ -81,7 +83,7 @@ class Updating:
         is_same = news.is_as_counted(self._old.policy, rows)
         return {
             capture.name
-            for capture in loaded.reading.labelling.captures
+            for capture in self._captures
             if is_same or self._old.has_seen(capture, loaded.inputs, labels)
         }
 
