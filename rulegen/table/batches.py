@@ -18,15 +18,15 @@ from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import Chunk
 from rulegen.table.header import Heading
 from rulegen.table.labelling.chunks import labelled_chunks
-from rulegen.table.needed import AlertColumns, Found, Labels, NeededColumns
+from rulegen.table.labelling.names import find_label
+from rulegen.table.needed import AlertColumns, Labels, NeededColumns
 from rulegen.table.options import DEFAULT_READING, Data, ReadOptions
 from rulegen.table.reading import read_chunks
-from rulegen.table.survey.labels import LabelReader, find_label
-from rulegen.table.where import no_row_to_use, values_found, where_texts
+from rulegen.table.survey.labels import LabelReader
+from rulegen.table.where import ValuesSeen, no_row_to_use, where_texts
 
 _LATEST_ALERT = 253_402_300_799  # the end of the year 9999
 _MOST_ROWS_HELD_FROM_A_PIPE = 100_000
-_ROWS_TO_SHOW_VALUES_OF = 1000
 
 __all__ = ["AlertColumns", "Batch", "Labels", "read_batches"]
 
@@ -116,7 +116,7 @@ class _BatchReader:
     ) -> None:
         self._schema, self._columns, self._cells = schema, columns, cells
         self._class_of = class_of
-        self._values: dict[str, Counter[str | None]] = {c.feature: Counter() for c in columns.where}
+        self._values = ValuesSeen({condition.feature: Counter() for condition in columns.where})
         self.included = 0
 
     def batch(self, chunk: Chunk, source: str) -> Batch:
@@ -134,8 +134,8 @@ class _BatchReader:
             included = Rows(chunk.size, columns).meeting(self._columns.where)
             readable = chunk if included.all() else chunk.blanked(included)
         self.included += chunk.size if included is None else int(included.sum())
-        if not self.included:
-            self._note_values(chunk, found)
+        for name in () if self.included else self._values:
+            self._values.note(name, chunk.cells(found.features[name]))
         has_labels = found.label is not None or self._columns.labels == "required"
         return Batch(
             Rows(chunk.size, columns | typed(readable, in_where=False)),
@@ -148,17 +148,11 @@ class _BatchReader:
             *self._time_and_keys(readable, found.for_alerts),
         )
 
-    def _note_values(self, chunk: Chunk, found: Found) -> None:
-        for name, values in self._values.items():
-            if values.total() < _ROWS_TO_SHOW_VALUES_OF:
-                values.update(as_keys(chunk.cells(found.features[name])[:_ROWS_TO_SHOW_VALUES_OF]))
-
     def all_excluded(self) -> str:
         tests = " and ".join(where_texts(self._schema))
-        found = " ".join(values_found(*column) for column in self._values.items())
         return (
             f"The policy is only for rows with {tests or 'certain values'}, and no row has that. "
-            f"{found} Give --where to pick other rows."
+            f"{self._values} Give --where to pick other rows."
         )
 
     def _time_and_keys(

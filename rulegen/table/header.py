@@ -99,6 +99,10 @@ class Header:
         """The keys of those of the named columns that are here."""
         return {heading.key for name in names if (heading := self.find(name))}
 
+    def without(self, names: Iterable[str | None]) -> Header:
+        keys = self.keys_of(names)
+        return Header(tuple(heading for heading in self if heading.key not in keys))
+
     def require(self, name: str, purpose: str, path: str | None = None) -> Heading:
         if heading := self.find(name):
             return heading

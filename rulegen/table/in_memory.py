@@ -27,13 +27,6 @@ def read_rows(
     return parts[0] if len(parts) == 1 else joined_rows(parts, features)
 
 
-def read_ranked(
-    data: Data, schema: Schema, features: Sequence[Feature], reading: ReadOptions = DEFAULT_READING
-) -> Rows:
-    """As `read_rows`, with every column `Ranked`."""
-    return joined_rows((b.rows for b in read_batches(data, schema, features, reading)), features)
-
-
 def retyped(rows: Rows, schema: Schema, features: Sequence[Feature]) -> Rows:
     """Rows that were read for one model, as another would type them."""
     if not features:
@@ -65,7 +58,7 @@ def labelled_rows(
     label_parts = [Ranked.of_categories(schema.classes).take(slice(0))]
     for batch in read_batches(data, schema, features, reading, labels="required"):
         assert batch.labels is not None
-        parts.append(_ranked_rows(batch.rows))
+        parts.append(ranked_rows(batch.rows))
         label_parts.append(batch.labels)
         sizes[batch.source] += batch.rows.size
     rows = joined_rows(parts or [Rows.of_records(features, [])], features)
@@ -104,16 +97,16 @@ def joined(parts: Sequence[Dataset]) -> Dataset:
     return Dataset(parts[0].schema, Rows(len(labels.ranks), columns), labels)
 
 
+def ranked_rows(rows: Rows) -> Rows:
+    return Rows(rows.size, {name: _ranked(column) for name, column in rows.columns.items()})
+
+
 def _ranked(column: Column) -> Ranked:
     return rank_numbers(column.values) if isinstance(column, Numbers) else column
 
 
-def _ranked_rows(rows: Rows) -> Rows:
-    return Rows(rows.size, {name: _ranked(column) for name, column in rows.columns.items()})
-
-
 def joined_rows(parts: Iterable[Rows], features: Sequence[Feature]) -> Rows:
-    ranked = list(map(_ranked_rows, parts))
+    ranked = list(map(ranked_rows, parts))
     columns = {f.name: _end_to_end([part.columns[f.name] for part in ranked]) for f in features}
     return Rows(sum(part.size for part in ranked), columns)
 

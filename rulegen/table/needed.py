@@ -10,7 +10,7 @@ from rulegen.progress import log
 from rulegen.table.cells.features import FeatureReader
 from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading
-from rulegen.table.survey.labels import find_label
+from rulegen.table.labelling.names import find_label
 from rulegen.table.where import no_row_to_use
 
 Labels = Literal["required", "optional", "ignored"]
@@ -103,8 +103,8 @@ class NeededColumns:
 
     def check(self, chunk: Chunk) -> None:
         self.path = chunk.path
-        if (ours := self._schema.logsource) and (theirs := chunk.header.logsource):
-            self._other_log = theirs if ours.split("/")[0] != theirs.split("/")[0] else None
+        if (ours := self._schema.logsource) and (theirs := chunk.header.product):
+            self._other_log = chunk.header.logsource if ours.split("/")[0] != theirs else None
         for name, purpose, heading in self._needs(chunk.header):
             if heading is not None:
                 self.seen.add(name)

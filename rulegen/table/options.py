@@ -11,6 +11,8 @@ Data = Any
 """A file, a folder, `-` for stdin or a sequence of those; a pandas or Polars frame; a NumPy
 array; or a list of dicts."""
 
+NOT_FOR_THE_LABEL = ("--drop", "--only", "--weight", "--split-by", "--split-time", "--time", "--by")
+
 _NO_LABELLING = Labelling()
 
 
@@ -46,6 +48,11 @@ class ColumnOptions:
     labels: Sequence[str | PathLike[str]] = ()
     time: str | None = None
     by: Sequence[str] = ()
+
+    def named(self, *options: str) -> list[str]:
+        """The columns that these options name, each given as on the command line."""
+        values = (getattr(self, option[2:].replace("-", "_")) for option in options)
+        return [name for v in values for name in ([v] if isinstance(v, str) else v or ()) if name]
 
 
 DEFAULT_READING = ReadOptions()

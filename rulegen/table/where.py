@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
@@ -67,19 +67,31 @@ def parse_tests(texts: Sequence[str]) -> list[Test]:
     return list(tests.values())
 
 
+class ValuesSeen(dict[str, Counter[str | None]]):
+    """The first values of some columns, to show when no row passes."""
+
+    def note(self, name: str, cells: pl.Series) -> None:
+        if self.setdefault(name, Counter()).total() < _ROWS_TO_SHOW_VALUES_OF:
+            self[name].update(as_keys(cells[:_ROWS_TO_SHOW_VALUES_OF]))
+
+    def __str__(self) -> str:
+        found = {name: [v for v, _ in own.most_common() if v] for name, own in self.items()}
+        return " ".join(
+            f"Column {name!r} has {listed(values, quoted_cell) or 'no value'}."
+            for name, values in found.items()
+        )
+
+
 class Where:
     """Picks the rows of a run of chunks, and remembers enough to say why none was picked."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts, self._tests = texts, parse_tests(texts)
         self._header: Header | None = None
-        self._absent = {test.name for test in self._tests}
-        self._values: dict[str, Counter[str | None]] = {}
+        self.names = [test.name for test in self._tests]
+        self._absent = set(self.names)
+        self._values = ValuesSeen()
         self._picked_some = False
-
-    @property
-    def names(self) -> list[str]:
-        return [test.name for test in self._tests]
 
     def chosen(self, chunk: Chunk) -> Mask:
         """A ragged row is kept, to be refused, if it may have been cut before a tested cell."""
@@ -94,9 +106,8 @@ class Where:
             chosen &= test.holds_each(keys)
             if chunk.ragged:
                 in_doubt |= keys.is_null().to_numpy() & chunk.is_ragged()
-            values = self._values.setdefault(test.name, Counter())
-            if not self._picked_some and values.total() < _ROWS_TO_SHOW_VALUES_OF:
-                values.update(keys[:_ROWS_TO_SHOW_VALUES_OF].to_list())
+            if not self._picked_some:
+                self._values.note(test.name, keys)
         self._picked_some |= bool(chosen.any())
         return chosen | in_doubt
 
@@ -105,14 +116,8 @@ class Where:
         if self._absent and self._header is not None:
             no_row_to_use(self._header.lacks(min(self._absent), "for --where", path))
         elif not self._picked_some and any(self._values.values()):
-            found = " ".join(values_found(*column) for column in self._values.items())
             asked = " ".join(f"--where {text}" for text in self._texts)
-            no_row_to_use(InputError(f"No row passes {asked}. {found}", path=path))
-
-
-def values_found(name: str, counts: Counter[str | None]) -> str:
-    values = [value for value, _ in counts.most_common() if value is not None]
-    return f"Column {name!r} has {listed(values, quoted_cell) or 'no value'}."
+            no_row_to_use(InputError(f"No row passes {asked}. {self._values}", path=path))
 
 
 def with_where(schema: Schema, texts: Sequence[str]) -> Schema:
@@ -140,10 +145,8 @@ def _condition(test: Test, feature: Feature, schema: Schema) -> Condition:
 def _numbers(texts: Sequence[str]) -> Iterator[float]:
     """A word, as in `port!=unset`, is in no column of numbers."""
     for text in texts:
-        try:
+        with suppress(ValueError):
             yield parse_number(text)
-        except ValueError:
-            continue
 
 
 def where_texts(schema: Schema) -> Iterator[str]:

@@ -13,8 +13,9 @@ from rulegen.errors import InputError
 from rulegen.model import Feature, Ranked, Schema
 from rulegen.model.values import MISSING_SPELLINGS, cell_text, parse_number
 from rulegen.table import rank_frame, read_rows, read_training
+from rulegen.table.cells.numbers import parse_numbers
 from rulegen.table.cells.parsing import as_text as texts_of
-from rulegen.table.cells.parsing import parse_numbers, series_of
+from rulegen.table.cells.parsing import series_of
 from rulegen.table.cells.ranking import rank_numbers
 from tests.support.tables import as_text, column, content, flow_rows, left_out, read, save
 

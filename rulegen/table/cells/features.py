@@ -1,18 +1,20 @@
 """Typing a column as a model's feature says, whatever the file would suggest."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from rulegen.model import Column, Feature, Numbers, Ranked, Schema
+from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.model.values import WHOLE_FLOAT_PATTERN, has_own_spellings, retyped_text
-from rulegen.table.cells.parsing import NumberReader, as_text, not_a_number, spell
+from rulegen.table.cells.numbers import NumberReader, not_a_number
+from rulegen.table.cells.parsing import as_text, spell
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.cells.times import TimeReader, not_a_time
 from rulegen.table.chunk import NUMBERS, TEXT, WHOLE_NUMBERS, Chunk
-from rulegen.table.header import Heading
+from rulegen.table.header import Header, Heading
 
 
 class FeatureReader:
@@ -30,6 +32,14 @@ class FeatureReader:
         if feature.type == "category" or has_own_spellings(self._schema.missing_spellings):
             return TEXT
         return WHOLE_NUMBERS if feature.whole else NUMBERS
+
+    def needs(self, header: Header, features: Iterable[Feature]) -> dict[str, int]:
+        return {h.key: self.need(f) for f in features if (h := header.find(f.source, f.name))}
+
+    def rows(self, chunk: Chunk, features: Iterable[Feature]) -> Rows:
+        find = chunk.header.find
+        columns = {f.name: self.column(chunk, f, find(f.source, f.name)) for f in features}
+        return Rows(chunk.size, columns)
 
     def column(self, chunk: Chunk, feature: Feature, heading: Heading | None) -> Column:
         """Without a heading, every cell is missing."""

@@ -12,13 +12,8 @@ from rulegen.errors import InputError
 from rulegen.model import Ranked
 from rulegen.model.times import FINER_UNITS, DayOrderError, parse_date
 from rulegen.model.values import MISSING_SPELLINGS
-from rulegen.table.cells.parsing import (
-    Parsed,
-    as_text,
-    parse_numbers,
-    quoted_cell,
-    within_the_calendar,
-)
+from rulegen.table.cells.numbers import Parsed, parse_numbers
+from rulegen.table.cells.parsing import as_text, quoted_cell, within_the_calendar
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
 
 _AFTER_THE_HOUR = r":[0-5][0-9]:[0-5][0-9](\.[0-9]+)?([^0-9.,:]|$)"

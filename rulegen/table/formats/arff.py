@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.layout import Row
-from rulegen.table.formats.records import Records
+from rulegen.table.formats.delimited.dialect import Dialect
+from rulegen.table.formats.delimited.layout import Row
+from rulegen.table.formats.delimited.records import Records
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions

@@ -9,7 +9,7 @@ from rulegen.model.values import cell_text
 from rulegen.progress import log
 from rulegen.table.cells.parsing import series_of
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.layout import SAMPLE_ROWS, filled, find_header
+from rulegen.table.formats.delimited.layout import SAMPLE_ROWS, filled, find_header
 from rulegen.table.io.streams import Source
 from rulegen.table.options import ReadOptions
 

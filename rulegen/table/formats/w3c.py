@@ -7,8 +7,8 @@ from functools import partial
 import polars as pl
 
 from rulegen.table.chunk import Chunk, Wanted, with_columns
-from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.records import Records, blocks, sections
+from rulegen.table.formats.delimited.dialect import Dialect
+from rulegen.table.formats.delimited.records import Records, blocks, sections
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions

@@ -9,8 +9,8 @@ import polars as pl
 
 from rulegen.model.values import MISSING_SPELLINGS, number_text
 from rulegen.table.chunk import TEXT, Chunk, Wanted
-from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.records import Records, blocks, sections
+from rulegen.table.formats.delimited.dialect import Dialect
+from rulegen.table.formats.delimited.records import Records, blocks, sections
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions

@@ -8,16 +8,15 @@ from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from rulegen.errors import InputError
 from rulegen.table import limits
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats import delimited, frames, parquet, read_source, text_reader
-from rulegen.table.formats.layout import SAMPLE_ROWS
+from rulegen.table.formats.delimited.layout import SAMPLE_ROWS
 from rulegen.table.io.sources import File
 from rulegen.table.io.streams import Source
-from rulegen.table.options import ReadOptions
+from rulegen.table.options import Data, ReadOptions
 
 LEAST_BYTES = limits.MIB
 MOST_BYTES = 64 * limits.MIB
@@ -34,13 +33,18 @@ class Piece(File, ABC):
     def chunks(self, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FramePiece(Piece):
-    frame: pl.DataFrame
+    frame: Data
+    is_batch: bool = True
+
+    @property
+    def size(self) -> int:
+        return 0
 
     def chunks(self, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
         for chunk in frames.read(self.frame, options, wanted):
-            yield replace(chunk, path=f"a batch of {self.name}")
+            yield replace(chunk, path=f"a batch of {self.name}" if self.is_batch else self.name)
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,13 @@
 import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rulegen.errors import InputError
 from rulegen.model.labels import label_key
 from rulegen.model.values import cell_text
-from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats import frames
-from rulegen.table.io.pieces import Piece
+from rulegen.table.io.pieces import FramePiece
 from rulegen.table.io.sources import File, list_files
 from rulegen.table.labelling.given import Capture, Labelling
 from rulegen.table.options import Data, ReadOptions
@@ -19,20 +17,6 @@ from rulegen.table.reading import IN_MEMORY
 
 Argument = tuple[str | None, Data]
 """A class, if one is given, and a path or a frame."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Frame(Piece):
-    """One of several tables in memory."""
-
-    frame: Data
-
-    @property
-    def size(self) -> int:
-        return 0
-
-    def chunks(self, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
-        return (replace(c, path=self.name) for c in frames.read(self.frame, options, wanted))
 
 
 def with_captures(data: Data, reading: ReadOptions) -> tuple[Data, ReadOptions]:
@@ -98,7 +82,7 @@ def _local(arguments: Sequence[Argument]) -> tuple[list[File], list[Capture]]:
     captures = []
     label_of: dict[Path, str | None] = {}
     for place, (label, table) in enumerate(arguments, 1):
-        own = _files(label, table) or [_Frame(f"table {place}", None, table)]
+        own = _files(label, table) or [FramePiece(f"table {place}", None, table, is_batch=False)]
         name = os.fspath(table) if isinstance(table, str | os.PathLike) else own[0].name
         captures.append(Capture(name, tuple(file.name for file in own), label))
         files += own

@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.errors import InputError
-from rulegen.model import Rows
 from rulegen.model.labels import says_unlabelled
 from rulegen.table.cells.features import FeatureReader
 from rulegen.table.cells.parsing import as_text
@@ -63,10 +62,8 @@ class _Labeller:
         handed_on, own = self._with_label(header)
         wanted = {key: need for key, need in self._wanted(handed_on).items() if key != LABEL_KEY}
         for rules, reader in self._files:
-            for feature in rules.used_features:
-                if heading := header.find(feature.source, feature.name):
-                    need = reader.need(feature)
-                    wanted[heading.key] = need if wanted.get(heading.key, need) == need else TEXT
+            for key, need in reader.needs(header, rules.used_features).items():
+                wanted[key] = need if wanted.get(key, need) == need else TEXT
         return wanted | ({own.key: TEXT} if own else {})
 
     def labelled(self, source: str, chunk: Chunk) -> Chunk:
@@ -99,13 +96,8 @@ class _Labeller:
         """Each row's position among the rules of all the files; past them if none matches."""
         first, before = np.zeros(chunk.size, dtype=np.intp), 0
         for rules, reader in self._files if chunk.size else ():
-            columns = {
-                feature.name: reader.column(
-                    chunk, feature, chunk.header.find(feature.source, feature.name)
-                )
-                for feature in rules.used_features
-            }
-            first += np.where(first == before, rules.decide(Rows(chunk.size, columns)), 0)
+            rows = reader.rows(chunk, rules.used_features)
+            first += np.where(first == before, rules.decide(rows), 0)
             before += len(rules.rules)
         return first
 

@@ -67,15 +67,17 @@ class Labelling:
             LabelCount(names[i], rule.verdict, taken.get(i, 0)) for i, rule in enumerate(self.rules)
         )
 
+    def unused(self, taken: Mapping[int, int]) -> str:
+        """What to say of the rules that took no row, if there are any."""
+        if not (rules := [own.rule for own in self.counts(taken) if not own.rows]):
+            return ""
+        advice = "Check the values, and that no earlier rule takes the same rows."
+        return f"No row was labelled by {listed(rules, str)}. {advice}"
+
     def notices(self, taken: Mapping[int, int]) -> Iterator[Notice]:
-        counts = self.counts(taken)
-        for own in counts:
+        for own in self.counts(taken):
             if own.rows:
                 message = f"Labelled {counted(own.rows, 'row')} as {own.label!r} by {own.rule}."
                 yield Notice("label-rules", message)
-        if unused := [own.rule for own in counts if not own.rows]:
-            message = (
-                f"No row was labelled by {listed(unused, str)}. Check the values, and that no "
-                "earlier rule takes the same rows."
-            )
+        if message := self.unused(taken):
             yield Notice("unused-label-rule", message)

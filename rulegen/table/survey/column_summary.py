@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.errors import InputError
 from rulegen.model import Ranked
 from rulegen.table import limits
 from rulegen.table.cells.ranking import rank_numbers, rank_texts
@@ -30,6 +30,7 @@ MOST_VALUES = 1 << 16
 """Past this, a summary keeps only the values of least hash: a sample that no order changes."""
 
 _SAMPLE_ERROR = 0.02  # five times the standard error of a count that is scaled up from that sample
+_NOTHING = TypedColumn.all_missing(0)
 
 
 @dataclass(frozen=True)
@@ -38,27 +39,16 @@ class ColumnSummary:
     """The `rows` of each `value` and `label`. None if the pieces did not agree on its type."""
     present: Counter[str]
     """By label, the rows that have a value."""
-    by_file: Mapping[str, CellCounts]
+    typed: TypedColumn = _NOTHING
+    """All but its values."""
     share: float = 1
     """Of the distinct values, how many `pairs` holds."""
-    has_hex: bool = False
-    stray: InputError | None = None
-    overflowed: bool = False
-    strays: tuple[str, ...] = ()
-    missing_seen: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, column: GatheredColumn, labels: Ranked) -> ColumnSummary:
         """`labels` are the label column's texts, as they are written."""
         size = len(labels.ranks)
-        if isinstance(column, TextColumn):
-            typed = TypedColumn(
-                column.categories(size),
-                overflowed=column.overflowed,
-                missing_seen=column.missing_seen,
-            )
-        else:
-            typed = column.typed(size)
+        typed = column.unfolded(size) if isinstance(column, TextColumn) else column.typed(size)
         found, levels = CrossTable.of(typed.values, labels), typed.values.levels
         values = pl.Series(levels.tolist(), dtype=pl.String) if levels.dtype == object else levels
         has_value = found.ranks < len(levels)
@@ -70,27 +60,27 @@ class ColumnSummary:
             }
         )
         present = Counter(dict(pairs.group_by("label").agg(pl.sum("rows")).iter_rows()))
-        facts = typed.has_hex, typed.stray, typed.overflowed, typed.strays, typed.missing_seen
-        return cls(pairs, present, dict(column.by_file), 1, *facts)._sampled()
+        return cls(pairs, present, replace(typed, values=_NOTHING.values))._sampled()
 
     def __add__(self, other: ColumnSummary) -> ColumnSummary:
-        pairs, mine, theirs = None, self.by_file, other.by_file
+        pairs, mine, theirs = None, self.typed, other.typed
         if self.pairs is not None and other.pairs is not None and self.is_text == other.is_text:
             pairs = pl.concat([self.pairs, other.pairs]).group_by("value", "label").sum()
-        return ColumnSummary(
-            pairs,
-            self.present + other.present,
-            {
-                path: mine.get(path, CellCounts()) + theirs.get(path, CellCounts())
-                for path in {*mine, *theirs}
+        files = mine.by_file, theirs.by_file
+        typed = replace(
+            _NOTHING,
+            by_file={
+                path: sum((own[path] for own in files if path in own), CellCounts())
+                for path in chain(*files)
             },
-            min(self.share, other.share),
-            self.has_hex or other.has_hex,
-            self.stray or other.stray,
-            self.overflowed or other.overflowed,
-            first_strays(self.strays, other.strays),
-            self.missing_seen | other.missing_seen,
-        )._sampled()
+            has_hex=mine.has_hex or theirs.has_hex,
+            stray=mine.stray or theirs.stray,
+            overflowed=mine.overflowed or theirs.overflowed,
+            strays=first_strays(mine.strays, theirs.strays),
+            missing_seen=mine.missing_seen | theirs.missing_seen,
+        )
+        share = min(self.share, other.share)
+        return ColumnSummary(pairs, self.present + other.present, typed, share)._sampled()
 
     @property
     def is_text(self) -> bool | None:
@@ -125,26 +115,18 @@ class ColumnSummary:
             typed.values,
             rank_texts(pairs["label"], class_of.get),
             benign,
-            self.strays,
+            typed.strays,
             self.share,
             counts=pairs["rows"].to_numpy(),
             size=sum(sizes[label] for label in class_of),
         )
         is_overfull = not profile.is_number and profile.distinct > limits.CATEGORIES
-        return profile, replace(
-            typed,
-            overflowed=self.overflowed or is_overfull,
-            by_file=self.by_file,
-            missing_seen=self.missing_seen,
-        )
+        return profile, replace(typed, overflowed=typed.overflowed or is_overfull)
 
     def _typed(self, values: pl.Series) -> TypedColumn:
         if not self.is_text:
-            numbers = rank_numbers(values.to_numpy())
-            return TypedColumn(numbers, has_hex=self.has_hex, stray=self.stray)
-        column = TextColumn(limits.CATEGORIES)
-        column.add_cells(values)
-        return column.typed(len(values))
+            return replace(self.typed, values=rank_numbers(values.to_numpy()))
+        return replace(self.typed, values=rank_texts(values, lambda text: text or None)).folded()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.model import Feature, Ranked
 from rulegen.model.dataset import rank_type
-from rulegen.model.values import FALSE_SPELLINGS, MISSING_SPELLINGS, PADDING, TRUE_SPELLINGS
+from rulegen.model.values import FALSE_SPELLINGS, PADDING, TRUE_SPELLINGS
 from rulegen.table import limits
-from rulegen.table.cells.parsing import NumberReader, as_text, look_like_numbers, not_a_number
+from rulegen.table.cells.numbers import NumberReader, look_like_numbers, not_a_number
+from rulegen.table.cells.parsing import as_text, trimmed
 from rulegen.table.cells.ranking import rank_numbers, relabel, stack
 from rulegen.table.cells.times import TimeReader
 from rulegen.table.chunk import Chunk
@@ -85,6 +86,14 @@ class TypedColumn:
     @classmethod
     def all_missing(cls, size: int) -> TypedColumn:
         return cls(stack([], size))
+
+    def folded(self) -> TypedColumn:
+        """A column of nothing but true and false has two categories, however they are spelt."""
+        if not (booleans := _booleans(self.values.levels)):
+            return self
+        no, yes = booleans
+        spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)
+        return replace(self, values=relabel(self.values, spelt.get), booleans=booleans)
 
     def check(self, name: str) -> None:
         """Raise an error if the column cannot be used."""
@@ -168,13 +177,12 @@ class TextColumn:
     def add(self, chunk: Chunk, key: str, start: int) -> None:
         # A short first slice is enough to stop at an id.
         first = 0 if self._parts else min(_FIRST_ROWS, _ROWS_AT_ONCE, chunk.size)
-        for low, high in pairwise(
-            sorted({0, *range(first, chunk.size, _ROWS_AT_ONCE), chunk.size})
-        ):
+        edges = sorted({0, *range(first, chunk.size, _ROWS_AT_ONCE), chunk.size})
+        for low, high in pairwise(edges):
             if not self.overflowed:
-                self.add_cells(chunk.columns[key][low:high], start + low, chunk.path or "")
+                self._add_cells(chunk.columns[key][low:high], start + low, chunk.path or "")
 
-    def add_cells(self, cells: pl.Series, start: int = 0, path: str = "") -> None:
+    def _add_cells(self, cells: pl.Series, start: int, path: str) -> None:
         coded = as_text(cells).cast(self._empty.dtype).to_physical()
         codes = (coded.fill_null(0) if coded.has_nulls() else coded).to_numpy()
         counts = np.bincount(codes, minlength=len(self._counts))
@@ -198,12 +206,6 @@ class TextColumn:
             found[path] += CellCounts(*(int(np.count_nonzero(kind.take(codes))) for kind in kinds))
         return found
 
-    @property
-    def missing_seen(self) -> frozenset[str]:
-        return frozenset(
-            self.texts.filter(_categories(self.texts).is_null()).str.strip_chars(PADDING)
-        )
-
     def counts(self, size: int) -> dict[str, int]:
         """The rows that have each text."""
         counts = dict(zip(self.texts.to_list(), self._counts.tolist(), strict=True))
@@ -219,25 +221,19 @@ class TextColumn:
             ranks[start : start + len(codes)] = ranks_by_code.take(codes)
         return Ranked(np.array(levels.to_list(), dtype=object), ranks)
 
-    def as_written(self, size: int) -> Ranked:
-        return self.ranked(size, self.texts)
-
-    def categories(self, size: int) -> Ranked:
-        return self.ranked(size, _categories(self.texts))
-
-    def typed(self, size: int) -> TypedColumn:
-        values = self.categories(size)
-        if booleans := _booleans(values.levels):
-            no, yes = booleans
-            spelt = dict.fromkeys(FALSE_SPELLINGS, no) | dict.fromkeys(TRUE_SPELLINGS, yes)
-            values = relabel(values, spelt.get)
+    def unfolded(self, size: int) -> TypedColumn:
+        """With true and false still spelt as each cell has them."""
+        categories = trimmed(self.texts)
+        missing = self.texts.filter(categories.is_null()).str.strip_chars(PADDING)
         return TypedColumn(
-            values,
-            booleans,
+            self.ranked(size, categories),
             overflowed=self.overflowed,
             by_file=self.by_file,
-            missing_seen=self.missing_seen,
+            missing_seen=frozenset(missing),
         )
+
+    def typed(self, size: int) -> TypedColumn:
+        return self.unfolded(size).folded()
 
 
 class DateColumn(TextColumn):
@@ -281,14 +277,9 @@ def first_strays(*groups: Iterable[str]) -> tuple[str, ...]:
 
 def _kinds(texts: pl.Series) -> NDArray[np.bool_]:
     """For each field of a `CellCounts`, which of the texts count towards it."""
-    is_number = look_like_numbers(_categories(texts))  # null where missing
+    is_number = look_like_numbers(trimmed(texts))  # null where missing
     cases = (~is_number & texts.str.contains(letter) for letter in ("[A-Z]", "[a-z]"))
     return np.array([kind.fill_null(False).to_numpy() for kind in (is_number, ~is_number, *cases)])
-
-
-def _categories(texts: pl.Series) -> pl.Series:
-    trimmed = texts.str.strip_chars(PADDING)
-    return trimmed.set(trimmed.is_in(MISSING_SPELLINGS), None)
 
 
 def _booleans(levels: Collection[str]) -> tuple[str, str] | None:

@@ -24,9 +24,7 @@ from rulegen.table.survey.table import Survey, classes_of, declared_texts, first
 from rulegen.table.where import one_of_several_pieces
 
 _NO_VALUES = ColumnSummary(
-    pl.DataFrame(schema={"value": pl.Float64, "label": pl.String, "rows": pl.Int64}),
-    Counter(),
-    {},
+    pl.DataFrame(schema={"value": pl.Float64, "label": pl.String, "rows": pl.Int64}), Counter()
 )
 
 
@@ -77,7 +75,8 @@ class _SummaryScan(Scan):
         """The plan, with every column's type as all the pieces together show it."""
         texts = declared_texts(self.header, plan.options) | self.label_keys
         is_text = {
-            k: k in texts or total(s.by_file).says_categories for k, s in self.summaries.items()
+            k: k in texts or total(s.typed.by_file).says_categories
+            for k, s in self.summaries.items()
         }
         reading = replace(plan.reading, decimal_comma=self.numbers.decimal_comma)
         return replace(plan, reading=reading, is_text=is_text)
@@ -120,7 +119,7 @@ def _survey(scan: _SummaryScan, label: Label | None) -> Survey:
 def _label_summary(classes: Classes, sizes: Counter[str]) -> ColumnSummary:
     rows = [(name, text, sizes[text]) for text, name in classes.of_label.items()]
     schema = {"value": pl.String, "label": pl.String, "rows": pl.Int64}
-    return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes, {})
+    return ColumnSummary(pl.DataFrame(rows, schema, orient="row"), sizes)
 
 
 def _summarised(plan: _Plan, pieces: Data) -> _SummaryScan:
@@ -136,7 +135,8 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummaryScan:
     named = header_label(plan.options, scan.header)
     label = plan.label or (named.heading.key if named else None)
     column = scan.columns.get(label or "")
-    labels = (column if isinstance(column, TextColumn) else TextColumn(0)).as_written(scan.size)
+    column = column if isinstance(column, TextColumn) else TextColumn(0)
+    labels = column.ranked(scan.size, column.texts)
     summed.merge(scan)
     summed.label_keys = {label}
     summed.label_sizes.update(dict(zip(labels.levels, labels.level_counts().tolist(), strict=True)))

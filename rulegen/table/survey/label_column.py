@@ -7,9 +7,9 @@ from rulegen.model.labels import BENIGN_WORDS, mentions_benign, says_benign
 from rulegen.table import limits
 from rulegen.table.header import Header, Heading
 from rulegen.table.labelling.given import given_label
+from rulegen.table.labelling.names import named_label, possible_labels, unassigned
 from rulegen.table.options import ColumnOptions
 from rulegen.table.survey import leaks
-from rulegen.table.survey.labels import named_label, possible_labels, unassigned
 from rulegen.table.survey.scan import Scan
 
 LAST_COLUMN = "it is the last column, and none is named like a label"

@@ -1,9 +1,8 @@
-"""Which column is the label, which of its values are one class, and which class is benign."""
+"""Which of a label column's values are one class, and which class is benign."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rulegen import phrases
 from rulegen.errors import InputError, suggestion
@@ -11,7 +10,6 @@ from rulegen.model import Schema
 from rulegen.model.labels import (
     ATTACK,
     BENIGN_WORDS,
-    OTHER_KINDS_OF_LABEL,
     is_placeholder,
     is_undecided,
     known_benign,
@@ -20,64 +18,9 @@ from rulegen.model.labels import (
     name_words,
     says_benign,
 )
-from rulegen.model.values import name_key
 from rulegen.table import limits
-from rulegen.table.header import Header, Heading, plainness
-from rulegen.table.labelling.given import given_label
-from rulegen.table.options import ColumnOptions
-
-USUAL_LABEL_NAMES = ("label", "labels", "class", "target")
-_LABEL_NAMES = (
-    *USUAL_LABEL_NAMES,
-    *("class label", "attack label", "binary label", "ground truth", "标签", "类别"),
-    *("is attack", "attack", "is malicious", "malicious", "is anomaly", "anomaly", "intrusion"),
-    *("is benign", "attack cat", "attack category", "attack type", "attack class", "attack name"),
-)
-_LIKELY_LABEL_NAMES = ("classification", "verdict", "outcome")
-_ENDS_IN_LABEL = f"(?!{OTHER_KINDS_OF_LABEL}).* label"
-# These also name features, so they count only if the column has a benign class.
-_POSSIBLE_LABEL_NAMES = (
-    *("action", "act", "fw action"),
-    *("category", "type", "traffic type", "result", "threat", "tag"),
-)
-
-
-def _named(header: Header, names: Sequence[str]) -> list[Heading]:
-    by_words = {" ".join(name_words(heading.name)): heading for heading in header}
-    return [by_words[name] for name in names if name in by_words]
-
-
-def named_label(header: Header, beyond_doubt: bool = False) -> Heading | None:
-    """By a whole name or else, as in `traffic_label`, by its last word."""
-    names = _LABEL_NAMES if beyond_doubt else _LABEL_NAMES + _LIKELY_LABEL_NAMES
-    ending = (h for h in header if re.fullmatch(_ENDS_IN_LABEL, " ".join(name_words(h.name))))
-    return next(iter(_named(header, names)), None) or next(ending, None)
-
-
-def unassigned(header: Header, options: ColumnOptions) -> Header:
-    """The columns to which no option gives a part, so that one of them may be the label."""
-    parts = [options.weight, header.weights, options.split_by, options.split_time, options.time]
-    assigned = header.keys_of([*options.drop, *options.only, *options.by, *parts])
-    return Header(tuple(heading for heading in header if heading.key not in assigned))
-
-
-def own_label(options: ColumnOptions, header: Header) -> Heading | None:
-    """A file's label column where labels are also given, and so it need have none."""
-    if options.label is not None:
-        return header.find(options.label)
-    free = unassigned(header, replace(options, only=(*options.only, *options.keep)))
-    return named_label(free, beyond_doubt=True)
-
-
-def possible_labels(header: Header) -> list[Heading]:
-    return _named(header, _POSSIBLE_LABEL_NAMES)
-
-
-def find_label(header: Header, schema: Schema) -> Heading | None:
-    """A trained model's label in a new table, where `class` may be called `label`."""
-    synonyms = USUAL_LABEL_NAMES if name_key(schema.label) in USUAL_LABEL_NAMES else ()
-    others = (name for name in synonyms if not schema.find(name))
-    return given_label(header) or header.find(schema.label) or header.find(*others)
+from rulegen.table.header import plainness
+from rulegen.table.labelling.names import USUAL_LABEL_NAMES as USUAL_LABEL_NAMES
 
 
 @dataclass(frozen=True)

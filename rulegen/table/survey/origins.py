@@ -9,7 +9,7 @@ import polars as pl
 from rulegen.errors import InputError
 from rulegen.model import Feature, Numbers, Ranked
 from rulegen.model.times import time_text
-from rulegen.table.cells.parsing import Parsed
+from rulegen.table.cells.numbers import Parsed
 from rulegen.table.cells.times import TimeReader, not_a_time
 from rulegen.table.labelling.given import Labelling
 from rulegen.table.survey.leaks.addresses import endpoints

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import filterfalse, product
 
 from rulegen.errors import InputError
 from rulegen.findings.inspection import ColumnDescription, Role
 from rulegen.model import Feature, Notice
 from rulegen.model.values import DECIMAL_PATTERN
 from rulegen.table import limits
-from rulegen.table.formats.layout import is_number
+from rulegen.table.formats.delimited.layout import is_number
 from rulegen.table.header import Header
-from rulegen.table.options import ColumnOptions
+from rulegen.table.options import NOT_FOR_THE_LABEL, ColumnOptions
 from rulegen.table.survey import leaks
 from rulegen.table.survey.columns import TypedColumn
 from rulegen.table.survey.label_column import LAST_COLUMN, Label
@@ -23,8 +23,8 @@ _DROPPED = "it was named with --drop"
 _NOT_CHOSEN = "it was not named with --only"
 _EMPTY = "it has no values"
 _TOO_VARIED = f"it has more than {limits.CATEGORIES:,} categories"
-_NO_LABEL = ("--drop", "--only", "--weight", "--split-by", "--split-time", "--time", "--by")
-_CLASHES = (("--keep", "--drop"), ("--only", "--drop"), *(("--label", no) for no in _NO_LABEL))
+_NAMING_COLUMNS = ("--label", "--keep", "--categorical", *NOT_FOR_THE_LABEL)
+_CLASHES = (("--keep", "--drop"), ("--only", "--drop"), *product(["--label"], NOT_FOR_THE_LABEL))
 
 
 @dataclass(frozen=True)
@@ -139,24 +139,12 @@ def _check_common_word(profile: Profile) -> None:
 
 def check_options(header: Header, options: ColumnOptions, path: str | None) -> None:
     """Each column that the options name is there, and is not given two parts that clash."""
-    named = {
-        "--label": [options.label],
-        "--drop": options.drop,
-        "--keep": options.keep,
-        "--only": options.only,
-        "--categorical": options.categorical,
-        "--weight": [options.weight],
-        "--split-by": [options.split_by],
-        "--split-time": [options.split_time],
-        "--time": [options.time],
-        "--by": options.by,
-    }
-    for option, names in named.items():
-        for name in filter(None, names):
+    for option in _NAMING_COLUMNS:
+        for name in options.named(option):
             header.require(name, f"for {option}", path)
     for first, second in _CLASHES:
-        for name in filter(None, named[first]):
-            if header.keys_of([name]) & header.keys_of(named[second]):
+        for name in options.named(first):
+            if header.keys_of([name]) & header.keys_of(options.named(second)):
                 raise InputError(f"It is named with both {first} and {second}.", column=name)
 
 

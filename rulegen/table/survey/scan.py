@@ -17,13 +17,15 @@ from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS, key_text
 from rulegen.progress import step
 from rulegen.table import limits
-from rulegen.table.cells.parsing import NumberReader, as_text
+from rulegen.table.cells.numbers import NumberReader
+from rulegen.table.cells.parsing import as_text
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading, merge_headers, plainness
 from rulegen.table.io.sources import File, list_files
 from rulegen.table.labelling.chunks import labelled_chunks
 from rulegen.table.labelling.given import LABEL_KEY
+from rulegen.table.labelling.names import own_label
 from rulegen.table.options import DEFAULT_COLUMNS, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import read_chunks
 from rulegen.table.survey.columns import (
@@ -35,7 +37,6 @@ from rulegen.table.survey.columns import (
     TypedColumn,
     total,
 )
-from rulegen.table.survey.labels import own_label
 from rulegen.table.survey.leaks.addresses import may_be_endpoint
 from rulegen.table.survey.leaks.clocks import CLOCK_TEXT
 from rulegen.table.survey.profile import Profile

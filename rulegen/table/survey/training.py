@@ -13,16 +13,18 @@ from rulegen.findings.inspection import ColumnDescription
 from rulegen.model import Dataset, Feature, Notice, Ranked, Rows, Schema
 from rulegen.model.dataset import Origins
 from rulegen.table import limits
+from rulegen.table.batches import read_batches
 from rulegen.table.cells.ranking import rank_numbers
 from rulegen.table.cells.times import rank_times
 from rulegen.table.header import Header
-from rulegen.table.in_memory import read_ranked
+from rulegen.table.in_memory import joined_rows
 from rulegen.table.io.sources import rereadable
 from rulegen.table.labelling.captures import with_captures
+from rulegen.table.labelling.names import named_label
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
 from rulegen.table.survey import leaks, origins
-from rulegen.table.survey.labels import Classes, listed, named_label
+from rulegen.table.survey.labels import Classes, listed
 from rulegen.table.survey.scan import Scan
 from rulegen.table.survey.table import Survey, declared_texts, survey_table
 from rulegen.table.where import parse_tests, with_where
@@ -115,7 +117,8 @@ def read_training(
         }
         rows = Rows(survey.scan.size - facts.unlabelled, values)
         if unread := [feature for feature in facts.extra if feature.name not in values]:
-            more = read_ranked(data, facts.schema, unread, reading).take(survey.labelled)
+            batches = read_batches(data, facts.schema, unread, reading)
+            more = joined_rows((batch.rows for batch in batches), unread).take(survey.labelled)
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
     weight = facts.weight
@@ -162,9 +165,8 @@ def _kept_where(survey: Survey) -> Iterator[tuple[str, Feature]]:
     for text in survey.scan.reading.where:
         column = survey.named(parse_tests([text])[0].name, "for --where")
         found = column.description
-        is_label = found.role == "label" or named_label(
-            Header((column.profile.heading,)), beyond_doubt=True
-        )
+        alone = Header((column.profile.heading,))
+        is_label = found.role == "label" or named_label(alone, beyond_doubt=True)
         if found.role == "feature" or not (is_label or found.reason == leaks.SECOND_LABEL):
             is_read = found.type and not column.typed.stray
             yield text, column.feature if is_read else Feature(found.name, "category")
@@ -180,7 +182,7 @@ def _where_notices(where: Sequence[str]) -> Iterator[Notice]:
 
 
 def _learnable_classes(survey: Survey) -> Classes:
-    path = survey.scan.path
+    path, labelling = survey.scan.path, survey.scan.reading.labelling
     if survey.classes is None:
         last = survey.columns[-1].description if survey.columns else None
         is_constant = last and last.distinct == 1 and not last.missing
@@ -191,22 +193,19 @@ def _learnable_classes(survey: Survey) -> Classes:
             path=path,
         )
     if not survey.classes.sizes:
-        unused = (notice.message for notice in survey.scan.reading.labelling.notices({}))
-        advice = next(unused, f"Fill in the label column, or {_HOW_TO_LABEL}")
+        advice = labelling.unused({}) or f"Fill in the label column, or {_HOW_TO_LABEL}"
         raise InputError(f"No row has a label{survey.classes.passed_over}. {advice}", path=path)
     label = survey.having("label")[0].description.name
     if len(survey.classes.sizes) == 1:
-        labelling, advice = survey.scan.reading.labelling, "name another column with --label."
+        advice = "name another column with --label."
         if labelling.files and labelling.default is None and survey.unlabelled:
             advice = "label the rest with `default: benign` in the --labels file."
         elif labelling.given:
             advice = "another capture, as in benign=office.log."
-        unused = (
-            n.message for n in labelling.notices(survey.scan.taken) if n.kind != "label-rules"
-        )
+        unused = labelling.unused(survey.scan.taken)
         raise InputError(
             f"The label has only one class, {listed(survey.classes.sizes)}, and learning needs "
-            f"two. Add rows of another class, or {advice} {next(unused, '')}".rstrip(),
+            f"two. Add rows of another class, or {advice} {unused}".rstrip(),
             path=path,
             column=label,
         )

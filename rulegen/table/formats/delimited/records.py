@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from rulegen.model.values import name_key
 from rulegen.phrases import counted
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.layout import Row, extent, is_number, is_word
-from rulegen.table.formats.regular import Columns, RegularParser
+from rulegen.table.formats.delimited.dialect import Dialect
+from rulegen.table.formats.delimited.layout import Row, extent, is_number, is_word
+from rulegen.table.formats.delimited.regular import Columns, RegularParser
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS, name_key, parse_number
-from rulegen.table.formats.dialect import Dialect
+from rulegen.table.formats.delimited.dialect import Dialect
 from rulegen.table.header import Header, check_width
-from rulegen.table.survey.labels import USUAL_LABEL_NAMES
+from rulegen.table.labelling.names import USUAL_LABEL_NAMES
 
 Row = Sequence[str]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rulegen.model.condition import Mask
 from rulegen.table.chunk import NUMBERS, TEXT, WHOLE_NUMBERS
-from rulegen.table.formats.dialect import Dialect
+from rulegen.table.formats.delimited.dialect import Dialect
 from rulegen.table.header import Header
 
 Columns = dict[int, pl.Series]

@@ -8,8 +8,8 @@ from itertools import islice
 
 from rulegen.model.values import name_key
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.dialect import Dialect
-from rulegen.table.formats.layout import (
+from rulegen.table.formats.delimited.dialect import Dialect
+from rulegen.table.formats.delimited.layout import (
     SAMPLE_ROWS,
     Row,
     Start,
@@ -19,7 +19,7 @@ from rulegen.table.formats.layout import (
     header_for,
     is_number,
 )
-from rulegen.table.formats.records import Records
+from rulegen.table.formats.delimited.records import Records
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
 from rulegen.table.options import ReadOptions
