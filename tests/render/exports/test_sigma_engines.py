@@ -84,7 +84,8 @@ def zeek(tmp_path_factory):
 
 def exported(zeek, folder, *options):
     options = ("--overrides", zeek / "allow.yaml", "-o", folder, *options)
-    run("export", zeek / "policy", "--format", "sigma", *options)
+    said = run("export", zeek / "policy", "--format", "sigma", *options).stderr
+    assert ("add --field-map" in said) != ("--field-map" in options)
     return folder
 
 

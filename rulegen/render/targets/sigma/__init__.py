@@ -11,7 +11,7 @@ from rulegen.model.benign import check_benign
 from rulegen.phrases import listed
 from rulegen.progress import log
 from rulegen.render.environment import fill
-from rulegen.render.options import ExportOptions
+from rulegen.render.options import SIEMS, ExportOptions
 from rulegen.render.targets import expression
 from rulegen.render.targets.expression import FALSE, TRUE, Expression, Not
 from rulegen.render.targets.sigma.caveats import caveats
@@ -67,6 +67,8 @@ def render_sigma(ruleset: RuleSet, options: ExportOptions) -> dict[str, str]:
         )
     for caveat, ids in rules_with.items():
         log.warning("%s This bears on %s.", caveat, listed(ids, shown))
+    if ruleset.schema.logsource == "zeek/conn" and not (fields.siem or options.field_map):
+        log.info("The fields have Zeek's names. For a SIEM's, add --field-map %s.", "|".join(SIEMS))
     if fields.siem and fields.siem.backend == "splunk":
         cased = any("|expand" in key for each in detections.values() for key, _ in each.tests)
         searches = options.alerts or cased or bool(fields.unmapped)
