@@ -5,10 +5,8 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from rulegen.alerting.hits import RuleGroup
-from rulegen.findings.columns import output_names
+from rulegen.findings.columns import ALERT_COLUMNS, output_names
 from rulegen.model import RuleSet
-
-_FIRST = ("verdict", "rule", "start", "hits")
 
 
 class Layout:
@@ -17,9 +15,9 @@ class Layout:
     def __init__(self, policy: RuleSet, keep: Sequence[str] | None) -> None:
         counts_values = any(policy.threshold(rule).distinct for rule in policy.alerting)
         own = ["first", "last", *["distinct"] * counts_values, *["example"] * (keep is not None)]
-        names = output_names([*policy.alert_keys, *(keep or ())], [*_FIRST, *own])
+        names = output_names([*policy.alert_keys, *(keep or ())], [*ALERT_COLUMNS, *own])
         self._names = {
-            **{name: name for name in _FIRST},
+            **{name: name for name in ALERT_COLUMNS},
             **{f"by{i}": names[name] for i, name in enumerate(policy.alert_keys)},
             **{name: name for name in own},
             **{

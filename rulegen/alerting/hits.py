@@ -6,7 +6,7 @@ The user's columns go by position here, so that no name of theirs can collide wi
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TypeVar
 
@@ -97,17 +97,15 @@ def hit_tables(
     With `distinct`, the table also has the `value` to count. A rule's hits are in their order.
     """
     key = cache(lambda name: as_series(keys[name]))
-    levels = cache(lambda name: pl.Series([*_ranked(rows, name).levels, None], dtype=pl.String))
+    levels = cache(lambda name: pl.Series([*rows.ranked(name).levels, None], dtype=pl.String))
     rows_of = {rule.id: np.flatnonzero(mask) for rule, mask in policy.hits(rows)}
 
     def texts(names: Sequence[str], hits: list[Positions]) -> pl.Series:
         distinct = list(dict.fromkeys(names))
         sizes = (len(levels(name)) for name in distinct)
         offset = dict(zip(distinct, accumulate(sizes, initial=0), strict=False))
-        ranks = [
-            _ranked(rows, n).ranks[hit].astype(int) + offset[n]
-            for n, hit in zip(names, hits, strict=True)
-        ]
+        pairs = zip(names, hits, strict=True)
+        ranks = [rows.ranked(name).ranks[hit].astype(int) + offset[name] for name, hit in pairs]
         return pl.concat(map(levels, distinct), rechunk=True).gather(np.concatenate(ranks))
 
     for group in groups:
@@ -124,7 +122,7 @@ def hit_tables(
             **({} if group.distinct is None else {"value": key(group.distinct).gather(indices)}),
             **{own: texts(names, hits) for own, names in group.categories.items()},
             **{
-                own: np.concatenate(list(map(partial(_numbers, rows), names, hits)))
+                own: np.concatenate(list(map(rows.numbers, names, hits)))
                 for own, names in group.numbers.items()
             },
             **{own: as_series(kept[name]).gather(indices) for own, name in group.kept.items()},
@@ -143,16 +141,3 @@ def as_series(column: Column | pl.Series) -> pl.Series:
     texts = pl.Series([*levels, None], dtype=pl.String)
     is_whole = texts.str.contains(f"^{WHOLE_FLOAT_PATTERN}$")
     return texts.str.strip_suffix(".0").zip_with(is_whole, texts).gather(ranked.ranks)
-
-
-def _ranked(rows: Rows, category: str) -> Ranked:
-    column = rows.columns[category]
-    assert isinstance(column, Ranked)
-    return column
-
-
-def _numbers(rows: Rows, feature: str, chosen: Positions) -> NDArray[np.float64]:
-    column = rows.columns[feature]
-    if isinstance(column, Numbers):
-        return column.values[chosen]
-    return np.append(column.levels, np.nan).take(column.ranks[chosen])

@@ -112,6 +112,7 @@ class AlertStream:
         columns = (table[name].to_list() for name in ("rule", "start", "time"))
         hits = zip(*columns, keys, values, readings.tolist(), strict=True)
         own_rule, own_start, closes, distinct = None, None, -math.inf, group.distinct
+        seen: set[str] | None
         for row, (rule, start, time, key, value, now) in enumerate(hits):
             if start != own_start or rule != own_rule or now > closes:
                 window, own_rule, own_start = self._window(group, rule, start, now), rule, start

@@ -6,7 +6,9 @@ from typing import Any
 import click
 import cloup
 
+import rulegen
 from rulegen.cli.console import clear_status
+from rulegen.cli.reading import overrides_option
 
 FORMATS = ("text", "yaml", "python", "sql", "sigma", "tests", "tree", "dot", "svg")
 DIALECTS = ("sqlite", "duckdb", "postgresql", "clickhouse", "spark")
@@ -28,13 +30,7 @@ _PATH = click.Path(path_type=Path)
         "-o", "--output", type=_PATH, help="A file; for Sigma, a folder. [default: stdout]"
     ),
     cloup.option("--force", is_flag=True, help="Replace or remove files that someone changed."),
-    cloup.option(
-        "--overrides",
-        type=_PATH,
-        multiple=True,
-        metavar="FILE",
-        help="Your own rules, in place of the overrides that the policy holds. Repeatable.",
-    ),
+    overrides_option,
     cloup.option("--alerts", is_flag=True, help="SQL and Sigma: count hits into alerts."),
 )
 @cloup.option_group(
@@ -84,10 +80,8 @@ def export(model: Path, output: Path | None, **options: Any) -> None:
       rulegen export out --format sigma --field-map fields.yaml -o sigma
       rulegen export out --format svg -o tree.svg
     """
-    from rulegen.pipeline.export import export as export_model
-
     output = None if output == Path("-") else output
-    rendered = export_model(model, output=output, **options)
+    rendered = rulegen.export(model, output=output, **options)
     if output is None:
         clear_status()
         if not isinstance(rendered, str):

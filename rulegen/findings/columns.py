@@ -4,6 +4,9 @@ from collections.abc import Collection, Sequence
 
 from rulegen.model.values import name_key
 
+ALERT_COLUMNS = ("verdict", "rule", "start", "hits")
+"""What an alert starts with, in every target."""
+
 
 def output_names(names: Sequence[str], ours: Collection[str]) -> dict[str, str]:
     """An input's own `verdict` is written as `input_verdict`."""

@@ -118,6 +118,10 @@ class Ranked:
         missing: Mask = self.ranks == len(self.levels)
         return missing
 
+    def cells(self) -> NDArray[np.object_]:
+        """Each row's value, with None for missing."""
+        return np.array([*self.levels.tolist(), None], dtype=object).take(self.ranks)
+
     def level_counts(self) -> NDArray[np.intp]:
         """The rows of each level; missing cells are not counted."""
         return np.bincount(self.ranks, minlength=len(self.levels) + 1)[:-1]
@@ -183,6 +187,18 @@ class Rows:
         chosen = np.arange(self.size)[selection]
         return Rows(len(chosen), {name: col.take(chosen) for name, col in self.columns.items()})
 
+    def numbers(self, feature: str, among: Selection = ALL) -> NDArray[np.float64]:
+        """With NaN for missing."""
+        column = self.columns[feature]
+        if isinstance(column, Numbers):
+            return column.values[among]
+        return np.append(column.levels, np.nan).take(column.ranks[among])
+
+    def ranked(self, feature: str) -> Ranked:
+        column = self.columns[feature]
+        assert isinstance(column, Ranked)
+        return column
+
     def only(self, features: Iterable[Feature]) -> Rows:
         return Rows(self.size, {feature.name: self.columns[feature.name] for feature in features})
 
@@ -223,9 +239,7 @@ class Dataset:
         return self.rows.size
 
     def ranked(self, feature: str) -> Ranked:
-        column = self.rows.columns[feature]
-        assert isinstance(column, Ranked)
-        return column
+        return self.rows.ranked(feature)
 
     def take(self, selection: Selection) -> Dataset:
         weights = None if self.weights is None else self.weights[selection]

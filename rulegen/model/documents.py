@@ -22,10 +22,8 @@ def condition_fields(condition: Condition) -> dict[str, Any]:
 
 
 def feature_fields(feature: Feature) -> dict[str, Any]:
-    stored = (
-        field.name for field in dataclass_fields(feature) if field.compare and field.name != "name"
-    )
-    return _without_unset({key: getattr(feature, key) for key in stored})
+    stored = (field.name for field in dataclass_fields(feature) if field.compare)
+    return _without_unset({key: getattr(feature, key) for key in stored if key != "name"})
 
 
 def schema_fields(schema: Schema) -> dict[str, Any]:

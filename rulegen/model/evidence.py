@@ -134,10 +134,7 @@ def _with_counts(
 
     tallies = {name: replace(old, rules=kept(old.rules)) for name, old in tallies.items()}
     return replace(
-        policy,
-        training=tallies.get("training"),
-        held_out=tallies.get("held_out"),
-        background=tallies.get("background"),
+        policy.with_tallies(tallies),
         worst_captures=kept(counted.worst_captures),
         before_allow_list=frozenset(kept(dict.fromkeys(counted.before_allow_list))),
     )

@@ -1,4 +1,7 @@
-"""The files of a trained folder: their names, and the versions of their formats."""
+"""The files that rulegen writes: their names, their formats' versions, and their checksums."""
+
+import hashlib
+import re
 
 RULES = "rules.yaml"
 TREE = "tree.json"
@@ -16,3 +19,29 @@ TREE_FORMATS = ("rulegen-tree/1", "rulegen-tree/2")
 
 WRITTEN_BY_US = "# Written by rulegen"
 """How each file of a file-for-each-rule export begins, so that a later export may replace it."""
+
+_FINGERPRINT = re.compile(
+    r'^(?:(# |-- |)Fingerprint: |fingerprint: ")[0-9a-f]{32}"?\n', re.MULTILINE
+)
+_CHECKSUM = re.compile(r"^(?:# |-- |)Checksum: [0-9a-f]{12}\n", re.MULTILINE)
+
+
+def with_checksum(text: str) -> str:
+    """Add the line, under the fingerprint's, that shows a file to be as rulegen wrote it.
+
+    It shows accidents, and is no signature. Text with no fingerprint stays as it is.
+    """
+    text = _CHECKSUM.sub("", text, count=1)
+    if (line := _FINGERPRINT.search(text)) is None:
+        return text
+    checksum = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
+    comment = "# " if line[1] is None else line[1]
+    return f"{text[: line.end()]}{comment}Checksum: {checksum}\n{text[line.end() :]}"
+
+
+def has_checksum(text: str) -> bool:
+    return _CHECKSUM.search(text) is not None
+
+
+def is_as_written(text: str) -> bool:
+    return has_checksum(text) and with_checksum(text) == text

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from rulegen.errors import InputError
 from rulegen.model.alerts import Alert, Alerts, Threshold, VerdictInfo
 from rulegen.model.condition import Condition, Mask
+from rulegen.model.condition.overlap import Overlaps
 from rulegen.model.dataset import Rows
-from rulegen.model.overlap import Overlaps
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.tally import Tally, WorstCapture
 from rulegen.model.values import Record, name_key
@@ -36,6 +36,8 @@ unproved     Nothing: a person wrote them, say.
 
 Bits = NDArray[np.uint8]
 """One bit a row, as `np.packbits` lays them out."""
+
+TALLIES = ("training", "held_out", "background")
 
 _RULES_MATCHED_AT_ONCE = 1000  # each of their conditions takes a bit for every row
 _ID_DIGITS = 8
@@ -133,9 +135,14 @@ class RuleSet:
     def overrides(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rules if rule.override)
 
+    @property
+    def conditions(self) -> list[Condition]:
+        """Those of each rule in turn."""
+        return [condition for rule in self.rules for condition in rule.conditions]
+
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:
-        return self.schema.tested(c for rule in self.rules for c in rule.conditions)
+        return self.schema.tested(self.conditions)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -163,12 +170,12 @@ class RuleSet:
     @property
     def tallies(self) -> dict[str, Tally]:
         """Those that it has, by their names in `rules.yaml`."""
-        named = {
-            "training": self.training,
-            "held_out": self.held_out,
-            "background": self.background,
-        }
-        return {name: tally for name, tally in named.items() if tally is not None}
+        return {name: tally for name in TALLIES if (tally := getattr(self, name))}
+
+    def with_tallies(self, tallies: Mapping[str, Tally]) -> RuleSet:
+        """These in place of all its own."""
+        named: dict[str, Any] = {name: tallies.get(name) for name in TALLIES}
+        return replace(self, **named)
 
     @property
     def alerting(self) -> tuple[Rule, ...]:
@@ -191,6 +198,12 @@ class RuleSet:
         """Every `by` column: the policy's, and then those that only its rules name."""
         own = (name for rule in self.alerting for name in self.threshold(rule).by)
         return tuple(dict.fromkeys((*self.required_alerts().by, *own)))
+
+    @property
+    def alert_columns(self) -> tuple[str, ...]:
+        """`alert_keys`, and the columns whose different values are counted."""
+        counted = (self.threshold(rule).distinct for rule in self.alerting)
+        return tuple(dict.fromkeys((*self.alert_keys, *filter(None, counted))))
 
     def hits(self, rows: Rows) -> Iterator[tuple[Rule, Mask]]:
         """Each of `alerting` with the rows that match it and get its verdict."""
@@ -269,9 +282,12 @@ class RuleSet:
             self.decide(rows)
         )
 
-    def verdict(self, record: Record) -> str:
+    def first_match(self, record: Record) -> Rule | None:
         rules = self.rules if self.schema.admits(record) else ()
-        return next((rule.verdict for rule in rules if rule.matches(record)), self.default)
+        return next((rule for rule in rules if rule.matches(record)), None)
+
+    def verdict(self, record: Record) -> str:
+        return rule.verdict if (rule := self.first_match(record)) else self.default
 
 
 def _spellings(features: Iterable[Feature]) -> list[Any]:

@@ -36,6 +36,10 @@ class Tree:
     nodes: tuple[Node, ...]
     """The root first, and every child after its parent."""
 
+    @property
+    def conditions(self) -> list[TreeCondition]:
+        return [branch.condition for node in self.nodes for branch in node.branches]
+
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:
         return self.schema.tested(n.branches[0].condition for n in self.nodes if n.branches)

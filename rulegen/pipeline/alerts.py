@@ -67,9 +67,7 @@ def alerts(
 
 def alert_columns(policy: RuleSet, required: bool = True) -> AlertColumns:
     """What `read_batches` must read for `AlertCounts`."""
-    distinct = filter(None, (policy.threshold(rule).distinct for rule in policy.alerting))
-    keys = tuple(dict.fromkeys((*policy.alert_keys, *distinct)))
-    return AlertColumns(policy.required_alerts().time, keys, required)
+    return AlertColumns(policy.required_alerts().time, policy.alert_columns, required)
 
 
 def _is_live(data: Data, output: Output) -> bool:

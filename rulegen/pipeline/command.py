@@ -39,7 +39,8 @@ def picked(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
 def as_texts(value: Any) -> tuple[str, ...]:
     if value is None:
         return ()
-    return tuple(map(cell_text, value if isinstance(value, list | tuple | set) else [value]))
+    values = value if isinstance(value, list | tuple | set) else [value]
+    return tuple(cell_text(os.fspath(v) if isinstance(v, os.PathLike) else v) for v in values)
 
 
 def chosen(*groups: Any) -> dict[str, Any]:

@@ -64,8 +64,7 @@ def _settings(old: Model, new: Model) -> Iterator[Setting]:
 
 
 def _where(model: Model) -> str | None:
-    where = model.schema.where
-    return Wording(model.schema, stand_ins=False).conditions(where) if where else None
+    return Wording(model.schema).where() if model.schema.where else None
 
 
 def _alerts(policy: RuleSet) -> str | None:

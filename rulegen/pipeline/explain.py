@@ -9,8 +9,7 @@ from rulegen.findings.explanation import Explanation, Explanations
 from rulegen.model import RuleSet
 from rulegen.phrases import counted
 from rulegen.pipeline.command import FilePaths, Texts, as_texts, picked
-from rulegen.pipeline.picking import for_picked_rows
-from rulegen.pipeline.policy import ModelSource, as_rules
+from rulegen.pipeline.policy import ModelSource, as_rules, for_picked_rows
 from rulegen.progress import log, step
 from rulegen.render.wording import Wording
 from rulegen.scoring.nearest import nearest_rules

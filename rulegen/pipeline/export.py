@@ -1,6 +1,6 @@
 """Write a model in another form: one of our formats, or a user's template."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from rulegen.model import Model, RuleSet, Schema, Tree
 from rulegen.model.formats import TREE
 from rulegen.model.values import name_key
 from rulegen.phrases import counted, option_name
-from rulegen.pipeline.command import FilePath
+from rulegen.pipeline.command import FilePath, FilePaths, as_texts
 from rulegen.pipeline.policy import ModelSource, as_model, as_rules
 from rulegen.progress import log
 from rulegen.render import TARGETS, TEMPLATE_OPTIONS, Rendered, Target, render
@@ -26,7 +26,7 @@ def export(
     template: FilePath | None = None,
     output: FilePath | None = None,
     force: bool = False,
-    overrides: FilePath | Sequence[FilePath] = (),
+    overrides: FilePaths = (),
     field_map: FilePath | Mapping[str, str] | None = None,
     raw_names: bool = False,
     alerts: bool = False,
@@ -56,9 +56,8 @@ def export(
     }
     options = {name: value for name, value in given.items() if value is not None}
     _check_options(options, target.options, f"--format {format}" if format else "--template")
-    overrides = [overrides] if isinstance(overrides, str | PathLike) else overrides
     if output is not None:
-        store.check_not_an_input(Path(output), [model, template, field_map, *overrides])
+        store.check_not_an_input(Path(output), [model, template, field_map, *as_texts(overrides)])
     loaded = _load(model, target, format, overrides)
     if isinstance(field_map, str | PathLike) and _names_a_siem(field_map, format):
         settings = ExportOptions(**options, siem=str(field_map))
@@ -99,9 +98,7 @@ def _check_options(given: Iterable[str], used: Collection[str], asked_for: str) 
             )
 
 
-def _load(
-    source: ModelSource, target: Target, format: str | None, overrides: Sequence[FilePath]
-) -> Model:
+def _load(source: ModelSource, target: Target, format: str | None, overrides: FilePaths) -> Model:
     if target.from_tree is None:
         return as_rules(source, overrides)
     if target.from_rules is not None:
@@ -134,8 +131,7 @@ def _field_map(source: FilePath | Mapping[str, str] | None, model: Model) -> dic
         document = Entry.of_yaml(Path(source))
     known, names = list(model.schema.by_name), {}
     if isinstance(model, RuleSet) and model.alerts:
-        counted_columns = (model.threshold(rule).distinct for rule in model.alerting)
-        known += [model.alerts.time, *model.alert_keys, *filter(None, counted_columns)]
+        known += [model.alerts.time, *model.alert_columns]
     for feature, entry in document.mapping().items():
         if feature not in known:
             entry.fail(f"The model has no feature {feature!r}.{suggestion(feature, known)}")

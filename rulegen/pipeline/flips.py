@@ -1,7 +1,7 @@
 """The rows of a table that two models give different verdicts, and what their labels say."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -15,7 +15,7 @@ from rulegen.model import Feature, Model, Record, Rows, RuleSet
 from rulegen.model.condition import Mask
 from rulegen.pipeline.command import as_texts, picked
 from rulegen.pipeline.labelling import labelled
-from rulegen.pipeline.picking import for_picked_rows
+from rulegen.pipeline.policy import for_picked_rows
 from rulegen.table import Batch, Data, ReadOptions, read_batches, rereadable
 from rulegen.table.batches import Labels
 from rulegen.table.in_memory import joined_rows
@@ -40,17 +40,12 @@ class _Run:
         return cls(picking, features, list(read_batches(data, schema, features, reading, labels)))
 
     def verdicts(self) -> NDArray[np.object_]:
-        return _end_to_end([self.model.verdicts(batch.rows) for batch in self.batches])
+        return _end_to_end(self.model.verdicts(batch.rows) for batch in self.batches)
 
     def labels(self) -> NDArray[np.object_]:
         """None where a row has none."""
         return _end_to_end(
-            [
-                np.full(batch.rows.size, None)
-                if batch.labels is None
-                else np.array([*batch.labels.levels, None], dtype=object)[batch.labels.ranks]
-                for batch in self.batches
-            ]
+            b.labels.cells() if b.labels else np.full(b.rows.size, None) for b in self.batches
         )
 
     def rows(self, chosen: Mask) -> Rows:
@@ -120,5 +115,5 @@ def _known(labels: NDArray[np.object_]) -> Mask:
     return np.array([label is not None for label in labels], dtype=bool)
 
 
-def _end_to_end(parts: list[NDArray[np.object_]]) -> NDArray[np.object_]:
+def _end_to_end(parts: Iterable[NDArray[np.object_]]) -> NDArray[np.object_]:
     return np.concatenate([np.empty(0, dtype=object), *parts])

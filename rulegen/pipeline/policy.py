@@ -7,11 +7,12 @@ from dataclasses import fields, replace
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from rulegen import store
 from rulegen.model import Feature, Model, Rule, RuleSet, Tree
 from rulegen.phrases import counted, listed
+from rulegen.pipeline.command import FilePaths, Texts, as_texts
 from rulegen.progress import log
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from rulegen.table import Data
 
 ModelSource = str | PathLike[str] | Model
-Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 _DEAD_RULES_NAMED = 10
 
@@ -102,7 +103,7 @@ def warn_of_dead_rules(ruleset: RuleSet, thoroughly: bool = False) -> None:
         log.warning("Nor can %s.", listed(more))
 
 
-def as_model(source: ModelSource, overrides: Paths = (), where: Sequence[str] = ()) -> Model:
+def as_model(source: ModelSource, overrides: FilePaths = (), where: Texts = ()) -> Model:
     """How every command opens a model.
 
     `overrides` take the place of the policy's own, and turn a tree into rules. A `where` is the
@@ -112,10 +113,10 @@ def as_model(source: ModelSource, overrides: Paths = (), where: Sequence[str] = 
     if where and model.schema.where:
         from rulegen.render.wording import Wording
 
-        own = Wording(model.schema, stand_ins=False).conditions(model.schema.where)
+        own = Wording(model.schema).where()
         log.warning("--where replaces the policy's own, which is: %s.", own)
         model = replace(model, schema=replace(model.schema, where=()))
-    if not (paths := [overrides] if isinstance(overrides, str | PathLike) else overrides):
+    if not (paths := as_texts(overrides)):
         return model
     policy = as_rules(model)
     if own_count := len(policy.overrides):
@@ -123,7 +124,7 @@ def as_model(source: ModelSource, overrides: Paths = (), where: Sequence[str] = 
     return with_overrides(policy, store.Overrides(*paths))
 
 
-def as_rules(source: ModelSource, overrides: Paths = (), where: Sequence[str] = ()) -> RuleSet:
+def as_rules(source: ModelSource, overrides: FilePaths = (), where: Texts = ()) -> RuleSet:
     """A tree becomes one rule for each of its leaves."""
     model = as_model(source, overrides, where)
     if isinstance(model, RuleSet):
@@ -140,3 +141,13 @@ def with_overrides(
     overridden = overrides.applied_to(policy, features)
     warn_of_dead_rules(overridden)
     return overridden
+
+
+def for_picked_rows(model: AnyModel, where: Sequence[str]) -> AnyModel:
+    """Where `--where` only picks rows to look at, the model's own stays on the other columns."""
+    from rulegen.table.where import parse_tests
+
+    schema = model.schema
+    named = {schema.find(test.name) for test in parse_tests(where)}
+    kept = tuple(test for test in schema.where if schema.by_name[test.feature] not in named)
+    return replace(model, schema=replace(schema, where=kept))

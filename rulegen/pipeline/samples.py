@@ -38,7 +38,7 @@ def render_samples(policy: RuleSet, options: ExportOptions) -> str:
     ours = output_names(_OURS, [name.casefold() for name in names.values()]).values()
     lines = []
     for test, record in _samples(policy):
-        rule = _first_match(policy, record)
+        rule = policy.first_match(record)
         said = (test, rule.verdict if rule else policy.default, rule and rule.id)
         fields = json_record({names[name]: record.get(name) for name in names})
         lines.append(json.dumps(dict(zip(ours, said, strict=True)) | fields) + "\n")
@@ -75,7 +75,7 @@ def _decided(policy: RuleSet, space: Space, position: int) -> tuple[Record, list
     flagging = [at for at in later if rule.verdict == policy.default != policy.rules[at].verdict]
     for other in (*flagging, position):
         both = common(space.boxes[position], space.boxes[other])
-        region = uncovered(space, both, before(position)) if all(both.values()) else None
+        region = uncovered(space, both, before(position))
         if region is not None:
             return space.record(region), [rule, policy.rules[other]]
     return None
@@ -152,8 +152,3 @@ def _around(bound: float, whole: bool) -> list[float]:
     step = Decimal(1) if whole else Decimal(1).scaleb(min(int(exact.as_tuple().exponent), -1) - 1)
     middle = Decimal(math.floor(bound)) if whole else exact
     return [float(number) for number in (middle, middle + step, middle - step)]
-
-
-def _first_match(policy: RuleSet, record: Record) -> Rule | None:
-    rules = policy.rules if policy.schema.admits(record) else ()
-    return next((rule for rule in rules if rule.matches(record)), None)

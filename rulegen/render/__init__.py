@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from rulegen.model import Model, Tree
-from rulegen.model.checksum import with_checksum
+from rulegen.model.formats import with_checksum
 from rulegen.render.options import ExportOptions
 
 Rendered = str | dict[str, str]
@@ -21,23 +21,13 @@ class Target:
     """The fields of ExportOptions that it uses. Every format uses `field_map`."""
 
 
+_SQL_OPTIONS = ("dialect", "table", "view", "predicates", "typed", "nested")
+
 TARGETS = {
     "text": Target("text:render_text", from_tree="text:render_text_tree"),
     "yaml": Target("renamed:render_renamed_yaml"),
     "python": Target("python:render_python"),
-    "sql": Target(
-        "sql:render_sql",
-        options=(
-            "dialect",
-            "table",
-            "view",
-            "predicates",
-            "typed",
-            "nested",
-            "alerts",
-            "raw_names",
-        ),
-    ),
+    "sql": Target("sql:render_sql", options=(*_SQL_OPTIONS, "alerts", "raw_names")),
     "sigma": Target("sigma:render_sigma", options=("logsource", "alerts", "raw_names")),
     "tests": Target(options=("raw_names",)),  # made in the pipeline, since it takes the proof
     "tree": Target(from_tree="text:render_text_tree"),

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from rulegen.model import (
@@ -86,6 +86,9 @@ class Wording:
 
     def rule(self, rule: Rule) -> str:
         return f"IF {self.conditions(rule.conditions)} THEN {shown(rule.verdict)}"
+
+    def where(self) -> str:
+        return replace(self, stand_ins=False).conditions(self.schema.where)
 
     def conditions(self, conditions: Iterable[Condition]) -> str:
         return " AND ".join(map(self.condition, conditions)) or "anything"

@@ -1,7 +1,7 @@
 """Writing a file so that a failure leaves the earlier one whole."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,15 @@ def check_reachable(path: Path) -> None:
     except OSError as error:
         problem = f"Cannot write here ({error.strerror}). Choose another place with -o."
         raise InputError(problem, path=path) from error
+
+
+def check_folder(folder: Path, names: Iterable[str], if_a_file: str) -> None:
+    """Refuse a place where files of these names cannot be written."""
+    check_reachable(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(if_a_file, path=folder)
+    for path in filter(Path.is_dir, (folder / name for name in names)):
+        raise InputError("A folder stands where this file belongs. Move it away.", path=path)
 
 
 @contextmanager

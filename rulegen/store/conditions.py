@@ -1,6 +1,7 @@
 """Reading a condition, which policies, trees, overrides and labels all spell alike."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Literal, get_args
 
 from rulegen.errors import suggestion
@@ -69,8 +70,13 @@ def read_condition(
         return NumberSet(feature=name, values=numbers, negated=negated, missing=missing)
     if feature.booleans:
         listed.fail(f"{name!r} is true or false, which takes in or not_in, not {key}.")
-    read = _read_subnets if kind == "cidr" else _read_suffixes
-    return read(listed, name, negated, missing)
+    texts = tuple(dict.fromkeys(listed.texts()))
+    if kind == "cidr":
+        subnets = Subnets(feature=name, values=texts, negated=negated, missing=missing)
+        _check_subnets(listed, subnets)
+        return subnets
+    _check_suffixes(listed)
+    return Suffixes(feature=name, values=texts, negated=negated, missing=missing)
 
 
 def _read_range(
@@ -121,27 +127,20 @@ def _some(listed: Entry) -> list[Entry]:
     return items
 
 
-def _read_subnets(listed: Entry, name: str, negated: bool, missing: bool) -> Subnets:
-    texts = tuple(dict.fromkeys(listed.texts()))
-    subnets = Subnets(feature=name, values=texts, negated=negated, missing=missing)
-    try:
+def _check_subnets(listed: Entry, subnets: Subnets) -> None:
+    with suppress(ValueError):
         if subnets.subnets:
-            return subnets
-    except ValueError:
-        pass
+            return
     for item in _some(listed):  # slower, but it finds the line
         try:
             subnet(item.text())
         except ValueError as error:
             item.fail(str(error))
-    return subnets
 
 
-def _read_suffixes(listed: Entry, name: str, negated: bool, missing: bool) -> Suffixes:
+def _check_suffixes(listed: Entry) -> None:
     for item in _some(listed):
         if not (text := item.text()) or text != text.rstrip(PADDING):
             item.fail("A suffix cannot be empty or end in a space, since cells are trimmed.")
         if text.startswith("*."):
             item.fail(f"A suffix has no wildcards. Write {text[1:]!r}.")
-    texts = tuple(dict.fromkeys(listed.texts()))
-    return Suffixes(feature=name, values=texts, negated=negated, missing=missing)

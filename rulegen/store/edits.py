@@ -7,8 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from rulegen.model.checksum import is_as_written
-from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY
+from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY, is_as_written
 from rulegen.store.atomic import encoded
 
 UNFINISHED = ".rulegen-train-"

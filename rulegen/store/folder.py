@@ -8,7 +8,7 @@ from pathlib import Path
 from rulegen.errors import InputError
 from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY
 from rulegen.phrases import listed
-from rulegen.store.atomic import check_reachable, encoded, move_into_place, staging_folder
+from rulegen.store.atomic import check_folder, encoded, move_into_place, staging_folder
 from rulegen.store.edits import (
     UNFINISHED,
     hashes_written,
@@ -21,12 +21,8 @@ from rulegen.store.edits import (
 
 def check_overwrite(folder: Path, force: bool) -> None:
     """Refuse to write over a file that someone edited, or that was never ours."""
-    check_reachable(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError("This is a file. Give a folder to write to.", path=folder)
+    check_folder(folder, FILE_NAMES, "This is a file. Give a folder to write to.")
     present = [folder / name for name in FILE_NAMES if (folder / name).exists()]
-    for path in filter(Path.is_dir, present):
-        raise InputError("A folder stands where this file belongs. Move it away.", path=path)
     if force or not (theirs := [path for path in present if not _is_ours(path)]):
         return
     first, *others = theirs

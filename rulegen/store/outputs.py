@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 
 from rulegen.errors import InputError
-from rulegen.model.checksum import has_checksum
-from rulegen.model.formats import FILE_NAMES, RULES, TREE, WRITTEN_BY_US
+from rulegen.model.formats import FILE_NAMES, RULES, TREE, WRITTEN_BY_US, has_checksum
 from rulegen.phrases import listed
 from rulegen.progress import log
 from rulegen.store.atomic import (
+    check_folder,
     check_reachable,
     encoded,
     move_into_place,
@@ -94,11 +94,7 @@ def replace_rule_files(folder: Path, files: Mapping[str, str], force: bool = Fal
     A rule that left the policy must not stay deployed, but one that a person tuned goes only by
     `force`. Files of other origin are left alone.
     """
-    check_reachable(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError("This format writes a file for each rule. Give -o a folder.", path=folder)
-    for path in filter(Path.is_dir, (folder / name for name in files)):
-        raise InputError("A folder stands where this file belongs. Move it away.", path=path)
+    check_folder(folder, files, "This format writes a file for each rule. Give -o a folder.")
     changed = [
         folder / name for name, text in files.items() if _would_lose_work(folder / name, text)
     ]

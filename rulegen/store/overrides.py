@@ -115,7 +115,7 @@ class Overrides:
     def _schema(self, learned: RuleSet, settled: Iterable[Feature] | None) -> Schema:
         """The policy's type for a column stands, unless a bound needs another that does no harm."""
         schema = learned.schema
-        conditions = [*schema.where, *(c for rule in learned.rules for c in rule.conditions)]
+        conditions = [*schema.where, *learned.conditions]
         for implied, feature in zip(self.features, settled or self.features, strict=True):
             known = schema.find(feature.name) or feature
             is_bounded = any(key in BOUNDS for tests in self._tested[implied.name] for key in tests)

@@ -10,6 +10,7 @@ from rulegen.model import Form, RuleCounts, RuleSet, Schema, Standing, Tally, Wo
 from rulegen.model.evidence import first_format_bases, with_all_counts, with_lasting_counts
 from rulegen.model.formats import RULES, RULES_FORMATS
 from rulegen.model.labels import known_benign, label_key
+from rulegen.model.ruleset import TALLIES
 from rulegen.model.values import name_key
 from rulegen.store.common_fields import SCHEMA_KEYS, literal_features, read_format, read_schema
 from rulegen.store.conditions import BOUNDS, SubnetText
@@ -27,7 +28,6 @@ OPTIONAL_KEYS = (
     *SCHEMA_KEYS,
     *("alerts", "verdicts", "form", "standing", "agreement", "fingerprint", "counts"),
 )
-_TALLIES = ("training", "held_out", "background")
 
 
 @without_collecting()
@@ -50,14 +50,13 @@ def load_rules(path: str | Path) -> RuleSet:
     )
     schema = replace(schema, benign=benign)
     form: Form = fields["form"].choice(get_args(Form)) if "form" in fields else "ordered"
+    info = read_verdicts(fields["verdicts"], fold, classes) if "verdicts" in fields else {}
     policy = RuleSet(
         schema,
         rules,
         form,
         alerts=read_alerts(fields["alerts"]) if "alerts" in fields else None,
-        verdict_info=read_verdicts(fields["verdicts"], fold, classes)
-        if "verdicts" in fields
-        else {},
+        verdict_info=info,
     )
     _warn_of_unfolded(policy, fields["rules"], every_rule=is_first)
     return _with_claims(policy, fields)
@@ -106,17 +105,12 @@ def _with_claims(policy: RuleSet, fields: Mapping[str, Entry]) -> RuleSet:
     policy = replace(policy, standing=standing, agreement=agreement)
     if "counts" not in fields:
         return policy
-    counts = fields["counts"].fields(
-        [], [*_TALLIES, "worst_captures", "before_allow_list", "basis"]
-    )
-    tallies = {name: _read_tally(counts[name]) for name in _TALLIES if name in counts}
+    counts = fields["counts"].fields([], [*TALLIES, "worst_captures", "before_allow_list", "basis"])
+    tallies = {name: _read_tally(counts[name]) for name in TALLIES if name in counts}
     worst = counts["worst_captures"].mapping() if "worst_captures" in counts else {}
     narrowed = counts["before_allow_list"].texts() if "before_allow_list" in counts else ()
     counted = replace(
-        policy,
-        training=tallies.get("training"),
-        held_out=tallies.get("held_out"),
-        background=tallies.get("background"),
+        policy.with_tallies(tallies),
         worst_captures={rule_id: _read_worst(entry) for rule_id, entry in worst.items()},
         before_allow_list=frozenset(narrowed),
     )

@@ -31,7 +31,6 @@ from rulegen.model import (
     Schema,
     Subnets,
     Suffixes,
-    Tree,
     Value,
 )
 from rulegen.model.values import PADDING, name_key, number_text, parse_number
@@ -96,8 +95,7 @@ class Column:
         groups = _alike(lists, set(spellings), self.patterns)
         taken = {*spellings, *(text for group in groups for text in group)}
         unnamed = list(self.patterns.examples(taken))
-        plain = (f"unseen{chr(0xE0 + n - 1) if n else ''}" for n in count())
-        self.unseen = next(t for t in plain if t not in taken and self.patterns.place(t) == (0, 0))
+        self.unseen = self.patterns.unseen(taken)
         is_number = any(reader.feature.type != "category" for reader in readers)
         fences = [-math.inf, *self.thresholds, math.inf] if is_number else []
         avoided = {*taken, *unnamed}
@@ -209,14 +207,8 @@ def columns_of(models: Sequence[Model]) -> tuple[list[Column], list[dict[int, Re
 
 def _readers(model: Model, repeated: Collection[str]) -> dict[tuple[str, str], Reader]:
     """By header and, where a model has several features with one header, by name."""
-    if isinstance(model, Tree):
-        conditions: list[Condition] = [
-            branch.condition for node in model.nodes for branch in node.branches
-        ]
-    else:
-        conditions = [condition for rule in model.rules for condition in rule.conditions]
     by_feature: dict[str, dict[Condition, None]] = defaultdict(dict)
-    for condition in (*conditions, *model.schema.where):
+    for condition in (*model.conditions, *model.schema.where):
         by_feature[condition.feature][condition] = None
     readers = {}
     for feature in model.used_features:

@@ -46,7 +46,7 @@ def plainly_dead_rules(ruleset: RuleSet) -> list[Rule]:
 
 def _with_short_lists(ruleset: RuleSet) -> RuleSet:
     """A policy with the same dead rules, in which the long lists of subnets are cut down."""
-    everywhere = {*ruleset.schema.where, *(c for rule in ruleset.rules for c in rule.conditions)}
+    everywhere = {*ruleset.schema.where, *ruleset.conditions}
     short: dict[Condition, Condition] = {
         listed: _shortened(
             listed, [c for c in everywhere if c.feature == listed.feature and c is not listed]

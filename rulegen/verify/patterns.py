@@ -118,12 +118,11 @@ class _SuffixNesting(_Nesting[str]):
 
 
 class Patterns:
-    def __init__(self, conditions: Iterable[Condition]) -> None:
-        lists = [c for c in conditions if isinstance(c, Subnets | Suffixes)]
-        self._subnet_lists = [c for c in lists if isinstance(c, Subnets)]
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self._subnet_lists = [c for c in conditions if isinstance(c, Subnets)]
         self._subnets = _SubnetNesting(self._subnet_lists)
-        self._suffixes = _SuffixNesting([c for c in lists if isinstance(c, Suffixes)])
-        self._any = bool(lists)
+        self._suffixes = _SuffixNesting([c for c in conditions if isinstance(c, Suffixes)])
+        self._any = any(isinstance(c, Subnets | Suffixes) for c in conditions)
 
     def __bool__(self) -> bool:
         return self._any
@@ -133,16 +132,17 @@ class Patterns:
             return 0, 0
         return self._subnets.group_of(text), self._suffixes.group[self._suffixes.longest(text)]
 
+    def unseen(self, taken: Collection[str], suffix: str = "") -> str:
+        """A text that is not taken and is no address, with this as its longest suffix."""
+        texts = (f"unseen{chr(0xE0 + n - 1) if n else ''}{suffix}" for n in count())
+        place = 0, self._suffixes.group[suffix or None]
+        return next(text for text in texts if text not in taken and self.place(text) == place)
+
     def examples(self, taken: Collection[str]) -> Iterator[str]:
         """A text that is not taken in each place that has one, but for (0, 0)."""
-        suffixes = self._suffixes
-        for group, (suffix, *_) in enumerate(suffixes.members[1:], 1):
-            texts = (f"unseen{chr(0xE0 + n - 1) if n else ''}{suffix}" for n in count())
-            yield next(t for t in texts if t not in taken and self.place(t) == (0, group))
-        tails = [
-            [""],
-            *([s for s in group if may_end_address(s)] for group in suffixes.members[1:]),
-        ]
+        groups = self._suffixes.members[1:]
+        yield from (self.unseen(taken, group[0]) for group in groups)
+        tails = [[""], *(list(filter(may_end_address, group)) for group in groups)]
         for subnets, ends in product(range(1, len(self._subnets.members)), filter(None, tails)):
             found = (
                 self._address(span, tail, taken)

@@ -66,7 +66,7 @@ def _compare(run: Run, rows: Rows, expected: Sequence[str], given: Sequence[obje
 def _cells(column: Column) -> list[Value]:
     if isinstance(column, Numbers):
         return list(np.where(column.is_missing(), np.array(None), column.values))
-    return list(np.array([*column.levels.tolist(), None], dtype=object)[column.ranks])
+    return list(column.cells())
 
 
 class _RunError(Exception):

@@ -32,8 +32,8 @@ def _renamed(ruleset: RuleSet, options: ExportOptions) -> RuleSet:
         )
         return replace(old, conditions=renamed(old.conditions), alert=alert)
 
-    def tally(old: Tally | None) -> Tally | None:
-        return old and replace(
+    def tally(old: Tally) -> Tally:
+        return replace(
             old,
             missing={names.get(name, name): count for name, count in old.missing.items()},
             categories={names.get(name, name): seen for name, seen in old.categories.items()},
@@ -45,11 +45,8 @@ def _renamed(ruleset: RuleSet, options: ExportOptions) -> RuleSet:
     )
     alerts = ruleset.alerts
     return replace(
-        ruleset,
+        ruleset.with_tallies({name: tally(old) for name, old in ruleset.tallies.items()}),
         schema=replace(ruleset.schema, features=features, where=renamed(ruleset.schema.where)),
         alerts=alerts and Alerts(column(alerts.time), tuple(map(column, alerts.by)), alerts.every),
-        background=tally(ruleset.background),
         rules=tuple(map(rule, ruleset.rules)),
-        training=tally(ruleset.training),
-        held_out=tally(ruleset.held_out),
     )

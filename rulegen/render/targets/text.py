@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from textwrap import wrap
 from typing import Any
 
@@ -19,39 +18,31 @@ _QUOTED = re.compile(r'"(?:\\.|[^"\\])*"')
 
 def render_text(ruleset: RuleSet, options: ExportOptions) -> str:
     wording = Wording(ruleset.schema, options.field_map)
-    conditions = (condition for rule in ruleset.rules for condition in rule.conditions)
     return fill(
         "rules.txt.j2",
         policy=ruleset,
         claim=claim(ruleset),
         wrapped=_wrapped,
         wide_port_range=wide_port_range,
-        **_notes(ruleset, conditions, wording),
+        **_notes(ruleset, wording),
     )
 
 
 def render_text_tree(tree: Tree, options: ExportOptions) -> str:
     wording = Wording(tree.schema, options.field_map)
-    conditions = (branch.condition for node in tree.nodes for branch in node.branches)
     root, *rows = outline(tree, wording)
-    return fill(
-        "tree.txt.j2",
-        tree=tree,
-        root=root,
-        rows=_indented(rows),
-        **_notes(tree, conditions, wording),
-    )
+    return fill("tree.txt.j2", tree=tree, root=root, rows=_indented(rows), **_notes(tree, wording))
 
 
-def _notes(model: Model, conditions: Iterable[Condition], wording: Wording) -> dict[str, Any]:
+def _notes(model: Model, wording: Wording) -> dict[str, Any]:
     """The notes under the rules: stand-ins for missing values, and what each `=` runs as."""
     return {
         "wording": wording,
         "schema": model.schema,
-        "where": replace(wording, stand_ins=False).conditions(model.schema.where),
+        "where": wording.where(),
         "tested": model.used_features,
         "stand_ins": [feature for feature in model.used_features if feature.stand_in is not None],
-        "equalities": dict.fromkeys(_equalities(conditions, wording)),
+        "equalities": dict.fromkeys(_equalities(model.conditions, wording)),
     }
 
 

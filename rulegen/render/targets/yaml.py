@@ -7,7 +7,6 @@ from typing import Any
 
 from rulegen.model import Categories, RuleSet
 from rulegen.model.addresses import is_subnet
-from rulegen.model.checksum import with_checksum
 from rulegen.model.documents import (
     alert_fields,
     condition_fields,
@@ -16,7 +15,7 @@ from rulegen.model.documents import (
     verdict_fields,
 )
 from rulegen.model.evidence import bases
-from rulegen.model.formats import RULES_FORMAT
+from rulegen.model.formats import RULES_FORMAT, with_checksum
 from rulegen.model.values import number_text
 from rulegen.render.environment import fill
 from rulegen.render.wording import Wording, claim, quoted
@@ -56,7 +55,7 @@ def render_yaml(ruleset: RuleSet) -> str:
 
 
 def _listing_subnet_text(ruleset: RuleSet) -> set[str]:
-    lists = (c for rule in ruleset.rules for c in rule.conditions if isinstance(c, Categories))
+    lists = (c for c in ruleset.conditions if isinstance(c, Categories))
     return {listed.feature for listed in lists if any(map(is_subnet, listed.values))}
 
 

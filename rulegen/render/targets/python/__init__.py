@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from rulegen.findings.columns import output_names
-from rulegen.model import Condition, Range, RuleSet, times, values
+from rulegen.findings.columns import ALERT_COLUMNS, output_names
+from rulegen.model import Condition, NumberSet, Range, RuleSet, times, values
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets import expression
@@ -52,8 +52,8 @@ class _Module:
 
     @cached_property
     def _conditions(self) -> dict[Condition, Expression]:
-        own = (condition for rule in self._policy.rules for condition in rule.conditions)
-        return {c: expression.of_condition(c) for c in (*own, *self._policy.schema.where)}
+        policy = self._policy
+        return {c: expression.of_condition(c) for c in (*policy.conditions, *policy.schema.where)}
 
     @cached_property
     def context(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class _Module:
     def whole(self) -> str:
         policy, options, writer = self._policy, self._options, Writer(self.fields)
         terse = Writer(self.fields, terse=True, constants=writer.constants)
-        tested = {condition.feature for rule in policy.rules for condition in rule.conditions}
+        tested = {condition.feature for condition in policy.conditions}
         wording = Wording(policy.schema, options.field_map, stand_ins=False)
         columns = (
             n for f in policy.schema.features for n in (key_of(f, options), options.field_name(f))
@@ -153,7 +153,7 @@ class _Module:
     def _alert_keys(self) -> dict[str, str]:
         """The record's key for each `by` column of an alert."""
         columns = dict(map(self._column, self._policy.alert_keys))
-        names = output_names(list(columns), ("verdict", "rule", "start", "hits"))
+        names = output_names(list(columns), ALERT_COLUMNS)
         return {names[name]: key for name, key in columns.items()}
 
     def _reads_quickly(self) -> bool:
@@ -162,17 +162,9 @@ class _Module:
             with suppress(ValueError):
                 if not math.isnan(float(spelling)):
                     return False
-        numbers = (n for c in self._conditions for n in _numbers(c))
+        numbers = [n for c in self._conditions if isinstance(c, Range) for n in c.meaning.values()]
+        numbers += [n for c in self._conditions if isinstance(c, NumberSet) for n in c.values]
         return all(abs(number) < _EXACT_WHOLE_NUMBERS for number in numbers)
-
-
-def _numbers(condition: Condition) -> list[float]:
-    listed = (
-        v
-        for test in condition.meaning.values()
-        for v in (test if isinstance(test, list) else [test])
-    )
-    return [value for value in listed if not isinstance(value, str)]
 
 
 def _lines(steps: Sequence[Step], writer: Writer, indent: int = 4) -> Iterator[str]:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from rulegen.model import Condition, Range, Rule, conjoin
-from rulegen.model.overlap import Overlaps
+from rulegen.model.condition.overlap import Overlaps
 
 _DEEPEST = 12
 _LOOKAHEAD = 256

@@ -11,6 +11,7 @@ from rulegen.render.targets.spelling import name_clash
 from rulegen.render.wording import shown
 
 _ANY_FLOWS = {"category": "network", "service": "connection"}
+_ZEEK_COLUMNS = {"id.resp_p", "conn_state", "orig_bytes", "orig_pkts"}
 
 
 class Fields:
@@ -24,23 +25,17 @@ class Fields:
         }
         self.logsource = self._logsource()
         used = [feature.name for feature in ruleset.used_features]
-        if options.alerts:
-            counted = (ruleset.threshold(rule).distinct for rule in ruleset.alerting)
-            used += [*ruleset.alert_keys, *filter(None, counted)]
-        self.used = list(dict.fromkeys(used))
-        self.unmapped = [name for name in self.used if self.siem and name not in self.siem.fields]
-        self._check()
+        used += ruleset.alert_columns if options.alerts else ()
+        self.unmapped = [n for n in dict.fromkeys(used) if self.siem and n not in self.siem.fields]
+        self._check(used)
 
     def column(self, name: str) -> str:
         """What the rules call a feature, or a column of `alerts`."""
         if self.siem:
             return self.siem.fields.get(name, name)
         feature = self._ruleset.schema.find(name)
-        return (
-            self._options.field_name(feature)
-            if feature
-            else self._options.field_map.get(name, name)
-        )
+        options = self._options
+        return options.field_name(feature) if feature else options.field_map.get(name, name)
 
     @property
     def drops(self) -> str:
@@ -69,25 +64,22 @@ class Fields:
             "service": parts[2],
         }
 
-    def _check(self) -> None:
+    def _check(self, used: list[str]) -> None:
         advice = "Give it another name with --field-map."
         if clash := name_clash(self._ruleset, self._options, str):
             raise InputError(f"{clash} would be one field in Sigma. {advice}")
-        for name in self.used:
+        for name in used:
             if "|" in self.column(name):
                 reason = "Sigma reads what follows a | in a field's name as a modifier"
                 raise InputError(self.refusal(name, f"{reason}. {advice}"))
-        if self.siem is None:
+        if self.siem is None or not self.unmapped:
             return
-        if (
-            not {"id.resp_p", "conn_state", "orig_bytes", "orig_pkts"} & self.names.keys()
-            and self.unmapped
-        ):
+        if _ZEEK_COLUMNS.isdisjoint(self.names):
             raise InputError(
                 f"--field-map {self._options.siem} is for Zeek's conn log, which has no"
                 f" {listed(self.unmapped, shown)}. Write a field map of your own."
             )
-        if self.unmapped and not self.siem.keeps_others:
+        if not self.siem.keeps_others:
             first, *others = self.unmapped
             more = f", nor for {listed(others, shown)}" if others else ""
             reason = f"{self.siem.title} has no field for it{more}. Train again with {self.drops}."
