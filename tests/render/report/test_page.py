@@ -9,6 +9,7 @@ from rulegen.model import Feature, Rule
 from rulegen.pipeline.evaluate import evaluate
 from rulegen.render.report import render_report
 from rulegen.render.report.charts import accuracy_by_size
+from rulegen.render.terminal.train import render_outcome
 from tests.support.conditions import above, one_of
 from tests.support.policies import ODD_TEXTS, odd_policy, policy
 from tests.support.traffic import flows, relabelled, saved
@@ -163,3 +164,10 @@ def test_a_long_allow_list_is_on_the_page_once_and_a_refusal_costs_one_dialect_o
     odd = Rule((one_of("host", "nul\0"),), "flood")
     cards = Page(evaluate(policy(features, odd, flood), rows)).source.split("<article")[1:]
     assert ["<pre>--" in card.split("</article>")[0] for card in cards] == [True, False]
+
+
+def test_a_wide_range_of_ports_is_marked_wherever_its_rule_is_shown(tmp_path):
+    review = rulegen.train(flows().with_columns(dst_port=pl.col("rate") * 600).drop("rate")).review
+    table, *cards = Page(review).source.split("<article")
+    assert table.count('caution">likely shortcut') == sum("wide range" in c for c in cards) > 0
+    assert "; a likely shortcut" in render_outcome(review, tmp_path)
