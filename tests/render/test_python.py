@@ -1,5 +1,6 @@
 """`rules.py` gives the policy's verdicts, and is fit to be checked in."""
 
+import csv
 import os
 import shutil
 import subprocess
@@ -139,6 +140,14 @@ def test_a_script_can_find_out_that_no_tested_field_ever_appears():
         assert list(rules.checked([*foreign, own, *foreign])) == [*foreign, own, *foreign]
     with pytest.raises(ValueError, match="no record has any of the fields"):
         list(rules.checked(foreign))
+
+
+def test_a_csv_file_that_lacks_one_tested_column_stops_as_it_does_in_apply():
+    rules = exported(flow_policy())
+    header = [name.upper() for name in rules.FIELDS]
+    assert len(list(rules.checked(csv.DictReader([",".join(header), "1"])))) == 1
+    with pytest.raises(ValueError, match="the header lacks"):
+        list(rules.checked(csv.DictReader([",".join(header[1:]), "1"])))
 
 
 @pytest.mark.parametrize("seed", range(20))
