@@ -209,7 +209,8 @@ def test_the_example_template_keeps_odd_text_as_text():
 
 def test_the_example_script_prints_an_alert_for_each_hit():
     export("out", "--format", "python", "-o", "out/rules.py")
-    store.write_file("flows.csv", "src_ip,port,local\n10.0.0.1,443,F\n10.0.0.2,4444,F\n")
+    header = "src_ip,port,local,flow.bytes,service\n"
+    store.write_file("flows.csv", header + "10.0.0.1,443,F,,\n10.0.0.2,4444,F,,\n")
     command = [sys.executable, ROOT / "examples/detect.py", "out", "flows.csv"]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout) == {
         "src_ip": "10.0.0.2",
