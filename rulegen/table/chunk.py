@@ -87,7 +87,7 @@ def with_columns(
     @lru_cache(maxsize=1)
     def widened(header: Header) -> Header:
         more = Header.of([name for name in added if not header.find(name)])
-        return replace(header, headings=header.headings + more.headings)
+        return replace(header, headings=(*header, *(replace(h, added=True) for h in more)))
 
     def asked_for(header: Header) -> dict[str, pl.Expr]:
         needs = wanted(widened(header))

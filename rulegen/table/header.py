@@ -31,6 +31,8 @@ class Heading:
     """The same for the same column in another file."""
     hidden: bool = False
     """A script that reads rows by name cannot see it: it has no name, or a later column's."""
+    added: bool = False
+    """The file has no such column: a folder's name gives it, or other columns do."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pytest
 from rulegen.errors import InputError
 from rulegen.table.io.pieces import cut
 from rulegen.table.io.sources import list_files
-from tests.support.tables import cells, save
+from tests.support.tables import as_text, cells, flow_rows, left_out, read, save
 
 FRAME = pl.DataFrame(
     {"n": [1, 2, 3, 4], "service": ["dns", "a/b c", None, "dns"], "license": [1, 1, 2, 2]}
@@ -99,3 +99,11 @@ def test_an_iceberg_table_is_refused(tmp_path):
     save(tmp_path / "metadata", "{}", "v1.metadata.json")
     with pytest.raises(InputError, match="Iceberg"):
         cells(tmp_path)
+
+
+def test_folders_that_date_or_name_a_capture_are_neither_features_nor_the_label(tmp_path):
+    for day, site in ((1, 7), (2, 8)):
+        (folder := tmp_path / f"site={site}" / f"zone=z{day}" / f"day={day}").mkdir(parents=True)
+        save(folder, as_text(flow_rows(seed=day), names=None))
+    table = read(tmp_path)
+    assert (table.schema.label, left_out(table)) == ("column_5", ["site", "day"])

@@ -76,8 +76,9 @@ def _by_values(scan: Scan) -> Label | None:
         if len(texts) > 1 and any(says_benign(text) or mentions_benign(text) for text in texts):
             return Label(heading, "its name and its values say so")
     present = [h for h in free if scan.has(h.key) or not scan.header.sparse]
-    last = present[-1] if present else None
-    return Label(last, LAST_COLUMN) if last and _may_be_label(scan, last) else None
+    own = [heading for heading in present if not heading.added]
+    last = next((h for h in (*own[-1:], *present[-1:]) if _may_be_label(scan, h)), None)
+    return Label(last, LAST_COLUMN) if last else None
 
 
 def _may_be_label(scan: Scan, heading: Heading) -> bool:

@@ -61,6 +61,8 @@ _ENOUGH_VALUES = 20
 def is_clock_time(profile: Profile) -> bool:
     if profile.values_match(CLOCK_TEXT):
         return not profile.name_has("version")
+    if profile.heading.added and profile.is_named("year|month|week|day|hour|minute|dt"):
+        return True
     if profile.is_named(f"{_CLOCK_NAME}|{_RUNNING_CLOCK_NAME}"):
         return profile.distinct > 2 or profile.values_between(*_UNIX_TIMES)
     if profile.words_have(_SPAN_WORDS):

@@ -26,6 +26,7 @@ _SENSOR_NAME = (
     "(sensor|observer|dev|system|exporter)(name|id|hostname)|sensor|iniface"
     "|(pcap|capture|log|source)file(name|path)?"
 )
+_FOLDER_NAME = "(sensor|site|host|capture|scenario|file|batch|run|part)(id|name)?"
 _VARIABLE_NAME = "([a-z]|f|feat|feature|var|val|value|score)[0-9]*"
 
 _MANY_VALUES = 100
@@ -96,6 +97,8 @@ def _is_counter(profile: Profile) -> bool:
 
 
 def names_the_sensor(profile: Profile) -> bool:
+    if profile.heading.added and profile.is_named(_FOLDER_NAME):
+        return True
     return not profile.is_number and profile.distinct > 1 and profile.is_named(_SENSOR_NAME)
 
 
