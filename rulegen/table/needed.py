@@ -71,16 +71,21 @@ class NeededColumns:
             found = Found(
                 {f.name: header.find(f.source, f.name) for f in self.features},
                 {name: header.find(name) for name in self._keep},
-                {name: header.find(name) for name in self._for_alerts},
+                {name: header.find(self._source(name), name) for name in self._for_alerts},
                 None if self.labels == "ignored" else find_label(header, self._schema),
             )
             self._latest = header, found
         return self._latest[1]
 
+    def _source(self, name: str) -> str:
+        """A column of alerts that is also a feature is found as the feature is."""
+        feature = self._schema.find(name)
+        return (feature and feature.source) or name
+
     @property
     def names(self) -> tuple[str, ...]:
         spellings = (name for f in self.features for name in (f.name, f.source) if name)
-        return (*spellings, *self._keep, *self._for_alerts)
+        return (*spellings, *self._keep, *self._for_alerts, *map(self._source, self._for_alerts))
 
     def wanted(self, header: Header) -> Mapping[str, int]:
         found = self.find(header)

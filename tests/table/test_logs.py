@@ -12,7 +12,7 @@ import pytest
 
 from rulegen.errors import InputError
 from rulegen.model import Feature, Schema
-from rulegen.table import ReadOptions, read_batches, with_where
+from rulegen.table import AlertColumns, ReadOptions, read_batches, with_where
 from rulegen.table.chunk import TEXT
 from rulegen.table.reading import read_chunks
 from tests.support.tables import NAMES, as_text, cells, column, flow_rows, read, save
@@ -257,10 +257,16 @@ def test_the_records_are_told_from_arrays_that_describe_them(tmp_path):
     assert cells(save(tmp_path, json.dumps(document))) == [{"a": "1"}] * 2
 
 
-def test_rates_under_one_show_decimal_commas_however_many_are_whole(tmp_path):
-    rates = ["1"] * 20 + [f"0,{digit}5" for digit in range(1, 6)]
-    text = as_text(zip(rates, "ab" * 13, strict=False), ("rate", "label"), ";")
-    assert column(read(save(tmp_path, text)), "rate")[-2:] == [0.45, 0.55]
+def test_a_rate_under_one_shows_decimal_commas_however_many_are_whole(tmp_path):
+    text = as_text(zip(["1"] * 21 + ["0,5"], "ab" * 11, strict=True), ("rate", "label"), ";")
+    assert column(read(save(tmp_path, text)), "rate")[-2:] == [1, 0.5]
+
+
+def test_a_time_has_the_policys_decimal_comma_and_a_key_of_nan_is_missing():
+    schema = Schema("label", (), ("a",), "a", decimal_comma=True, missing_spellings=("",))
+    records = [{"ts": "1700000000,5", "host": float("nan")}]
+    (batch,) = read_batches(records, schema, (), alerts=AlertColumns("ts", ["host"]))
+    assert (batch.time.value(0), batch.keys["host"].to_list()) == (1700000000.5, [None])
 
 
 def test_another_columns_decimal_points_rule_out_thousands(tmp_path):

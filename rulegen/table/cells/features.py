@@ -58,7 +58,8 @@ class FeatureReader:
     def time(self, chunk: Chunk, heading: Heading | None, latest: float = np.inf) -> Numbers:
         if heading is None:
             return Numbers(np.broadcast_to(np.nan, chunk.size))
-        parsed = self._times[chunk.path, heading.key].parse(chunk.cells(heading))
+        reader = self._times[chunk.path, heading.key]
+        parsed = reader.parse(chunk.cells(heading), self._numbers.decimal_comma)
         if len(odd := np.append(parsed.words, np.flatnonzero(abs(parsed.values) > latest))):
             row = int(odd.min())
             raise chunk.error(not_a_time(as_text(chunk.cells(heading))[row]), row, heading.key)

@@ -26,8 +26,8 @@ _COMMA_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 _POINT_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _UNGROUPED = r"[+-]?[1-9][0-9]{3,}"
 _LIST = r"[0-9]+(,[0-9]+){2,}"
-_UNDER_ONE = r"[+-]?0,[0-9]+"
-_MORE_THAN_LISTS_HAVE = 5
+_UNDER_ONE = r"[+-]?0,([2-9]|[0-9]{2,})"  # but `0,1` may be a flag that is repeated
+_NOT_ZERO = r"[+-]?[1-9][0-9]*"
 _SURELY_DECIMAL = r"[+-]?(0\.[0-9]*[1-9][0-9]*|[0-9]+\.[0-9]{4,})"
 _TSHARK_FIELD = r"frame\.(len|number|time)|ip\.(proto|ttl|len)$|(tcp|udp)\.(src|dst)port$"
 _IN_THOUSANDS = (
@@ -149,10 +149,9 @@ def _has_decimal_commas(text: pl.Series) -> bool:
         return False
     if (with_comma & text.str.contains(r"(?i),0[0-9]|e")).any():  # no list has such an item
         return True
-    if text.filter(spell(text, _UNDER_ONE)).n_unique() >= _MORE_THAN_LISTS_HAVE:
-        return True
-    is_list = spell(text, _LIST) & ~spell(text, _IN_THOUSANDS)
-    return not is_list.any() and with_comma.sum() >= spell(text, r"[+-]?[1-9][0-9]*").sum()
+    if (spell(text, _LIST) & ~spell(text, _IN_THOUSANDS)).any():
+        return False
+    return spell(text, _UNDER_ONE).any() or with_comma.sum() >= spell(text, _NOT_ZERO).sum()
 
 
 def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> InputError:

@@ -85,7 +85,7 @@ def within_the_calendar(times: pl.Series) -> pl.Series:
 
 def as_keys(column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> pl.Series:
     """Each cell as `key_text` gives it."""
-    text = trimmed(as_text(column), missing)
+    text = trimmed(as_text(column.fill_nan(None) if column.dtype.is_float() else column), missing)
     rows = text.str.ends_with(".0").arg_true()
     rows = rows.filter(spell(text.gather(rows), WHOLE_FLOAT_PATTERN))
     return text.scatter(rows, text.gather(rows).str.strip_suffix(".0")) if len(rows) else text

@@ -28,7 +28,7 @@ class TimeReader:
     ) -> None:
         self._missing, self._day_first = missing, day_first
 
-    def parse(self, column: pl.Series) -> Parsed:
+    def parse(self, column: pl.Series, decimal_comma: bool = False) -> Parsed:
         """Its `words` are the cells that are no time, or that are in doubt."""
         if column.dtype in (pl.Date, pl.Datetime):
             return Parsed(_typed_seconds(within_the_calendar(column)))
@@ -36,7 +36,7 @@ class TimeReader:
             seconds = np.full(len(column), np.nan)
             rows: NDArray[np.integer] = column.is_not_null().arg_true().to_numpy()
         else:
-            numbers = parse_numbers(column, self._missing)
+            numbers = parse_numbers(column, self._missing, decimal_comma)
             seconds, rows = _in_seconds(numbers.values), numbers.words
         if len(rows):
             seconds[rows] = self._dates(as_text(column).gather(rows))

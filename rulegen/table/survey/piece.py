@@ -49,7 +49,7 @@ def read_piece(facts: TableFacts, data: Data, reading: ReadOptions) -> tuple[Dat
             parts.append(Dataset(schema, ranked, labels.take(labelled)))
             runs.append((source, chunk.size))
             clock = chunk.header.find(time.source, time.name) if time else None
-            seconds.append(times.parse(chunk.cells(clock)).values)
+            seconds.append(times.parse(chunk.cells(clock), schema.decimal_comma).values)
     rows = joined(parts)
     seen = Origins(
         origins.captures(reading.labelling, runs),
