@@ -43,7 +43,7 @@ LEAKS = [
     ("address", spelt("08:00:27:00:00:0{}:08:00:27:00:00:01:08:00", FEW), "MAC"),
     ("address", spelt("10.0.0.{}:443:X1", FEW), "dst"),
     ("address", FEW + 3232235520, "src_ip, Source IP, ip.dst, dstip, src_ip_int"),
-    ("address", spelt("EXT_{}", FEW), "Src IP Addr, source.address, src_host"),
+    ("address", spelt("EXT_{}", FEW), "Src IP Addr, source.address, src_host, srcname"),
     ("source port", PORTS, "Src Port, Source Port, sport, Sport, id.orig_p, L4_SRC_PORT, Src Pt"),
     (
         "source port",
@@ -94,6 +94,7 @@ HONEST = [
     (RNG.integers(101_000, 101_400, SIZE), "barometer"),
     (RNG.integers(1, 150, SIZE), "CAN_ID, function_id"),
     (by_class(9, 60, 30), "longest_label, src_prefix, src, first, record_num, dst_port_number"),
+    (spelt("ab:" * 19 + "0{}", FEW), "tls.fingerprint"),
     (MEASURES, "start, last, tcp.time_relative, src_net_rate"),
     (EPOCHS, "tcprtt, fiat, flowiatmax, rtt_first, idle_time"),
 ]

@@ -21,7 +21,9 @@ _SOURCE_NAME = f"{_LAYER}({_SOURCE}{_ADDRESS}|{_PROTOCOL}(src|source)(host)?)|�
 _DESTINATION_NAME = (
     f"{_LAYER}({_DESTINATION}{_ADDRESS}|{_PROTOCOL}(dst|dest)(host)?)|目的(ip|地址)+"
 )
-_ADDRESS_NAME = f"{_SOURCE_NAME}|{_DESTINATION_NAME}|ip|mac|bssid|wlan[sdtr]a|(ip|mac)addr(ess)?"
+_ADDRESS_NAME = (
+    f"{_SOURCE_NAME}|{_DESTINATION_NAME}|(src|dst)name|ip|mac|bssid|wlan[sdtr]a|(ip|mac)addr(ess)?"
+)
 _PART_NAME = (
     f"{_LAYER}({_SOURCE}|{_DESTINATION}|{_PROTOCOL})({_ADDRESS})?"
     "(oui|subnet[0-9]*|oct(et)?[1-4]|(first|second|third|last)octet)"
@@ -35,7 +37,8 @@ _SOURCE_PORT_NAME = (
 
 _IPV4 = r"([0-9]{1,3}\.){3}[0-9]{1,3}"
 _IP = rf"{_IPV4}|[0-9a-f:]*::[0-9a-f:.]*(%\w+)?|([0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}"
-_MAC = r"([0-9a-f]{2}[:-]){5,}[0-9a-f]{2}|([0-9a-f]{4}\.){2}[0-9a-f]{4}"
+# iptables writes both of a frame's, and its type.
+_MAC = r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}((:[0-9a-f]{2}){8})?|([0-9a-f]{4}\.){2}[0-9a-f]{4}"
 _ONE_ADDRESS = rf"({_IP}|{_MAC})(\]?[:./][0-9]+(:[\w:.-]*)?)?"  # and a port, an interface
 _PUNCTUATION = r"""[][(){}<>'", ;|]"""
 # Only the first of a list is looked at, since a long one is cut short.
@@ -62,7 +65,7 @@ def is_address(profile: Profile) -> bool:
     if profile.is_number:
         # With no such word in its name, `src_host` may be a count; with two values, a flag.
         return profile.is_whole and profile.distinct > 2 and profile.name_has("ip|addr|mac")
-    return profile.name_has("ip|addr|mac|host|h$|bssid|wlan")
+    return profile.name_has("ip|addr|mac|host|h$|bssid|wlan|name")
 
 
 def _is_part(profile: Profile) -> bool:
