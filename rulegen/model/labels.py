@@ -14,9 +14,9 @@ BENIGN_WORDS = frozenset(
 )
 OTHER_KINDS_OF_LABEL = (
     ".*(flow|mpls|ipv6|dns|domain)|(longest|max|avg|mean) ?label"
-    "|(cs|cn|cfp|c6a|.*(string|number|date))[0-9] ?label"  # CEF says so what its custom fields hold
+    "|(cs|cn|cfp|c6a|.*(string|number|date))[0-9] ?label"  # the captions of CEF's custom fields
 )
-"""How the name of a column begins that ends in `label` and yet holds no class."""
+"""The start of a name such as `flow_label`, which ends in `label` but holds no class."""
 _ALLOWING_WORDS = frozenset(
     {"allow", "allowed", "accept", "accepted", "permit", "permitted", "pass", "允许"}
     | {"clean", "good", "safe", "ok"}
@@ -63,7 +63,7 @@ def mentions_benign(label: str) -> bool:
 
 
 def is_placeholder(label: str) -> bool:
-    """Whatever the other labels are, this is none."""
+    """It means no label, whatever the other labels are."""
     return label.strip() in _NO_LABEL or bool(_PLACEHOLDER.fullmatch("".join(name_words(label))))
 
 

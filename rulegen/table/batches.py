@@ -84,9 +84,9 @@ def read_batches(
             held.append(reader.batch(chunk, source))
         # Hold rows back until the rules can apply to one: this may be the wrong log.
         most = _MOST_ROWS_HELD_FROM_A_PIPE if chunk.may_never_end else np.inf
-        if not columns.suit_the_rules and reader.included > most:
+        if not columns.has_tested_keys and reader.included > most:
             break
-        if columns.suit_the_rules if reader.included else columns.rows > most:
+        if columns.has_tested_keys if reader.included else columns.rows > most:
             yield from held
             held.clear()
     if reader.included or not columns.rows:

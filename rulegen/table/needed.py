@@ -61,8 +61,8 @@ class NeededColumns:
         self.rows = 0
 
     @property
-    def suit_the_rules(self) -> bool:
-        """Some tested key has come; or all, in a log of another product, whose keys are others."""
+    def has_tested_keys(self) -> bool:
+        """Some key that the rules test has come. In another product's log, all of them must."""
         lacking = set(self._tested) - self.seen
         return not lacking or (len(lacking) < len(self._tested) and not self._other_log)
 
@@ -131,7 +131,7 @@ class NeededColumns:
         if self._latest is None or not self.rows:
             return
         header = self._latest[0]
-        if not self.suit_the_rules:
+        if not self.has_tested_keys:
             name = next(name for name in self._tested if name not in self.seen)
             problem = f"No record has any of the policy's keys, such as {name!r}."
             if self._other_log:

@@ -41,7 +41,7 @@ def no_row_to_use(error: InputError) -> None:
 
 
 @dataclass(frozen=True)
-class Test:
+class WhereTest:
     """All the `=`, or all the `!=`, on one column. A missing value is None."""
 
     name: str
@@ -56,13 +56,13 @@ class Test:
         return np.asarray(listed.fill_null(None in self.values).to_numpy() != self.negated)
 
 
-def parse_tests(texts: Sequence[str]) -> list[Test]:
-    tests: dict[tuple[str, bool], Test] = {}
+def parse_tests(texts: Sequence[str]) -> list[WhereTest]:
+    tests: dict[tuple[str, bool], WhereTest] = {}
     for text in texts:
         if not (parts := re.fullmatch(r"(.+?)(!=|==?)(.*)", text, re.DOTALL)):
             raise InputError(f"--where takes COL=VALUE or COL!=VALUE, not {text!r}.")
         name, negated, value = parts[1].strip(), parts[2] == "!=", key_text(parts[3])
-        test = tests.get((name_key(name), negated), Test(name, negated, ()))
+        test = tests.get((name_key(name), negated), WhereTest(name, negated, ()))
         tests[name_key(name), negated] = replace(test, values=(*test.values, value))
     return list(tests.values())
 
@@ -131,7 +131,7 @@ def with_where(schema: Schema, texts: Sequence[str]) -> Schema:
     return replace(schema, where=tuple(conditions))
 
 
-def _condition(test: Test, feature: Feature, schema: Schema) -> Condition:
+def _condition(test: WhereTest, feature: Feature, schema: Schema) -> Condition:
     texts = [value for value in test.values if value is not None]
     name, negated, missing = feature.name, test.negated, (None in test.values) != test.negated
     if feature.type == "category":

@@ -10,7 +10,7 @@ import polars as pl
 from rulegen.model import Column, Feature, Numbers, Ranked, Rows, Schema
 from rulegen.model.values import WHOLE_FLOAT_PATTERN, has_own_spellings, retyped_text
 from rulegen.table.cells.numbers import NumberReader, not_a_number
-from rulegen.table.cells.parsing import as_text, spell
+from rulegen.table.cells.parsing import as_text, fully_match
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.cells.times import TimeReader, not_a_time
 from rulegen.table.chunk import NUMBERS, TEXT, WHOLE_NUMBERS, Chunk
@@ -89,4 +89,4 @@ def _written_as_floats(column: Ranked) -> bool:
     """As pandas saves a column of whole numbers that has a gap."""
     if not (len(column.levels) and column.levels[0].endswith(".0")):
         return False
-    return spell(pl.Series(column.levels.tolist()), WHOLE_FLOAT_PATTERN).all()
+    return fully_match(pl.Series(column.levels.tolist()), WHOLE_FLOAT_PATTERN).all()

@@ -17,7 +17,7 @@ from rulegen.model.values import (
     SCALES,
     has_own_spellings,
 )
-from rulegen.table.cells.parsing import as_text, quoted_cell, spell, trimmed
+from rulegen.table.cells.parsing import as_text, fully_match, quoted_cell, trimmed
 from rulegen.table.chunk import Chunk
 
 _WITH_POINT = r"[+-]?[0-9]*\.[0-9]+"
@@ -40,7 +40,7 @@ _SCALED = f"(?-i:{SCALED_PATTERN})"
 
 def look_like_numbers(texts: pl.Series) -> pl.Series:
     """Numbers however they are written, even in a way that must be refused."""
-    return spell(texts, DECIMAL_PATTERN, HEX_PATTERN, _SCALED, _WITH_COMMA, _IN_THOUSANDS)
+    return fully_match(texts, DECIMAL_PATTERN, HEX_PATTERN, _SCALED, _WITH_COMMA, _IN_THOUSANDS)
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ def parse_numbers(
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
         return Parsed(numbers.to_numpy())
-    is_hex = spell(text, HEX_PATTERN)
+    is_hex = fully_match(text, HEX_PATTERN)
     integers = text.filter(is_hex).str.slice(2).str.to_integer(base=16, dtype=pl.UInt64)
     numbers = numbers.scatter(is_hex.arg_true(), integers.cast(pl.Float64))
-    is_scaled = spell(text, _SCALED)
+    is_scaled = fully_match(text, _SCALED)
     scaled = text.filter(is_scaled).str.replace_many(SCALES).cast(pl.Float64)
     numbers = numbers.scatter(is_scaled.arg_true(), scaled)
     words = (numbers.is_null() & text.is_not_null()).arg_true()
@@ -96,7 +96,7 @@ class NumberReader:
         parsed = parse_numbers(column, self._missing, decimal_comma)
         if decimal_comma or not len(parsed.words):
             return parsed
-        if spell(as_text(column.gather(parsed.words)), _WITH_COMMA).any():
+        if fully_match(as_text(column.gather(parsed.words)), _WITH_COMMA).any():
             self.decimal_comma = self.decimal_comma or _shows_decimal_commas(chunk)
         return parse_numbers(column, self._missing, True) if self.decimal_comma else parsed
 
@@ -104,10 +104,10 @@ class NumberReader:
         text = as_text(chunk.columns[key])
         if not text.str.contains(".", literal=True).any():
             return
-        may_be_thousands = spell(text, _POINT_OF_THOUSANDS)
+        may_be_thousands = fully_match(text, _POINT_OF_THOUSANDS)
         rows, others = may_be_thousands.arg_true(), map(as_text, chunk.columns.values())
-        if (spell(text, _WITH_POINT, _UNGROUPED) & ~may_be_thousands).any() or (
-            len(rows) and any(spell(other, _SURELY_DECIMAL).any() for other in others)
+        if (fully_match(text, _WITH_POINT, _UNGROUPED) & ~may_be_thousands).any() or (
+            len(rows) and any(fully_match(other, _SURELY_DECIMAL).any() for other in others)
         ):
             self._with_decimal_points.add(key)
         elif len(rows):
@@ -128,12 +128,12 @@ def _shows_decimal_commas(chunk: Chunk) -> bool:
         text = as_text(chunk.columns[key])
         if _has_decimal_commas(text):
             with_commas.add(key)
-        if spell(text, _WITH_POINT).any():
+        if fully_match(text, _WITH_POINT).any():
             with_points[key] = text
     if len(with_commas) <= len(with_points) or not with_commas.isdisjoint(with_points):
         return False
     for key, text in with_points.items():
-        if len(rows := spell(text, _POINT_OF_THOUSANDS).arg_true()):
+        if len(rows := fully_match(text, _POINT_OF_THOUSANDS).arg_true()):
             problem = (
                 f"Beside decimal commas, the point in {text[rows[0]]!r} may mark thousands. Save "
                 "the numbers without such points; if it is a decimal point, pass --decimal-comma."
@@ -144,26 +144,29 @@ def _shows_decimal_commas(chunk: Chunk) -> bool:
 
 def _has_decimal_commas(text: pl.Series) -> bool:
     """Commas that cannot mark thousands, and are not a few lists among whole numbers."""
-    with_comma = spell(text, _WITH_COMMA)
-    if not (with_comma & ~spell(text, _COMMA_OF_THOUSANDS)).any():
+    with_comma = fully_match(text, _WITH_COMMA)
+    if not (with_comma & ~fully_match(text, _COMMA_OF_THOUSANDS)).any():
         return False
     if (with_comma & text.str.contains(r"(?i),0[0-9]|e")).any():  # no list has such an item
         return True
-    if (spell(text, _LIST) & ~spell(text, _IN_THOUSANDS)).any():
+    if (fully_match(text, _LIST) & ~fully_match(text, _IN_THOUSANDS)).any():
         return False
-    return spell(text, _UNDER_ONE).any() or with_comma.sum() >= spell(text, _NOT_ZERO).sum()
+    return (
+        fully_match(text, _UNDER_ONE).any()
+        or with_comma.sum() >= fully_match(text, _NOT_ZERO).sum()
+    )
 
 
 def not_a_number(chunk: Chunk, key: str, row: int, way_out: str = "") -> InputError:
     cell = as_text(chunk.columns[key].slice(row, 1))
     shown = quoted_cell(cell[0])
-    if spell(cell, _WITH_COMMA)[0]:
+    if fully_match(cell, _WITH_COMMA)[0]:
         problem = (
             f"The comma in {shown} is ambiguous. If it is a decimal comma, pass --decimal-comma; "
             "if it marks thousands, save the numbers without it; if the cell lists a repeated "
             "field, keep one value, as tshark does with -E occurrence=f."
         )
-    elif spell(cell, _IN_THOUSANDS)[0]:
+    elif fully_match(cell, _IN_THOUSANDS)[0]:
         problem = f"{shown} has thousands separators. Save the numbers without them."
     else:
         problem = f"{shown} is not a number. Correct it, or leave the cell empty."

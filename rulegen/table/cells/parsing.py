@@ -75,7 +75,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def within_the_calendar(times: pl.Series) -> pl.Series:
-    """Others are missing: databases write the largest integer for `never`."""
+    """A time outside the years 1 to 9999, as databases write for `never`, becomes missing."""
     if getattr(times.dtype, "time_unit", None) == "ns":  # which cannot reach so far
         return times
     first, last = pl.Series([date.min, date.max]).cast(times.dtype).to_physical()
@@ -87,7 +87,7 @@ def as_keys(column: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> 
     """Each cell as `key_text` gives it."""
     text = trimmed(as_text(column.fill_nan(None) if column.dtype.is_float() else column), missing)
     rows = text.str.ends_with(".0").arg_true()
-    rows = rows.filter(spell(text.gather(rows), WHOLE_FLOAT_PATTERN))
+    rows = rows.filter(fully_match(text.gather(rows), WHOLE_FLOAT_PATTERN))
     return text.scatter(rows, text.gather(rows).str.strip_suffix(".0")) if len(rows) else text
 
 
@@ -96,7 +96,7 @@ def trimmed(text: pl.Series, missing: Collection[str] = MISSING_SPELLINGS) -> pl
     return text.set(text.is_in(list(missing)), None)
 
 
-def spell(texts: pl.Series, *patterns: str) -> pl.Series:
+def fully_match(texts: pl.Series, *patterns: str) -> pl.Series:
     """Which of the texts are, but for their padding, wholly one of the patterns."""
     return texts.str.contains(f"(?i)^[{PADDING}]*(?:{'|'.join(patterns)})[{PADDING}]*$")
 

@@ -9,7 +9,7 @@ from rulegen.model.values import cell_text
 from rulegen.progress import log
 from rulegen.table.cells.parsing import series_of
 from rulegen.table.chunk import Chunk, Wanted
-from rulegen.table.formats.delimited.layout import SAMPLE_ROWS, filled, find_header
+from rulegen.table.formats.delimited.layout import SAMPLE_ROWS, count_filled, find_header
 from rulegen.table.io.streams import Source
 from rulegen.table.options import ReadOptions
 
@@ -19,7 +19,7 @@ MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def read(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
     rows = _largest_sheet(source)
     texts = [[cell_text(cell) for cell in row] for row in rows[:SAMPLE_ROWS]]
-    margin = min((_indent(row) for row in texts if filled(row)), default=0)
+    margin = min((_indent(row) for row in texts if count_filled(row)), default=0)
     start = find_header([row[margin:] for row in texts], options.names, source.name)
     not_records = [[""] * len(rows[0]), *rows[: start.first_row]]
     places = [i for i in range(start.first_row, len(rows)) if rows[i] not in not_records]

@@ -30,7 +30,7 @@ _NO_VALUES = ColumnSummary(
 
 @dataclass(frozen=True)
 class _Plan:
-    """What the pieces are told. What they are not, each guesses from its own header and cells."""
+    """What is settled for all pieces. Each guesses the rest from its own header and cells."""
 
     reading: ReadOptions
     options: ColumnOptions

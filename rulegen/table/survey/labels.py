@@ -34,8 +34,8 @@ class Classes:
     """The labels, such as `Background`, that were taken for none."""
 
     @property
-    def passed_over(self) -> str:
-        return f", counting {listed(self.undecided)} as none" if self.undecided else ""
+    def undecided_note(self) -> str:
+        return f", counting {listed_classes(self.undecided)} as none" if self.undecided else ""
 
     @property
     def default(self) -> str:
@@ -123,22 +123,23 @@ def _commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 def _asked_benign(column: str, asked: list[str], spelling: Mapping[str, str]) -> list[str]:
     for key in asked:
         if key not in spelling:
-            advice = suggestion(key, spelling.values()) or f" It has {listed(spelling.values())}."
+            advice = (
+                suggestion(key, spelling.values())
+                or f" It has {listed_classes(spelling.values())}."
+            )
             raise InputError(f"No row has the --benign value {key!r}.{advice}", column=column)
     return asked
 
 
 def _check_binary(column: str, benign: str | None, classes: Collection[str]) -> None:
     if benign is None:
-        problem = (
-            f"--binary needs to know the benign class. Name it with --benign: {listed(classes)}."
-        )
-        raise InputError(problem, column=column)
+        problem = "--binary needs to know the benign class. Name it with --benign"
+        raise InputError(f"{problem}: {listed_classes(classes)}.", column=column)
     if benign == ATTACK:
         raise InputError(f"With --binary, the benign class cannot be {ATTACK!r}.", column=column)
 
 
-def listed(classes: Collection[str]) -> str:
+def listed_classes(classes: Collection[str]) -> str:
     return phrases.listed(sorted(classes)) or "no label at all"
 
 

@@ -17,7 +17,7 @@ from rulegen.table.labelling.names import find_label, named_label
 from rulegen.table.options import Data, ReadOptions
 from rulegen.table.survey import origins
 from rulegen.table.survey.labels import LabelReader
-from rulegen.table.survey.training import TableFacts, filled
+from rulegen.table.survey.training import TableFacts, with_stand_in
 
 
 def read_piece(facts: TableFacts, data: Data, reading: ReadOptions) -> tuple[Dataset, Counter[str]]:
@@ -58,5 +58,5 @@ def read_piece(facts: TableFacts, data: Data, reading: ReadOptions) -> tuple[Dat
     )
     kept = dict(rows.rows.only(facts.scored_features).columns)
     if weight := facts.weight:
-        kept[weight.name] = filled(rows.ranked(weight.name), weight)
+        kept[weight.name] = with_stand_in(rows.ranked(weight.name), weight)
     return replace(rows, rows=Rows(len(rows), kept), origins=seen), sizes

@@ -125,7 +125,7 @@ class Profile:
         return self.missing / max(self.rows, 1)
 
     @property
-    def _spread(self) -> NDArray[Any]:
+    def _sample(self) -> NDArray[Any]:
         """Some of the distinct values, from all over their range."""
         return self.column.levels[:: len(self.column.levels) // _LEVELS_TO_MATCH + 1]
 
@@ -133,7 +133,7 @@ class Profile:
     def _texts(self) -> list[str]:
         """Without fillers. A few addresses among zeros are the values of their column."""
         few_numbers = self.strays if self.distinct <= _FEW_LEVELS else ()
-        texts = few_numbers if self.is_number else self._spread
+        texts = few_numbers if self.is_number else self._sample
         return [text[:_CHARACTERS_TO_MATCH] for text in texts if not _FILLER.fullmatch(text)]
 
     def values_match(self, pattern: str, share: float = _NEARLY_ALL) -> bool:
@@ -141,11 +141,11 @@ class Profile:
         return _match(self._texts, pattern, share)
 
     def digits_match(self, pattern: str) -> bool:
-        return _match([f"{number:.0f}" for number in self._spread if number], pattern, _NEARLY_ALL)
+        return _match([f"{number:.0f}" for number in self._sample if number], pattern, _NEARLY_ALL)
 
     def is_mostly(self, pattern: str) -> bool:
         """As `values_match`, but fillers count."""
-        return not self.is_number and _match(self._spread.tolist(), pattern, _NEARLY_ALL)
+        return not self.is_number and _match(self._sample.tolist(), pattern, _NEARLY_ALL)
 
     def values_between(self, low: float, high: float, share: float = _NEARLY_ALL) -> bool:
         """Whether nearly all of a number column's distinct values lie in this range."""

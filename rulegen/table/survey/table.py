@@ -17,7 +17,7 @@ from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.survey import leaks
 from rulegen.table.survey.columns import TextColumn, TypedColumn
 from rulegen.table.survey.label_column import choose_label, header_label
-from rulegen.table.survey.labels import Classes, find_classes, listed
+from rulegen.table.survey.labels import Classes, find_classes, listed_classes
 from rulegen.table.survey.leaks.addresses import may_be_endpoint
 from rulegen.table.survey.leaks.clocks import is_clock_time
 from rulegen.table.survey.profile import Profile
@@ -63,11 +63,11 @@ class Survey:
             return
         if unlabelled := self.unlabelled:
             rows = "1 row that has" if unlabelled == 1 else f"{unlabelled:,} rows that have"
-            yield Notice("unlabelled", f"Left out {rows} no label{self.classes.passed_over}.")
+            yield Notice("unlabelled", f"Left out {rows} no label{self.classes.undecided_note}.")
         if self.classes.benign is None:
             message = (
-                f"No class is known to be benign ({listed(self.classes.sizes)}), so the most "
-                "frequent is only the default verdict. For alerts and false-positive figures, "
+                f"No class is known to be benign ({listed_classes(self.classes.sizes)}), so the "
+                "most frequent is only the default verdict. For alerts and false-positive figures, "
                 "pass --benign."
             )
             yield Notice("no-benign", message)

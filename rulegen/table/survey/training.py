@@ -24,7 +24,7 @@ from rulegen.table.labelling.names import named_label
 from rulegen.table.options import DEFAULT_COLUMNS, DEFAULT_READING, ColumnOptions, Data, ReadOptions
 from rulegen.table.reading import describe_inputs
 from rulegen.table.survey import leaks, origins
-from rulegen.table.survey.labels import Classes, listed
+from rulegen.table.survey.labels import Classes, listed_classes
 from rulegen.table.survey.scan import Scan
 from rulegen.table.survey.table import Survey, declared_texts, survey_table
 from rulegen.table.where import parse_tests, with_where
@@ -122,7 +122,7 @@ def read_training(
             rows = replace(rows, columns={**values, **more.columns})
         inputs = describe_inputs(data, survey.scan.sizes)
     weight = facts.weight
-    weights = row_weights(filled(read[weight.name], weight), weight.name) if weight else None
+    weights = row_weights(with_stand_in(read[weight.name], weight), weight.name) if weight else None
     by, time = columns.split_by, columns.split_time
     seen = Origins(
         origins.captures(reading.labelling, survey.scan.runs).take(survey.labelled),
@@ -194,7 +194,7 @@ def _learnable_classes(survey: Survey) -> Classes:
         )
     if not survey.classes.sizes:
         advice = labelling.unused({}) or f"Fill in the label column, or {_HOW_TO_LABEL}"
-        raise InputError(f"No row has a label{survey.classes.passed_over}. {advice}", path=path)
+        raise InputError(f"No row has a label{survey.classes.undecided_note}. {advice}", path=path)
     label = survey.having("label")[0].description.name
     if len(survey.classes.sizes) == 1:
         advice = "name another column with --label."
@@ -204,8 +204,8 @@ def _learnable_classes(survey: Survey) -> Classes:
             advice = "another capture, as in benign=office.log."
         unused = labelling.unused(survey.scan.taken)
         raise InputError(
-            f"The label has only one class, {listed(survey.classes.sizes)}, and learning needs "
-            f"two. Add rows of another class, or {advice} {unused}".rstrip(),
+            f"The label has only one class, {listed_classes(survey.classes.sizes)}, and learning "
+            f"needs two. Add rows of another class, or {advice} {unused}".rstrip(),
             path=path,
             column=label,
         )
@@ -242,13 +242,13 @@ def _weight(survey: Survey) -> Feature | None:
         weight = replace(column.feature, stand_in=1.0 if is_own else None)
         if column.description.role == "left out" and not scan.options.weight:
             return None
-        if not row_weights(filled(column.profile.column, weight), name, scan.path).any():
+        if not row_weights(with_stand_in(column.profile.column, weight), name, scan.path).any():
             raise InputError(_BAD_WEIGHTS, path=scan.path, column=name)
         return weight
     return None
 
 
-def filled(column: Ranked, feature: Feature) -> Ranked:
+def with_stand_in(column: Ranked, feature: Feature) -> Ranked:
     if feature.stand_in is None:
         return column
     return rank_numbers(np.append(column.levels, feature.stand_in).take(column.ranks))

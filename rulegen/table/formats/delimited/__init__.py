@@ -13,7 +13,7 @@ from rulegen.table.formats.delimited.layout import (
     SAMPLE_ROWS,
     Row,
     Start,
-    filled,
+    count_filled,
     find_header,
     find_separator,
     header_for,
@@ -52,7 +52,7 @@ def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
     else:
         start = find_header(rows, options.names, lines.path)
     lines.take(ends[start.first_row])
-    titles = [row for row in rows[: max(start.first_row - 1, 0)] if filled(row)]
+    titles = [row for row in rows[: max(start.first_row - 1, 0)] if count_filled(row)]
     records = Records(lines, dialect, start.header, wanted, titles)
     # A missing column is then reported before the first row, which may be long in coming.
     yield from records.of_rows([])
@@ -94,7 +94,7 @@ def _header_of_picked_rows(lines: Lines, dialect: Dialect, options: ReadOptions)
         except csv.Error:
             break
         picked = [row for row in rows if all(test.holds(row[i]) for i, test in at.items())]
-        if any(map(filled, picked)):
+        if any(map(count_filled, picked)):
             is_mixed = len(set(map(len, rows))) > 1
             return header_for(picked, options.names, lines.path) if is_mixed else None
         if len(texts) == _ROWS_TO_SEARCH or not lines.read_more():
@@ -128,4 +128,4 @@ def _sample(lines: Lines, separator: str | None) -> tuple[Dialect, list[Row], li
 def _shows_layout(rows: list[Row]) -> bool:
     if len(rows) >= _ENOUGH_ROWS or any(any(map(is_number, row)) for row in rows[-1:]):
         return True
-    return len(rows) > 1 and len(rows[-2]) == filled(rows[-2]) == len(rows[-1]) > 1
+    return len(rows) > 1 and len(rows[-2]) == count_filled(rows[-2]) == len(rows[-1]) > 1

@@ -43,18 +43,18 @@ def is_word(cell: str) -> bool:
     return cell.strip() not in MISSING_SPELLINGS and not is_number(cell)
 
 
-def filled(row: Row) -> int:
+def count_filled(row: Row) -> int:
     return len(row) - list(map(str.strip, row)).count("")
 
 
-def extent(row: Row) -> int:
+def used_width(row: Row) -> int:
     """The row's width, less any empty cells at its end."""
     return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
 
 
 def _usual_width(rows: Sequence[Row]) -> tuple[int, float]:
     """The commonest number of cells in a row, and the share of rows that have it."""
-    widths = Counter(len(row) for row in rows if extent(row))
+    widths = Counter(len(row) for row in rows if used_width(row))
     # Narrow rows count for less, so that a long preamble does not outvote a short table.
     width = max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=0)
     return width, widths[width] / max(widths.total(), 1)
@@ -108,7 +108,7 @@ def header_for(rows: Sequence[Row], names: Sequence[str], path: str) -> Header:
     """Of a table that has none of its own."""
     width, _ = _usual_width(rows)
     first_two = [row for row in rows if len(row) == width][:2]
-    if len(names) != width and all(extent(row) < width for row in rows):
+    if len(names) != width and all(used_width(row) < width for row in rows):
         width -= 1  # a trailing separator
     _check_names(names, width, path)
     known = names or max(_kdd_names(row[:width]) for row in first_two)
@@ -123,15 +123,17 @@ def _kdd_names(row: Row) -> tuple[str, ...]:
 
 def _full_rows(rows: Sequence[Row], width: int) -> list[int]:
     """Where the rows of the table's own width are, from the first that is no title."""
-    used = max(extent(row) for row in rows if len(row) == width)
+    used = max(used_width(row) for row in rows if len(row) == width)
     fitting = [
         i
         for i, row in enumerate(rows)
-        if extent(row) == used or (len(row) == width and extent(row))
+        if used_width(row) == used or (len(row) == width and used_width(row))
     ]
     # A spreadsheet pads a title with empty cells; pandas writes its index under an empty name.
-    most = max(filled(rows[i]) for i in fitting)
-    first = next(i for i in fitting if filled(rows[i]) > most / 2 or extent(rows[i]) == used)
+    most = max(count_filled(rows[i]) for i in fitting)
+    first = next(
+        i for i in fitting if count_filled(rows[i]) > most / 2 or used_width(rows[i]) == used
+    )
     return fitting[fitting.index(first) :]
 
 
@@ -148,7 +150,7 @@ def _is_data(row: Row, width: int) -> bool:
 
 def _under_header(rows: Sequence[Row], position: int, names: Sequence[str], path: str) -> Start:
     header = rows[position]
-    width = max(extent(row[: len(header)]) for row in rows[position:])
+    width = max(used_width(row[: len(header)]) for row in rows[position:])
     _check_names(names, width, path)
     return Start(Header.of(names or header[:width], path), position + 1)
 

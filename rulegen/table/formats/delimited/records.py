@@ -14,7 +14,7 @@ from rulegen.model.values import name_key
 from rulegen.phrases import counted
 from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.delimited.dialect import Dialect
-from rulegen.table.formats.delimited.layout import Row, extent, is_number, is_word
+from rulegen.table.formats.delimited.layout import Row, is_number, is_word, used_width
 from rulegen.table.formats.delimited.regular import Columns, RegularParser
 from rulegen.table.header import Header
 from rulegen.table.io.lines import Lines
@@ -72,7 +72,7 @@ class Records:
                 yield self._chunk_of_rows(rows)
                 rows = {}
             if is_header:
-                self._follow(Header.of(row[: extent(row)], self._lines.path))
+                self._follow(Header.of(row[: used_width(row)], self._lines.path))
             elif self._is_record(row):
                 rows[line] = row
         yield self._chunk_of_rows(rows)
@@ -95,7 +95,7 @@ class Records:
         return replace(self._chunk(columns, np.array(list(rows), dtype=np.intp)), ragged=ragged)
 
     def _numbered_rows(self, text: str, first_line: int) -> Iterator[tuple[int, Row]]:
-        """A row that the text ends inside, within quotes, is read on to its own end."""
+        """If the text ends inside a quoted cell, more is read until that row ends."""
         start, own_lines = first_line, list[str]()
 
         def lines(text: str) -> Iterator[str]:
@@ -133,7 +133,7 @@ class Records:
                     *others[:-1],
                     [*others[-1], *row[position + 1 :]],
                 ]
-                apart = [cells for cells in apart if extent(cells)]
+                apart = [cells for cells in apart if used_width(cells)]
                 if apart[1:] and all(len(cells) == len(row) for cells in apart):
                     return not all(_differ_in_kind(apart[0], cells) for cells in apart[1:])
         return False
@@ -150,12 +150,12 @@ class Records:
 
     def _fits(self, row: Row) -> bool:
         width = len(self._header.headings)
-        return len(row) == width or (len(row) > width and extent(row) <= width)
+        return len(row) == width or (len(row) > width and used_width(row) <= width)
 
     def _is_record(self, row: Row) -> bool:
         if self._titles and list(map(name_key, row)) in self._titles:
             return False
-        return self._fits(row) or bool(extent(row) and not row[0].lstrip().startswith(_NOTES))
+        return self._fits(row) or bool(used_width(row) and not row[0].lstrip().startswith(_NOTES))
 
     def _ragged(self, row: Row) -> str:
         advice = "Fix or remove the row; a cell that holds the separator needs quotes."

@@ -79,7 +79,7 @@ def decides_alone(profile: Profile) -> bool:
 
 
 def _decides(profile: Profile, step: int, tolerance: float, least_rows: int) -> bool:
-    """Under `least_rows` outside the largest class, some column sets them apart by chance."""
+    """With fewer than `least_rows` outside the largest class, a clean split may be chance."""
     ranks, labels, rows = profile.against_labels(step)
     order = np.lexsort((rows, ranks))
     commonest = order[np.append(np.diff(ranks[order]) > 0, True)]

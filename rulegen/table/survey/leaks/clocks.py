@@ -104,7 +104,7 @@ def _is_recent(profile: Profile) -> bool:
 
 
 def _is_running_clock(profile: Profile) -> bool:
-    """A bare `time` may be a duration, but those bunch near zero, and a log has only one."""
+    """A bare `time` is a clock if another column is the duration, or if it is spread evenly."""
     is_varied = profile.is_number and profile.distinct > min(_ENOUGH_VALUES, profile.rows / 2)
     if not (is_varied and profile.is_named(_POSSIBLE_CLOCK_NAME)):
         return False

@@ -31,7 +31,7 @@ _VARIABLE_NAME = "([a-z]|f|feat|feature|var|val|value|score)[0-9]*"
 
 _MANY_VALUES = 100
 _MORE_THAN_CODES = 1000
-"""No list of codes that people wrote, such as of event types, is this long in one log."""
+"""More distinct values than a log has codes, such as event types."""
 _LONGEST_RUN = 4
 
 
@@ -72,7 +72,7 @@ def _is_unnamed_counter(profile: Profile) -> bool:
     if profile.distinct < max(_MANY_VALUES, profile.present / _LONGEST_RUN):
         return False
     low, high = np.quantile(profile.column.levels, (0.05, 0.95), method="nearest")
-    if low < high - low:  # from near zero, as the x of a worked example also counts
+    if low < high - low:  # from near zero, which a toy table's x may be too
         is_long = profile.distinct >= _MORE_THAN_CODES
         return is_long and not profile.is_named(_VARIABLE_NAME) and _is_counter(profile)
     # A measurement that keeps within a narrow band so far from zero repeats its values.
