@@ -133,3 +133,13 @@ def test_an_alert_is_printed_while_the_pipe_is_still_open(policy):
         finally:
             process.stdin.close()
     assert lines[1].startswith("scan,sweep,60,2,")
+
+
+def test_a_key_that_is_a_feature_is_found_under_its_source_as_in_rules_py(tmp_path):
+    text = POLICY.replace("features: {", "features: {src: {type: category, source: Host}, ")
+    policy, module = save(tmp_path, text, "rules.yaml"), {}
+    records = [{"ts": 61, "Host": host, "state": "S0", "bytes": 40} for host in "aab"]
+    exec(rulegen.export(policy, "python"), module)
+    expected = [{"verdict": "scan", "rule": "sweep", "start": 60, "hits": 2, "src": "a"}]
+    assert list(module["alerts"](records)) == expected
+    assert rulegen.alerts(policy, records).select(*expected[0]).to_dicts() == expected
