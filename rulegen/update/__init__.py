@@ -2,7 +2,6 @@
 
 from rulegen.update.adding import with_additions
 from rulegen.update.cases import Cases
-from rulegen.update.draft import Draft, Limits
 from rulegen.update.narrowing import narrowed
 
-__all__ = ["Cases", "Draft", "Limits", "narrowed", "with_additions"]
+__all__ = ["Cases", "narrowed", "with_additions"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +13,11 @@ from rulegen.model import Dataset, Feature, Rows, Rule, RuleSet, Schema
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
 
-HURDLE = 3
-"""How many times its price a change must save, since someone has to review it."""
-CHANGE_FEE = 2
-"""For touching a rule at all, in conditions."""
+REVIEW_FEE = 2
+"""For each change, in conditions, since someone has to review it."""
+_WORTH_OF_KEEPING = 0.01
+"""All the old rules as they are, as a share of all the weight."""
+_REQUIRED_WORTH = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,9 @@ class Cases:
     """Of a condition."""
     caution: float
     """The weight of the attacks that a rule may meet elsewhere, over that of those seen here."""
+    most_conditions: float = math.inf
+    most_false_positives: float = math.inf
+    """As a rate."""
 
     @property
     def rows(self) -> Rows:
@@ -62,8 +67,24 @@ class Cases:
         shares: Floats = np.maximum(weights / (weights.sum() or 1), by_count)
         return shares
 
+    @cached_property
+    def worth(self) -> Floats:
+        """To a rule that is added. A required row outweighs the price of any that it needs."""
+        return np.maximum(self.weights, self.required * self.price * _REQUIRED_WORTH)
+
+    def change_cost(self, old_rules: int) -> float:
+        """Of touching one of so many rules, which a team has come to trust."""
+        return float(self.weights.sum()) * _WORTH_OF_KEEPING / max(old_rules, 1)
+
     def number(self, verdict: str) -> int:
         return self.schema.classes.index(verdict)
+
+    def matching(self, rule: Rule, among: Ints | None = None) -> Ints:
+        if among is None:
+            return np.flatnonzero(self.rows.meeting(rule.conditions))
+        for condition in rule.conditions:
+            among = among.compress(self.rows.where(condition, among))
+        return among
 
     def verdicts(self, rules: Iterable[Rule], among: Ints | None = None) -> Ints:
         policy = RuleSet(self.schema, tuple(rules), "ordered")
@@ -75,5 +96,5 @@ class Cases:
         fixed = self.calls & (before != self.wanted) & (after == self.wanted)
         missed = self.is_attack & (before != self.default) & (after == self.default)
         broken = (before == self.wanted) & (after != self.wanted) | missed
-        saved: Floats = self.weights * fixed - self.weights * broken
+        saved: Floats = self.worth * fixed - self.worth * broken
         return saved

@@ -18,7 +18,7 @@ import numpy as np
 from rulegen.model import Categories, Condition, Range, Rule, TreeCondition
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints
-from rulegen.update.cases import CHANGE_FEE, Cases
+from rulegen.update.cases import REVIEW_FEE, Cases
 from rulegen.update.parts import may_cut, without
 from rulegen.update.scales import Scale
 
@@ -114,7 +114,7 @@ class Search:
                 released, share = released & ~matched, share + own
         parts = [part for *_, part in sorted(kept, key=lambda entry: entry[:2])]
         items = sum(part.items + part.size for part in parts) - rule.items - rule.size
-        cost = self.losses[rows[released]].sum() + self.price * (max(items / 2, 0) + CHANGE_FEE)
+        cost = self.losses[rows[released]].sum() + self.price * (max(items / 2, 0) + REVIEW_FEE)
         cost += self.reach * max(self.spread.share(rule.conditions) - share, 0)
         gain = self.gains[rows[released]].sum()
         return Cut(parts, rows[released], cost / gain if gain else math.inf)
@@ -139,7 +139,7 @@ class Search:
         gains = scale.totals(cells, self.gains[rows])
         costs = scale.totals(cells, self.losses[rows]) + self.reach * share * spread
         part = self.price * (rule.size + depth + 1)
-        fixed = self.price * (CHANGE_FEE + (own is None)) + depth * part
+        fixed = self.price * (REVIEW_FEE + (own is None)) + depth * part
         if scale.feature.type == "category":
             chosen = np.arange(len(gains)) == at
             if own is None:  # the rule will list only what its attacks have

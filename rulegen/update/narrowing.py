@@ -2,180 +2,176 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from rulegen.model import Rule
-from rulegen.model.condition import Mask
 from rulegen.numerics.hashing import row_hashes
 from rulegen.numerics.kernel import Floats, Ints
-from rulegen.update.cases import CHANGE_FEE, HURDLE, Cases
-from rulegen.update.draft import Draft, Limits
+from rulegen.update.cases import REVIEW_FEE, Cases
 from rulegen.update.exceptions import Cut, Search, Spread
-from rulegen.update.parts import matching, may_cut
+from rulegen.update.parts import may_cut
 from rulegen.update.scales import Scale
 
-RECALL_BUDGET = 0.01
+_RECALL_BUDGET = 0.01
 """The most that clearing the required rows may cost."""
-
-_REQUIRED_CAUTION = 4
-_REQUIRED_LOSS = 10
-"""For those rows, the weight of an attack that is seen to be lost, against one that may be."""
-_REQUIRED_PRICE = 0.25
-_LEAST_REACH = 20
-"""In conditions: what any rule is taken to be worth."""
+_LEAST_REACH = 10
+"""In conditions: what a rule is taken to be worth, whatever attacks the rows hold."""
+_PATIENCE = 4
+"""After so many false positives that do not pay for an exception, a rule's others will not."""
 
 
-def narrowed(draft: Draft, cases: Cases, limits: Limits, known: Mapping[str, int]) -> Draft:
-    """`known` are the attacks that each rule was learned from, which these rows may lack."""
-    start = _Narrowing(cases, limits, known, draft)
-    result = start.by_price(draft)
-    # Cheap exceptions first, so that one dear row cannot use up the budget of all the others.
-    for exact, in_proportion in ((False, True), (True, True), (True, False)):
-        result = start.by_demand(result, exact, in_proportion)
-    return _without_idle_changes(draft, result, cases)
-
-
-@dataclass(frozen=True)
-class _Pass:
-    wanted: Mask
-    scales: Mapping[str, Scale]
-    caution: float
-    loss: float
+class _Pass(NamedTuple):
+    required: bool
+    """Whether it clears the required rows, at any price, or others, if they pay."""
     price: float
-    accepts: Callable[[Cut, Floats], bool]
-    """Given each row's share of recall, if the rule lets it go."""
-    patience: float
+    """As a multiple of the usual one."""
+    exact: bool = False
+    in_proportion: bool = True
+    """An exception that clears few of the rows may use little of the budget: dear ones come last."""
+
+
+_PASSES = (
+    _Pass(required=False, price=1),
+    _Pass(required=True, price=10),
+    _Pass(required=True, price=10, exact=True),
+    _Pass(required=True, price=2),
+    _Pass(required=True, price=0.25, exact=True),
+    _Pass(required=True, price=0.25, exact=True, in_proportion=False),
+)
+_REQUIRED_CAUTION = 3
+_REQUIRED_LOSS = 3
+"""The weights of an attack that may be lost elsewhere, and of one that is seen to be."""
+
+
+def narrowed(rules: list[Rule], cases: Cases, known: Mapping[str, int]) -> list[Rule]:
+    """Each part of a rule has its id, and the part with the most attacks comes first.
+
+    `known` are the attacks that each rule was learned from, which these rows may lack.
+    """
+    narrowing = _Narrowing(rules, cases, known)
+    for own in _PASSES:
+        narrowing.run(own)
+    return narrowing.result()
 
 
 class _Narrowing:
-    def __init__(self, cases: Cases, limits: Limits, known: Mapping[str, int], old: Draft) -> None:
-        self._cases, self._limits, self._known = cases, limits, known
-        self._old = {rule.id: rule for rule in old.rules}
-        tested = {c.feature for r in old.rules for c in r.conditions if may_cut(r, c.feature)}
+    def __init__(self, rules: list[Rule], cases: Cases, known: Mapping[str, int]) -> None:
+        self._cases, self._known = cases, known
+        self._old, self._rules = {rule.id: rule for rule in rules}, list(rules)
         self._free = {feature.name for feature in cases.features}
+        tested = {c.feature for rule in rules for c in rule.conditions if may_cut(rule, c.feature)}
+        features = [
+            f for f in cases.schema.features if f.name in self._free | tested and f.type != "time"
+        ]
         self._scales = {
-            exact: {
-                own.name: Scale(own, cases.dataset.ranked(own.name), exact)
-                for own in cases.schema.features
-                if own.name in self._free | tested and own.type != "time"
-            }
+            exact: {f.name: Scale(f, cases.dataset.ranked(f.name), exact) for f in features}
             for exact in (False, True)
         }
-        self._is_benign = cases.wanted == cases.default
-        self._budget = RECALL_BUDGET
+        self._false_positives = cases.calls & (cases.wanted == cases.default)
+        self._budget = _RECALL_BUDGET
         self._spreads: dict[str, tuple[Spread, float]] = {}
 
-    def by_price(self, draft: Draft) -> Draft:
-        cases = self._cases
-        wanted = cases.calls & ~cases.required & self._is_benign
-        price = cases.price * HURDLE
-        own = _Pass(
-            wanted, self._scales[False], cases.caution, 1, price, lambda c, _: c.cost < 1, 4
-        )
-        return self._run(draft, own)
-
-    def by_demand(self, draft: Draft, exact: bool, in_proportion: bool) -> Draft:
-        cases = self._cases
-        wanted = cases.required & self._is_benign
-
-        def accepts(cut: Cut, shares: Floats) -> bool:
-            fair = RECALL_BUDGET * wanted[cut.released].sum() / wanted.sum()
-            return bool(
-                shares[cut.released].sum() <= min(self._budget, fair if in_proportion else 1)
-            )
-
-        price = cases.price * _REQUIRED_PRICE
-        scales = self._scales[exact]
-        own = _Pass(wanted, scales, _REQUIRED_CAUTION, _REQUIRED_LOSS, price, accepts, np.inf)
-        return self._run(draft, own)
-
-    def _run(self, draft: Draft, own: _Pass) -> Draft:
+    def run(self, own: _Pass) -> None:
         cases, position = self._cases, 0
-        wanted = np.flatnonzero(own.wanted)
-        while position < len(draft.rules) and len(wanted):
-            rule, parts = draft.rules[position], [draft.rules[position]]
-            if rule.verdict != cases.schema.default and len(_among(rule, wanted, cases)):
-                parts = self._parts(draft, position, own)
-            draft, position = draft.replacing(position, parts), position + len(parts)
-        return draft
+        wanted = np.flatnonzero(self._false_positives & (cases.required == own.required))
+        while position < len(self._rules):
+            rule = self._rules[position]
+            is_noisy = rule.verdict != cases.schema.default and len(cases.matching(rule, wanted))
+            parts = self._parts(position, own, wanted) if is_noisy else [rule]
+            self._rules[position : position + 1] = parts
+            position += len(parts)
 
-    def _parts(self, draft: Draft, position: int, own: _Pass) -> list[Rule]:
-        """What is left of one rule. The part with the most attacks comes first."""
-        cases, rule = self._cases, draft.rules[position]
-        rows = matching(rule, cases)
-        gains, losses, shares = self._stakes(draft, position, rows, own)
-        spread, weight = self._spread(rule)
-        scales = {n: s for n, s in own.scales.items() if n in self._free or n in rule.by_feature}
-        reach = own.caution * (weight + _LEAST_REACH * cases.price)
-        search = Search(cases, scales, spread, reach, own.price, gains, losses)
-        done: list[tuple[int, Rule]] = []
-        waiting, room = [(rule, rows)], self._limits.conditions - draft.size
+    def result(self) -> list[Rule]:
+        """A rule goes back to what it was if other rules still flag all that it let go."""
+        cases, rows = self._cases, np.flatnonzero(self._false_positives)
+        cleared = rows[cases.verdicts(self._rules, rows) == cases.default]
+        parts = {key: list(own) for key, own in groupby(self._rules, key=lambda rule: rule.id)}
+        rules: list[Rule] = []
+        for key, rule in self._old.items():
+            own = parts.get(key, []) if len(cases.matching(rule, cleared)) else [rule]
+            rules += sorted(own, key=self._attacks, reverse=True) if len(own) > 1 else own
+        return rules
+
+    def _attacks(self, rule: Rule) -> int:
+        return int(self._cases.is_attack[self._cases.matching(rule)].sum())
+
+    def _parts(self, position: int, own: _Pass, wanted: Ints) -> list[Rule]:
+        cases, rule = self._cases, self._rules[position]
+        rows = cases.matching(rule)
+        gains, losses, shares = self._stakes(position, rows, wanted)
+        spread, weight = self._spread(self._old[rule.id])
+        caution, loss = (_REQUIRED_CAUTION, _REQUIRED_LOSS) if own.required else (cases.caution, 1)
+        usable = self._free | rule.by_feature.keys()
+        scales = {name: scale for name, scale in self._scales[own.exact].items() if name in usable}
+        price = own.price * cases.price
+        reach = caution * (weight + _LEAST_REACH * price)
+        search = Search(cases, scales, spread, reach, price, gains, losses * loss)
+        room = cases.most_conditions - sum(each.size for each in self._rules)
+
+        def is_acceptable(part: Rule, cut: Cut) -> bool:
+            if cut.cost == math.inf or _growth(part, cut) > max(room, 0):
+                return False
+            share = (gains[cut.released] > 0).sum() / len(wanted) if own.in_proportion else 1
+            allowed = self._budget * math.sqrt(share)
+            return bool(shares[cut.released].sum() <= allowed) if own.required else cut.cost < 1
+
+        least = 0 if own.required else cases.change_cost(len(self._old))
+        done, waiting, failures, saved = [], [(rule, rows)], 0, 0.0
+        if gains.sum() <= least:
+            return [rule]
         while waiting:
             part, rows = waiting.pop()
-            cut = self._cut(search, part, rows, own, shares, room)
-            if cut is None:
-                done.append((int(cases.is_attack[rows].sum()), part))
+            seeds = rows[gains[rows] > 0]
+            may_pay = failures < _PATIENCE and gains[seeds].sum() > price * REVIEW_FEE
+            if not len(seeds) or not (own.required or may_pay):
+                done.append(part)
                 continue
-            room -= sum(each.size for each in cut.parts) - part.size
-            self._budget -= shares[cut.released].sum() * (own.patience == np.inf)
-            waiting += [(each, _among(each, rows, cases)) for each in reversed(cut.parts)]
-        return [part for _, part in sorted(done, key=lambda entry: -entry[0])]
+            cuts = list(search.cuts(part, rows, seed := _most_typical(seeds, search)))
+            if fitting := [cut for cut in cuts if is_acceptable(part, cut)]:
+                cut = min(fitting, key=lambda cut: cut.cost)
+                saved += gains[cut.released].sum() * (1 - cut.cost)
+                room -= _growth(part, cut)
+                self._budget -= shares[cut.released].sum() * own.required
+                waiting += [(each, cases.matching(each, rows)) for each in reversed(cut.parts)]
+            else:
+                gains[cuts[-1].released] = gains[seed] = 0
+                waiting.append((part, rows))
+                failures += 1
+        return done if own.required or saved > least else [rule]
 
-    def _cut(
-        self, search: Search, rule: Rule, rows: Ints, own: _Pass, shares: Floats, room: float
-    ) -> Cut | None:
-        failures = 0
-        while len(seeds := rows[search.gains[rows] > 0]) and failures < own.patience:
-            if own.patience < np.inf and search.gains[seeds].sum() < own.price * CHANGE_FEE:
-                break
-            seed = _most_typical(seeds, search)
-            cuts = list(search.cuts(rule, rows, seed))
-            fitting = (c for c in cuts if sum(part.size for part in c.parts) - rule.size <= room)
-            accepted = [cut for cut in fitting if cut.cost < np.inf and own.accepts(cut, shares)]
-            if accepted:
-                return min(accepted, key=lambda cut: cut.cost)
-            search.gains[np.append(cuts[-1].released if len(cuts) > 1 else rows, seed)] = 0
-            failures += 1
-        return None
-
-    def _stakes(
-        self, draft: Draft, position: int, rows: Ints, own: _Pass
-    ) -> tuple[Floats, Floats, Floats]:
+    def _stakes(self, position: int, rows: Ints, wanted: Ints) -> tuple[Floats, Floats, Floats]:
         """By row, if this rule lets it go: the gain, the loss, and the loss of recall."""
-        cases, rule = self._cases, draft.rules[position]
-        now = cases.verdicts(draft.rules, rows)
-        then = cases.verdicts(draft.replacing(position, []).rules, rows)
+        cases, rules = self._cases, self._rules
+        now = cases.verdicts(rules, rows)
+        then = cases.verdicts([*rules[:position], *rules[position + 1 :]], rows)
         gains, losses, shares = np.zeros((3, len(cases.wanted)))
-        cleared = own.wanted[rows] & (now == cases.number(rule.verdict))
+        cleared = np.isin(rows, wanted) & (now == cases.number(rules[position].verdict))
         # A row that another rule flags too is only half way to being cleared.
         gains[rows] = cleared * cases.weights[rows] / np.where(then == cases.default, 1, 2)
         missed = cases.is_attack[rows] & (now != cases.default) & (then == cases.default)
-        broken = missed | (now == cases.wanted[rows]) & (then != now)
-        losses[rows] = broken * cases.weights[rows] * own.loss
+        losses[rows] = (missed | (now == cases.wanted[rows]) & (then != now)) * cases.weights[rows]
         shares[rows] = missed * cases.recall_shares[rows]
         return gains, losses, shares
 
-    def _spread(self, part: Rule) -> tuple[Spread, float]:
-        """Of the whole rule as it was, with the weight of its attacks."""
-        if part.id not in self._spreads:
-            cases, rule = self._cases, self._old[part.id]
-            rows = matching(rule, cases)
-            attacks = rows[cases.is_attack[rows]]
+    def _spread(self, rule: Rule) -> tuple[Spread, float]:
+        """With the weight of its attacks."""
+        if rule.id not in self._spreads:
+            cases = self._cases
+            attacks = cases.matching(rule, np.flatnonzero(cases.is_attack))
             absent = max(self._known.get(rule.id, 0) - len(attacks), 0)
             typical = cases.weights[cases.is_attack].sum() / max(cases.is_attack.sum(), 1)
             weight = cases.weights[attacks].sum() + absent * typical
-            self._spreads[part.id] = Spread(rule, attacks, self._scales[False]), weight
-        return self._spreads[part.id]
+            self._spreads[rule.id] = Spread(rule, attacks, self._scales[False]), weight
+        return self._spreads[rule.id]
 
 
-def _among(rule: Rule, rows: Ints, cases: Cases) -> Ints:
-    for condition in rule.conditions:
-        rows = rows[cases.rows.where(condition, rows)]
-    return rows
+def _growth(rule: Rule, cut: Cut) -> int:
+    return sum(part.size for part in cut.parts) - rule.size
 
 
 def _most_typical(seeds: Ints, search: Search) -> int:
@@ -185,16 +181,5 @@ def _most_typical(seeds: Ints, search: Search) -> int:
         cells = scale.cells(seeds)
         likeness += np.bincount(cells, search.gains[seeds])[cells]
     best = seeds[likeness >= likeness.max() * (1 - 1e-9)]
-    return int(best[row_hashes(search.cases.dataset.take(best)).argmin()])
-
-
-def _without_idle_changes(old: Draft, new: Draft, cases: Cases) -> Draft:
-    """A rule goes back to what it was if other rules still flag all that it let go."""
-    parts = {key: list(own) for key, own in groupby(new.rules, key=lambda rule: rule.id)}
-    flagged = np.flatnonzero(cases.calls & (cases.wanted == cases.default))
-    cleared = flagged[cases.verdicts(new.rules, flagged) == cases.default]
-    rules: list[Rule] = []
-    for rule in old.rules:
-        own = parts.get(rule.id, [])
-        rules += own if own == [rule] or len(_among(rule, cleared, cases)) else [rule]
-    return replace(new, rules=tuple(rules))
+    dataset = search.cases.dataset
+    return int(best[row_hashes(dataset.take(best)).argmin()])

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.model import Categories, Range, Rule, TreeCondition, conjoin
-from rulegen.numerics.kernel import Ints
+from rulegen.model import Categories, Range, Rule, TreeCondition, Value, conjoin
 from rulegen.update.cases import Cases
 
 
@@ -43,25 +42,20 @@ def outside(rule: Rule, condition: TreeCondition, cases: Cases) -> Iterator[Rule
     yield from filter(None, (within(rule, side) for side in sides))
 
 
-def matching(rule: Rule, cases: Cases) -> Ints:
-    return np.flatnonzero(cases.rows.meeting(rule.conditions))
-
-
 def _supported(rule: Rule, feature: str, cases: Cases) -> Categories:
     """An alert rule lists the values that its attacks have, and never all values but some."""
-    rows, column = matching(rule, cases), cases.dataset.ranked(feature)
+    rows, column = cases.matching(rule), cases.dataset.ranked(feature)
     ranks = np.unique(column.ranks[rows[cases.is_attack[rows]]])
     values = frozenset(column.levels[ranks[ranks < len(column.levels)]])
     missing = len(values) < len(ranks) or cases.schema.by_name[feature].stand_in in values
     return Categories(feature=feature, values=values, missing=missing)
 
 
-def _sides(rule: Rule, condition: Range, stand_in: object) -> list[Range]:
+def _sides(rule: Rule, condition: Range, stand_in: Value) -> list[Range]:
     """A missing value goes with its stand-in or, failing that, with any side that has values."""
     sides = [replace(side, missing=False) for side in condition.complement()]
     sides = [side for side in sides if within(rule, side)] or sides[:1]
     if not condition.missing:
-        is_number = isinstance(stand_in, float | int)
-        at = next((i for i, s in enumerate(sides) if is_number and s.holds(stand_in)), 0)  # type: ignore[arg-type]
+        at = next((i for i, side in enumerate(sides) if side.holds(stand_in)), 0)
         sides[at] = replace(sides[at], missing=True)
     return sides

@@ -37,7 +37,7 @@ from rulegen.pipeline.training.update.tree import is_usable, with_tree
 from rulegen.pipeline.training.update.weighing import cases_of, verdict_numbers
 from rulegen.progress import step
 from rulegen.table.labelling.given import Labelling
-from rulegen.update import Cases, Draft, Limits, narrowed, with_additions
+from rulegen.update import Cases, narrowed, with_additions
 
 
 class Updated(NamedTuple):
@@ -153,14 +153,15 @@ class Updating:
         decided |= edited & news.is_wrong(rules, rows)
         return decided
 
-    def _changed(self, policy: RuleSet, fresh: RuleSet, cases: Cases) -> Draft:
+    def _changed(self, policy: RuleSet, fresh: RuleSet, cases: Cases) -> list[Rule]:
         most, rate = self._settings.run.max_conditions, self._settings.learning.max_fpr
-        limits = Limits(math.inf if most is None else most, rate or math.inf)
+        cases = replace(cases, most_conditions=math.inf if most is None else most)
+        cases = replace(cases, most_false_positives=rate or math.inf)
         counts = self._old.policy.training.rules if self._old.policy.training else {}
         known = {key: own.correct for key, own in counts.items()}
-        draft = narrowed(Draft(policy.learned().rules), cases, limits, known)
+        rules = narrowed(list(policy.learned().rules), cases, known)
         candidates = [_on(policy.schema, r) for r in fresh.rules if r.verdict != policy.default]
-        return with_additions(draft, candidates, cases, limits, policy.form == "standalone")
+        return with_additions(rules, candidates, cases, policy.form == "standalone")
 
     def _with_thresholds(self, policy: RuleSet, old: RuleSet, parts: Mapping[str, str]) -> RuleSet:
         """A policy that has no `alerts` gains them only on request."""
@@ -208,11 +209,11 @@ def _on(schema: Schema, rule: Rule) -> Rule:
     return replace(rule, conditions=tuple(conditions))
 
 
-def _named(old: RuleSet, draft: Draft) -> tuple[RuleSet, dict[str, str]]:
+def _named(old: RuleSet, changed: list[Rule]) -> tuple[RuleSet, dict[str, str]]:
     """A rule's first part keeps its id. With the policy comes the origin of each other part."""
-    origins = ["", *(rule.id for rule in draft.rules)]
+    origins = ["", *(rule.id for rule in changed)]
     is_part = [bool(own) and own in origins[: at + 1] for at, own in enumerate(origins[1:])]
-    rules = [replace(r, id="") if part else r for r, part in zip(draft.rules, is_part, strict=True)]
+    rules = [replace(r, id="") if part else r for r, part in zip(changed, is_part, strict=True)]
     # An id that an old rule had never goes to another.
     rules = list(with_ids([*old.rules, *rules])[len(old.rules) :])
     split_from = {rule.id: origins[at + 1] for at, rule in enumerate(rules) if is_part[at]}
