@@ -24,7 +24,7 @@ from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.settings import Settings
 from rulegen.store.edits import is_untouched
 from rulegen.table.labelling.given import Capture
-from rulegen.table.survey.labels import USUAL_LABEL_NAMES
+from rulegen.table.labelling.names import USUAL_LABEL_NAMES
 from rulegen.table.where import where_texts
 
 _NOT_CARRIED_OVER = ("weight", "max_conditions", *(own.name for own in fields(LearnOptions)))
