@@ -26,6 +26,8 @@ _MOST_CONDITIONS = 4
 _MOST_ENDS = 32
 _UNSEEN_SHARE = 0.25
 """Of a category feature that a rule does not test: the values that no row has shown yet."""
+_SHIFTING_SHARE = 0.2
+"""Of an amount: what any new bound loses, since sizes and times differ between networks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,13 @@ class Spread:
                 share *= self.by_rank[name][self.scales[name].column.accepted(condition)].sum()
         return share
 
+    def unknown(self, scale: Scale) -> float:
+        """The share that any new condition on this feature gives up."""
+        is_open = (
+            scale.feature.type == "category" and scale.feature.name not in self.rule.by_feature
+        )
+        return _SHIFTING_SHARE * scale.is_amount + _UNSEEN_SHARE * is_open
+
     def _of(self, scale: Scale) -> Floats:
         column, own = scale.column, self.rule.by_feature.get(scale.feature.name)
         even = 1 / np.bincount(scale.cell_of_rank)[scale.cell_of_rank]
@@ -58,8 +67,7 @@ class Spread:
         even *= 1 if own is None else column.accepted(own)
         seen = np.bincount(column.ranks[self.attacks], minlength=len(even))
         spread = even / (even.sum() or 1) + seen / (seen.sum() or 1)
-        is_open = own is None and scale.feature.type == "category"
-        shares: Floats = spread / (spread.sum() or 1) * (1 - _UNSEEN_SHARE * is_open)
+        shares: Floats = spread / (spread.sum() or 1) * (1 - self.unknown(scale))
         return shares
 
 
@@ -140,11 +148,13 @@ class Search:
         costs = scale.totals(cells, self.losses[rows]) + self.reach * share * spread
         part = self.price * (rule.size + depth + 1)
         fixed = self.price * (REVIEW_FEE + (own is None)) + depth * part
+        if own == self.spread.rule.by_feature.get(name):
+            fixed += self.reach * share * self.spread.unknown(scale)
         if scale.feature.type == "category":
             chosen = np.arange(len(gains)) == at
             if own is None:  # the rule will list only what its attacks have
                 attacks = scale.totals(cells, self.cases.is_attack[rows].astype(np.float64)) > 0
-                fixed += costs[~attacks & ~chosen].sum() + self.reach * share * _UNSEEN_SHARE
+                fixed += costs[~attacks & ~chosen].sum()
                 fixed += self.price * attacks.sum() / 2
             cost, listed = _best_list(gains, costs, at, fixed)
             condition, taken = scale.listing(listed), spread[listed].sum()

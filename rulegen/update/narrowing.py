@@ -32,7 +32,7 @@ class _Pass(NamedTuple):
     """As a multiple of the usual one."""
     exact: bool = False
     in_proportion: bool = True
-    """An exception that clears few of the rows may use little of the budget: dear ones come last."""
+    """An exception for few of the rows may use little of the budget, so dear ones come last."""
 
 
 _PASSES = (

@@ -31,12 +31,15 @@ class Scale:
     exact: bool
 
     @cached_property
-    def _steps(self) -> Ints | None:
-        levels = self.column.levels
+    def is_amount(self) -> bool:
         is_name = self.feature.type == "category" or is_port(self.feature)
-        if self.exact or is_name or len(levels) <= _FEW_VALUES:
+        return not is_name and len(self.column.levels) > _FEW_VALUES
+
+    @cached_property
+    def _steps(self) -> Ints | None:
+        if self.exact or not self.is_amount:
             return None
-        return _ROUND_NUMBERS.searchsorted(levels).clip(min=1)
+        return _ROUND_NUMBERS.searchsorted(self.column.levels).clip(min=1)
 
     @cached_property
     def cell_of_rank(self) -> Ints:
