@@ -125,3 +125,10 @@ def test_a_timestamp_past_the_calendar_is_missing(unit, tmp_path):
     frame = pl.DataFrame({"ts": ticks.cast(times.dtype), "expiry": never, **BASE})
     frame.write_parquet(path := tmp_path / "flows.parquet")
     assert values(read(path).dataset.origins.time) == [None, None, *SECONDS[2:]]
+
+
+def test_a_capture_that_gives_no_row_is_named():
+    frame = pl.DataFrame(BASE)
+    table = read([frame, frame.filter(bytes=0)], where=["bytes!=0"])
+    said = [notice.message for notice in table.notices if notice.kind == "empty-capture"]
+    assert said == ["table 2 has no row that passes --where."]

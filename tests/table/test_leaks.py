@@ -66,6 +66,8 @@ LEAKS = [
     ("address", FEW + 3232235520, "src, id.orig_h"),
     ("address", spelt("172.1{}", FEW), "src_prefix, dst_net"),
     ("address", spelt("080027aabb0{}", FEW), "mac, bssid"),
+    ("sensor", spelt("XG{}", FEW), "device_name, interface-id, syslog_host"),
+    ("sensor", FEW, "account-id, sensor_id, tz"),
     ("second label", CLASSES, "attack_cat, Attack, type, category, Attack_type, class, whatever"),
     ("second label", by_class("-", "DDoS", "PortScan"), "detailed-label, attackType, category"),
     ("second label", by_class(0, 1, 2), "attack_id, Label_encoded, class, multi_label"),

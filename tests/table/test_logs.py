@@ -124,9 +124,10 @@ def test_arff_rows_have_weights(tmp_path):
             {"a": "1", "msg": 'say "b=2", twice', "user": "D\\x", "url": "/?q=1&r=2", "none": ""},
         ),
         (
-            "2024-03-01T10:00:00+01:00 fw kernel: [ 12.5] [DROP] IN=eth0 OUT= LEN=60 DF RES=0x00 "
-            "ACK SYN LEN=40",
-            {"timestamp": "2024-03-01T10:00:00+01:00", "prefix": "fw kernel: [DROP]", "IN": "eth0"}
+            "2024-03-01T10:00:00+01:00 fw kernel[7]: [ 12.5] [DROP] IN=eth0 OUT= LEN=60 DF "
+            "RES=0x00 ACK SYN LEN=40",
+            {"timestamp": "2024-03-01T10:00:00+01:00", "prefix": "kernel: [DROP]", "IN": "eth0"}
+            | {"syslog_host": "fw"}
             | {"OUT": "", "LEN": "60", "RES": "0x00", "DF": "true", "ACK": "true", "SYN": "true"},
         ),
         (

@@ -18,9 +18,11 @@ _PAIR = re.compile(
 )
 _PIPED = re.compile(rf"({_KEY}=[^|=]*+\|){{2}}{_KEY}=")  # as Check Point parts them
 _SYSLOG_HEADER = re.compile(
-    r"(<\d+>(\d )?)?((?P<time>\d{4}-\d\d-\d\d[T ][\d:.]+\S*)|\w{3} [ \d]?\d (\d{4} )?[\d:.]{8,})?"
+    r"(<\d+>(\d )?)?"
+    r"(((?P<time>\d{4}-\d\d-\d\d[T ][\d:.]+\S*)|\w{3} [ \d]?\d (\d{4} )?[\d:.]{8,})"
+    r"( (?P<host>[\w.:-]*\w) )?)?"
 )
-_KERNEL_UPTIME = re.compile(r"\[ *\d+\.\d+\] ?")
+_UPTIME_OR_PID = re.compile(r"\[ *\d+\.\d+\] ?|\[\d+\](?=:)")
 _LEAST_PAIRS = 3
 _LINES_TO_SAMPLE = 5
 _SAMPLE_BYTES = 1 << 16
@@ -32,7 +34,7 @@ def is_key_value(head: bytes) -> bool:
     texts = [text for text in lines if text.strip() and text[0] != "#"][:_LINES_TO_SAMPLE]
     records = [_record(text) for text in texts]
     fit = [
-        len(record.keys() - {"prefix", "timestamp"}) >= _LEAST_PAIRS
+        len(record.keys() - {"prefix", "timestamp", "syslog_host"}) >= _LEAST_PAIRS
         and not re.search(r"[\t;]|,\S", record.get("prefix", ""))
         for record in records
     ]
@@ -76,5 +78,6 @@ def _syslog(text: str) -> dict[str, str]:
     """What comes before the pairs. A time with no year is dropped, since nothing can use it."""
     header = _SYSLOG_HEADER.match(text)
     assert header is not None
-    found = {"timestamp": header["time"], "prefix": _KERNEL_UPTIME.sub("", text[header.end() :])}
+    prefix = _UPTIME_OR_PID.sub("", text[header.end() :])
+    found = {"timestamp": header["time"], "syslog_host": header["host"], "prefix": prefix}
     return {name: value.strip() for name, value in found.items() if value and value.strip()}

@@ -57,6 +57,11 @@ class Survey:
     def notices(self) -> Iterator[Notice]:
         """This may read the data again."""
         yield from self.scan.reading.labelling.notices(self.scan.taken)
+        captures = self.scan.reading.labelling.captures
+        for capture in captures if captures[1:] else ():
+            if not any(map(self.scan.sizes.get, capture.sources)):
+                which = " that passes --where" if self.scan.reading.where else ""
+                yield Notice("empty-capture", f"{capture.name} has no row{which}.")
         for column in self.columns:
             yield from notices(self.scan, column)
         if self.classes is None or not self.classes.sizes:

@@ -23,9 +23,10 @@ _CODE_NAME = (
     "|vendor|cipher|arbitration)id|(can|unit)id"
 )
 _SENSOR_NAME = (
-    "(sensor|observer|dev|system|exporter)(name|id|hostname)|sensor|iniface"
+    "(sensor|observer|dev|device|system|exporter)(name|id|hostname)|sensor|iniface|sysloghost"
     "|(pcap|capture|log|source)file(name|path)?"
 )
+_SETTING_NAME = "(sensor|exporter|account|interface|instance)id|tz|timezone|logver"
 _FOLDER_NAME = "(sensor|site|host|capture|scenario|file|batch|run|part)(id|name)?"
 _VARIABLE_NAME = "([a-z]|f|feat|feature|var|val|value|score)[0-9]*"
 
@@ -99,7 +100,8 @@ def _is_counter(profile: Profile) -> bool:
 def names_the_sensor(profile: Profile) -> bool:
     if profile.heading.added and profile.is_named(_FOLDER_NAME):
         return True
-    return not profile.is_number and profile.distinct > 1 and profile.is_named(_SENSOR_NAME)
+    is_name = not profile.is_number and profile.is_named(_SENSOR_NAME)
+    return profile.distinct > 1 and (is_name or profile.is_named(_SETTING_NAME))
 
 
 def is_free_text(profile: Profile) -> bool:
