@@ -20,7 +20,7 @@ from rulegen.table.survey.labels import Classes
 from rulegen.table.survey.profile import Profile
 from rulegen.table.survey.roles import check_options, described
 from rulegen.table.survey.scan import Scan
-from rulegen.table.survey.table import Survey, classes_of, declared_texts, first_texts, unread
+from rulegen.table.survey.table import Survey, classes_of, declared_texts, text_keys, unread
 from rulegen.table.where import one_of_several_pieces
 
 _NO_VALUES = ColumnSummary(
@@ -128,7 +128,7 @@ def _summarised(plan: _Plan, pieces: Data) -> _SummaryScan:
     for key, is_text in plan.is_text.items():
         scan.columns[key] = TextColumn(limits.CATEGORIES) if is_text else NumberColumn(scan.numbers)
     with one_of_several_pieces():
-        scan.gather(partial(first_texts, plan.options), partial(unread, plan.options))
+        scan.gather(partial(text_keys, plan.options), partial(unread, plan.options))
     if not scan.size:
         return summed
     scan.close_header()

@@ -20,7 +20,6 @@ from rulegen.model.labels import (
 )
 from rulegen.table import limits
 from rulegen.table.header import plainness
-from rulegen.table.labelling.names import USUAL_LABEL_NAMES as USUAL_LABEL_NAMES
 
 
 @dataclass(frozen=True)

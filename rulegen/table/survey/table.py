@@ -16,7 +16,7 @@ from rulegen.table.header import Header, Heading
 from rulegen.table.options import ColumnOptions, Data, ReadOptions
 from rulegen.table.survey import leaks
 from rulegen.table.survey.columns import TextColumn, TypedColumn
-from rulegen.table.survey.label_column import choose_label, header_label
+from rulegen.table.survey.label_column import Label, choose_label, header_label
 from rulegen.table.survey.labels import Classes, find_classes, listed_classes
 from rulegen.table.survey.leaks.addresses import may_be_endpoint
 from rulegen.table.survey.leaks.clocks import is_clock_time
@@ -83,12 +83,11 @@ def survey_table(
 ) -> Survey:
     """The data may be read twice. `count_all` reads even ids and clock times in full."""
     scan = Scan(data, reading, limits.CATEGORIES if count_all else _SAMPLE_TEXTS, options)
-    scan.read(partial(first_texts, options), partial(unread, options))
+    scan.read(partial(text_keys, options), partial(unread, options))
     header = scan.header
     check_options(header, options, scan.path)
     label = choose_label(scan)
-    texts = declared_texts(header, options) | ({label.heading.key} if label else set())
-    scan.reread(texts, dict(_needed_in_full(scan)))
+    scan.reread(text_keys(options, header, label), dict(_needed_in_full(scan)))
     classes, all_labels = _labels(scan, label.heading) if label else (None, None)
     labels, labelled = None, np.ones(scan.size, dtype=bool)
     if classes and classes.sizes and all_labels:
@@ -115,9 +114,9 @@ def declared_texts(header: Header, options: ColumnOptions) -> set[str]:
     return header.keys_of(options.categorical) | header.categorical
 
 
-def first_texts(options: ColumnOptions, header: Header) -> Set[str]:
-    """The label is read as text, and for now only the header can say which column it is."""
-    label = header_label(options, header)
+def text_keys(options: ColumnOptions, header: Header, label: Label | None = None) -> Set[str]:
+    """With the label. Until it is chosen, only the header can say which column that is."""
+    label = label or header_label(options, header)
     return declared_texts(header, options) | ({label.heading.key} if label else set())
 
 
