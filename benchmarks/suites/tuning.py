@@ -51,9 +51,18 @@ def tuning(parts: Sequence[str], tables: Sequence[str], seed: int) -> None:
         title = "Given the false positives on a network that training left out"
         print_table(header, _cleared_rows(list(_cleared(networks, seed))), title)
     if "more-rows" in parts:
-        header = ["table", "rules", "untouched", "by a fresh policy", "accuracy", "behind fresh"]
-        rows = [_more_rows(name, seed) for name in tables or _TABLES]
-        print_table(header, rows, "Given 10% more rows")
+        header = [
+            "table",
+            "rules",
+            "untouched",
+            "by a fresh policy",
+            "accuracy",
+            "behind fresh on one file",
+        ]
+        header += ["behind fresh on the same files"]
+        for apart, how in ((False, "in the same file"), (True, "in a second file")):
+            rows = (_more_rows(name, seed, apart) for name in tables or _TABLES)
+            print_table(header, rows, f"Given 10% more rows, {how}")
     if "time" in parts:
         print_table(["rows", "--update", "train", "ratio"], list(_times(networks)))
 
@@ -110,16 +119,18 @@ def _cleared_rows(found: Sequence[_Cleared]) -> Iterator[Row]:
         ]
 
 
-def _more_rows(name: str, seed: int) -> Row:
-    """One file that has grown, so that nothing tells the update which rows are the new ones."""
+def _more_rows(name: str, seed: int, apart: bool) -> Row:
+    """Unless they are `apart`, nothing tells the update which rows are the new ones."""
     files = pair(name)
     rows, truth = pl.read_csv(files.train, infer_schema=False), np.array(files.test_labels())
+    is_old = np.random.default_rng(seed).random(len(rows)) < 1 / 1.1
     with scratch() as folder:
-        rows.filter(np.random.default_rng(seed).random(len(rows)) < 1 / 1.1).write_csv(
-            folder / "a.csv"
-        )
-        old = rulegen.train(folder / "a.csv", output=folder / "old", seed=seed).rules
-        policy = rulegen.train(files.train, update=folder / "old", seed=seed).rules
+        rows.filter(is_old).write_csv(first := folder / "first.csv")
+        rows.filter(~is_old).write_csv(second := folder / "second.csv")
+        data = [first, second] if apart else [files.train]
+        old = rulegen.train(first, output=folder / "old", seed=seed).rules
+        policy = rulegen.train(data, update=folder / "old", seed=seed).rules
+        alike = rulegen.train(data, seed=seed).rules if apart else None
     fresh = rulegen.train(files.train, seed=seed).rules
     untouched, by_fresh = (len(set(old) & set(own)) / len(old) for own in (policy, fresh))
     accuracy, best = (np.mean(own.predict(files.test) == truth) for own in (policy, fresh))
@@ -130,6 +141,7 @@ def _more_rows(name: str, seed: int) -> Row:
         _percent(by_fresh),
         f"{accuracy:.2%}",
         at_most(0.002, best - accuracy, "{:.2%}".format),
+        "" if alike is None else f"{np.mean(alike.predict(files.test) == truth) - accuracy:.2%}",
     ]
 
 

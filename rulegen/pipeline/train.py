@@ -104,7 +104,7 @@ def _train(data: Data, settings: Settings) -> Result:
         old = Old.open(run.update)
         baseline = old.policy if baseline is None else baseline
         labelling = labelled(data, settings.reading, settings.columns.labels)[1].labelling
-        for_reading = old.reading_as_it_did(settings, labelling.captures)
+        for_reading = old.reading_as_it_did(settings, labelling)
 
     extra = [
         *(overrides.features if overrides else ()),

@@ -1,17 +1,19 @@
 """The way back: a tree that gives the verdicts of rules which were changed after extraction."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import partial
+from heapq import nlargest
 from typing import NamedTuple
 
 from rulegen.model import Branch, Node, RuleSet, Tree, TreeCondition
 from rulegen.rules.bits import members
 from rulegen.rules.goal import Draft, index_of
-from rulegen.rules.space import Box, Space
+from rulegen.rules.space import Box, Space, Test
 
 _MOST_SPLITS = 500
 """For one leaf. Overlapping rules can need a tree of exponential size."""
+_TESTS_TRIED = 12
 
 _Subtree = str | tuple[tuple[TreeCondition, "_Subtree"], ...]
 """A verdict, or branches."""
@@ -32,7 +34,7 @@ def tree_of(rules: RuleSet, start: Tree, most_splits: int = _MOST_SPLITS) -> Reb
     paths = dict(start.paths())
     space = Space(rules.schema, [*paths.values(), *(rule.conditions for rule in rules.rules)])
     drafts = [Draft(space.box(rule.conditions), rule.verdict) for rule in rules.rules]
-    index, splitter = index_of(space, drafts), _Splitter(space, rules.default, most_splits)
+    index, splitter = index_of(space, drafts), _Splitter(space, rules, most_splits)
     subtrees: dict[int, _Subtree] = {}
     for at, node in reversed(list(enumerate(start.nodes))):
         if node.branches:
@@ -45,37 +47,60 @@ def tree_of(rules: RuleSet, start: Tree, most_splits: int = _MOST_SPLITS) -> Reb
 
 
 class _Splitter:
-    def __init__(self, space: Space, default: str, most_splits: int) -> None:
-        self._space, self._default, self._most_splits = space, default, most_splits
+    def __init__(self, space: Space, rules: RuleSet, most_splits: int) -> None:
+        self._space, self._rules, self._most_splits = space, rules, most_splits
         self._splits = 0
         self.is_exact = True
 
     def of_leaf(self, box: Box, drafts: Sequence[Draft]) -> _Subtree:
         self._splits = 0
-        return self._subtree(box, [*drafts, Draft(self._space.everything, self._default)])
+        return self._subtree(box, [*drafts, Draft(self._space.everything, self._rules.default)])
 
     def _subtree(self, box: Box, drafts: Sequence[Draft]) -> _Subtree:
         space = self._space
         drafts = [draft for draft in drafts if space.meets(box, draft.box)]
         last = next(i for i, draft in enumerate(drafts) if not box & ~draft.box)
-        if all(draft.verdict == drafts[last].verdict for draft in drafts[:last]):
-            return drafts[last].verdict
+        drafts, rest = drafts[:last], drafts[last]
+        while drafts and drafts[-1].verdict == rest.verdict:
+            drafts.pop()
+        if not drafts:
+            return rest.verdict
         self._splits += 1
         if self._splits > self._most_splits:
             self.is_exact = False
-            return self._default
-        # Finish the rule that is nearest to deciding, by the test that rules out the most others.
-        boxes = [draft.box for draft in drafts[:last]]
-        nearest = min(boxes, key=partial(space.overhang, box))
-        test = max(
-            (test for test in space.tests(nearest) if box & ~test.passed),
-            key=lambda test: sum(not other & ~test.passed for other in boxes),
-        )
-        axis, remaining = test.axis, drafts[: last + 1]
+            return self._rules.default
+        choose = self._parting if self._rules.form == "standalone" else self._finishing
+        test = choose(box, [draft.box for draft in drafts])
+        axis, remaining = test.axis, [*drafts, rest]
         passed = self._subtree(box & test.passed, remaining)
         failed = self._subtree(box & test.failed, remaining)
         others = axis.everything ^ test.mask
         return _joined([(axis.condition(test.mask), passed), (axis.condition(others), failed)])
+
+    def _finishing(self, box: Box, rules: Sequence[Box]) -> Test:
+        """Of the rule that is nearest to deciding, the test that rules out the most others."""
+        nearest = min(rules, key=partial(self._space.overhang, box))
+        return max(
+            (test for test in self._space.tests(nearest) if box & ~test.passed),
+            key=lambda test: sum(not other & ~test.passed for other in rules),
+        )
+
+    def _parting(self, box: Box, rules: Sequence[Box]) -> Test:
+        """The test that leaves most rules on one side only. Those nearer to deciding count more."""
+        weights, shared = {}, defaultdict[Test, float](float)
+        for rule in rules:
+            tests = [test for test in self._space.tests(rule) if box & ~test.passed]
+            weights[rule & box] = weight = 0.5 ** len(tests)
+            for test in tests:
+                shared[test] += weight
+        return max(
+            nlargest(_TESTS_TRIED, shared, key=shared.__getitem__),
+            key=lambda test: sum(
+                weight
+                for rule, weight in weights.items()
+                if not (rule & ~test.passed and rule & ~test.failed)
+            ),
+        )
 
 
 def _joined(branches: Sequence[tuple[TreeCondition, _Subtree]]) -> _Subtree:

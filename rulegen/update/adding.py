@@ -39,7 +39,11 @@ def with_additions(
             after, touched = cases.verdicts(proposed), len(set(rules) - set(proposed))
             cost = price * (max(_size(proposed) - _size(rules), 0) + REVIEW_FEE)
             cost += touched * cases.change_cost(len(rules))
-            if cases.savings(now, after).sum() <= cost or _exceeds(proposed, after, cases):
+            saved = cases.savings(now, after)
+            is_asked_for = (saved[cases.required] > 0).any()
+            if not (is_asked_for or cases.is_net_gain((saved > 0).sum(), (saved < 0).sum())):
+                break
+            if saved.sum() <= cost or _exceeds(proposed, after, cases):
                 break
             rules, now = proposed, after
     return rules
@@ -51,7 +55,8 @@ def _size(rules: Sequence[Rule]) -> int:
 
 def _exceeds(rules: Sequence[Rule], verdicts: Ints, cases: Cases) -> bool:
     flagged = verdicts[cases.wanted == cases.default] != cases.default
-    return bool(_size(rules) > cases.most_conditions or flagged.mean() > cases.most_false_positives)
+    rate = flagged.sum() / max(len(flagged), 1)
+    return bool(_size(rules) > cases.most_conditions or rate > cases.most_false_positives)
 
 
 def _in_order(rules: list[Rule], rule: Rule, savings: Floats, cases: Cases) -> list[Rule]:

@@ -38,6 +38,7 @@ class Cases:
     """Of a condition."""
     caution: float
     """The weight of the attacks that a rule may meet elsewhere, over that of those seen here."""
+    is_weighted_by_user: bool = False
     most_conditions: float = math.inf
     most_false_positives: float = math.inf
     """As a rate."""
@@ -61,10 +62,12 @@ class Cases:
 
     @cached_property
     def recall_shares(self) -> Floats:
-        """What missing each row takes from recall: by weight or by count, whichever is more."""
+        """What missing each row takes from recall: by weight, by count or by class: the most."""
         weights = self.weights * self.is_attack
         by_count = self.is_attack / max(self.is_attack.sum(), 1)
-        shares: Floats = np.maximum(weights / (weights.sum() or 1), by_count)
+        sizes = np.bincount(self.wanted, self.is_attack)
+        by_class = self.is_attack / np.maximum(sizes * np.count_nonzero(sizes), 1)[self.wanted]
+        shares: Floats = np.max([weights / (weights.sum() or 1), by_count, by_class], axis=0)
         return shares
 
     @cached_property
@@ -75,6 +78,10 @@ class Cases:
     def change_cost(self, old_rules: int) -> float:
         """Of touching one of so many rules, which a team has come to trust."""
         return float(self.weights.sum()) * _WORTH_OF_KEEPING / max(old_rules, 1)
+
+    def is_net_gain(self, fixed: float, broken: float) -> bool:
+        """Whatever captures weigh, a change that nobody asked for must fix more than it breaks."""
+        return self.is_weighted_by_user or fixed > broken
 
     def number(self, verdict: str) -> int:
         return self.schema.classes.index(verdict)

@@ -19,6 +19,8 @@ from rulegen.update.scales import Scale
 
 _RECALL_BUDGET = 0.01
 """The most that clearing the required rows may cost."""
+_TRIFLE = 0.001
+"""Of recall: about what a scan loses with one port."""
 _LEAST_REACH = 10
 """In conditions: what a rule is taken to be worth, whatever attacks the rows hold."""
 _PATIENCE = 4
@@ -30,22 +32,22 @@ class _Pass(NamedTuple):
     """Whether it clears the required rows, at any price, or others, if they pay."""
     price: float
     """As a multiple of the usual one."""
+    loss: float = 3
+    """The weight of an attack that is seen to be lost, as a multiple of its own."""
     exact: bool = False
-    in_proportion: bool = True
-    """An exception for few of the rows may use little of the budget, so dear ones come last."""
+    cheaply: bool = True
+    """An exception may lose few attacks for the rows that it clears, so dear ones come last."""
 
 
 _PASSES = (
-    _Pass(required=False, price=1),
+    _Pass(required=False, price=3, loss=1),
     _Pass(required=True, price=10),
     _Pass(required=True, price=10, exact=True),
     _Pass(required=True, price=2),
-    _Pass(required=True, price=0.25, exact=True),
-    _Pass(required=True, price=0.25, exact=True, in_proportion=False),
+    _Pass(required=True, price=0.1, loss=30, exact=True),
+    _Pass(required=True, price=0.1, loss=300, exact=True, cheaply=False),
 )
 _REQUIRED_CAUTION = 3
-_REQUIRED_LOSS = 3
-"""The weights of an attack that may be lost elsewhere, and of one that is seen to be."""
 
 
 def narrowed(rules: list[Rule], cases: Cases, known: Mapping[str, int]) -> list[Rule]:
@@ -105,20 +107,27 @@ class _Narrowing:
         rows = cases.matching(rule)
         gains, losses, shares = self._stakes(position, rows, wanted)
         spread, weight = self._spread(self._old[rule.id])
-        caution, loss = (_REQUIRED_CAUTION, _REQUIRED_LOSS) if own.required else (cases.caution, 1)
+        caution = _REQUIRED_CAUTION if own.required else cases.caution
         usable = self._free | rule.by_feature.keys()
         scales = {name: scale for name, scale in self._scales[own.exact].items() if name in usable}
         price = own.price * cases.price
         reach = caution * (weight + _LEAST_REACH * price)
-        search = Search(cases, scales, spread, reach, price, gains, losses * loss)
+        search = Search(cases, scales, spread, reach, price, gains, losses * own.loss)
         room = cases.most_conditions - sum(each.size for each in self._rules)
 
         def is_acceptable(part: Rule, cut: Cut) -> bool:
             if cut.cost == math.inf or _growth(part, cut) > max(room, 0):
                 return False
-            share = (gains[cut.released] > 0).sum() / len(wanted) if own.in_proportion else 1
-            allowed = self._budget * math.sqrt(share)
-            return bool(shares[cut.released].sum() <= allowed) if own.required else cut.cost < 1
+            rows = cut.released[gains[cut.released] > 0]
+            cleared, lost = (
+                (gains[rows] / cases.weights[rows]).sum(),
+                (losses[cut.released] > 0).sum(),
+            )
+            if not own.required:
+                return cut.cost < 1 and cases.is_net_gain(cleared, lost)
+            recall, fair = shares[cut.released].sum(), math.sqrt(cleared / len(wanted))
+            is_cheap = (lost <= cleared or recall <= _TRIFLE) and recall <= fair * self._budget
+            return bool(recall <= self._budget and (is_cheap or not own.cheaply))
 
         least = 0 if own.required else cases.change_cost(len(self._old))
         done, waiting, failures, saved = [], [(rule, rows)], 0, 0.0
@@ -155,7 +164,7 @@ class _Narrowing:
         gains[rows] = cleared * cases.weights[rows] / np.where(then == cases.default, 1, 2)
         missed = cases.is_attack[rows] & (now != cases.default) & (then == cases.default)
         losses[rows] = (missed | (now == cases.wanted[rows]) & (then != now)) * cases.weights[rows]
-        shares[rows] = missed * cases.recall_shares[rows]
+        shares[rows] = (losses[rows] > 0) * cases.recall_shares[rows]
         return gains, losses, shares
 
     def _spread(self, rule: Rule) -> tuple[Spread, float]:

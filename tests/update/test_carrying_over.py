@@ -168,3 +168,8 @@ def test_columns_are_read_as_the_old_policy_reads_them(tmp_path):
 def test_options_that_do_not_last_are_named(tmp_path):
     rulegen.train(flows(), class_weight="balanced", output=tmp_path / "old")
     assert "--class-weight" in warnings(update(flows(), tmp_path / "old"))["update-options"]
+
+
+def test_a_class_that_is_now_benign_loses_its_rule(old):
+    policy = update(NEW_FLOWS, old, benign=["benign", "dns_tunnel"]).rules
+    assert "dns_tunnel" not in policy.predict(FLOWS)

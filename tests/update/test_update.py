@@ -176,6 +176,8 @@ def test_a_released_policy_keeps_its_fingerprint_and_gains_no_alerts(tmp_path):
         (lambda rows: rows.drop("state"), {}, "'state'.*--update"),
         (lambda rows: rows.filter(pl.col("label") != "benign"), {}, "No row is 'benign'"),
         (lambda rows: rows, {"form": "ordered"}, "keeps the policy's form"),
+        (lambda rows: rows, {"binary": True}, "Drop --binary"),
+        (lambda rows: {"benign": rows}, {}, "Rows of one class"),
         (lambda rows: rows, {"spark": "local"}, "--update does not work on Spark"),
         (lambda rows: rows.with_columns(duration=pl.col("state")), {}, "duration"),
     ],

@@ -23,7 +23,7 @@ def carried_over(
     notices: list[Notice],
 ) -> RuleSet:
     """The old rules on the new schema, with the overrides that now count. `learned` is afresh."""
-    schema = _schema(old.schema, table, learned)
+    schema = _schema(old, table, learned)
     if old.schema.where and set(schema.where) != set(old.schema.where):
         notices.append(Notice("update-where", "--where replaces the old policy's own."))
     policy = RuleSet(schema, old.rules, old.form, alerts=old.alerts, verdict_info=old.verdict_info)
@@ -40,8 +40,8 @@ def carried_over(
     return replace(policy, form="ordered") if is_ordered else policy
 
 
-def _schema(old: Schema, table: TableFacts, learned: Schema) -> Schema:
-    new = table.schema
+def _schema(policy: RuleSet, table: TableFacts, learned: Schema) -> Schema:
+    old, new = policy.schema, table.schema
     features = [*table.extra, *(_with_stand_in(own, old) for own in learned.features)]
     missing_seen = {*(old.missing_seen or ()), *(new.missing_seen or ())}
     schema = replace(
@@ -56,7 +56,8 @@ def _schema(old: Schema, table: TableFacts, learned: Schema) -> Schema:
         date=max(filter(None, (old.date, new.date)), default=None),
         missing_seen=tuple(text for text in old.missing_spellings if text in missing_seen),
     )
-    folded = {label for label, _ in schema.label_aliases} - {*new.classes}
+    in_use = {*new.classes, *(rule.verdict for rule in policy.rules)}
+    folded = {label for label, _ in schema.label_aliases} - in_use
     schema = replace(schema, classes=tuple(name for name in schema.classes if name not in folded))
     return table.keeping_where(schema) if table.where else schema
 

@@ -15,7 +15,7 @@ from rulegen.findings.inputs import InputFile
 from rulegen.learn import LearnOptions
 from rulegen.model import Notice, RuleSet, Tree
 from rulegen.model.formats import RULES, TREE
-from rulegen.model.labels import says_unlabelled
+from rulegen.model.labels import ATTACK, says_unlabelled
 from rulegen.model.values import name_key
 from rulegen.phrases import listed, option_name
 from rulegen.pipeline.assessment.training_record import TrainingRecord
@@ -23,7 +23,7 @@ from rulegen.pipeline.policy import ModelSource, as_model
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.pipeline.training.settings import Settings
 from rulegen.store.edits import is_untouched
-from rulegen.table.labelling.given import Capture
+from rulegen.table.labelling.given import Capture, Labelling
 from rulegen.table.labelling.names import USUAL_LABEL_NAMES
 from rulegen.table.where import where_texts
 
@@ -52,15 +52,14 @@ class Old:
             tree = store.load_tree(file.with_name(TREE)) if file else None
         return cls(model, tree, record, file)
 
-    def reading_as_it_did(self, settings: Settings, captures: Sequence[Capture]) -> Settings:
+    def reading_as_it_did(self, settings: Settings, labelling: Labelling) -> Settings:
         """What the options leave open about the table, the old policy settles."""
         schema, given, earlier = self.policy.schema, settings.columns, self.record.options
-        if settings.run.form not in (None, self.policy.form):
-            raise InputError(
-                f"--update keeps the policy's form, which is {self.policy.form}. Drop --form."
-            )
+        self._check(settings, labelling)
         label = None if name_key(schema.label) in USUAL_LABEL_NAMES else schema.label
-        label = None if all(own.label for own in captures) else earlier.get("label", label)
+        label = (
+            None if all(own.label for own in labelling.captures) else earlier.get("label", label)
+        )
         used = {schema.find(own.name) for own in self.policy.used_features}
         categories = (name for name in earlier.get("categorical", ()) if schema.find(name) in used)
         # Other labels are folded later, but the reader would drop a row with one such as `None`.
@@ -75,6 +74,22 @@ class Old:
         )
         where = settings.reading.where or tuple(where_texts(schema))
         return replace(settings, columns=columns, reading=replace(settings.reading, where=where))
+
+    def _check(self, settings: Settings, labelling: Labelling) -> None:
+        policy = self.policy
+        if settings.run.form not in (None, policy.form):
+            raise InputError(
+                f"--update keeps the policy's form, which is {policy.form}. Drop --form."
+            )
+        if settings.columns.binary and {rule.verdict for rule in policy.learned().alerting} - {
+            ATTACK
+        }:
+            raise InputError("--update keeps the policy's classes. Drop --binary, or train afresh.")
+        if len(labelling.given) == 1 and all(own.label for own in labelling.captures):
+            raise InputError(
+                "Rows of one class do not show what the rules must still get right. Give the rows "
+                "that the old policy was trained on too."
+            )
 
     def has_seen(self, capture: Capture, inputs: Sequence[InputFile], labels: set[str]) -> bool:
         """Whether it was trained on these very files, with the same class and `--labels` files."""

@@ -108,9 +108,8 @@ class Updating:
         is_standalone = fresh.form == "standalone"
         candidates = fresh if is_standalone else proved_rules(learned.tree, "standalone")
         policy, split_from = _named(before, self._changed(before, candidates, cases))
-        policy, tree = with_tree(
-            self._with_thresholds(policy, before, split_from), start, split.training
-        )
+        policy = self._with_thresholds(policy, before, split_from)
+        policy, tree = with_tree(policy, start, learned.tree, split.training)
         fresh = replace(before, rules=(*before.overrides, *fresh.rules))
         found = changes(before, policy, fresh, split, split_from, self._corrections)
         found = replace(found, fingerprint=old.policy.fingerprint)
@@ -191,7 +190,7 @@ class Updating:
                     f"{own.capture} remain: an override gives them, or the columns do not part "
                     "those rows from many of another class. An override can go by the address.",
                 )
-        if policy.standing == "approximate":
+        if policy.standing == "approximate" != self._old.policy.standing:
             message = "The rules are not proved: they overlap so much that their tree is too large."
             yield Notice("update-unproved", message)
         if self._settings.learning.max_fpr is not None:

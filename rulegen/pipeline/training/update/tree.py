@@ -11,8 +11,7 @@ from rulegen.pipeline.training.learning import counted
 from rulegen.pipeline.training.proving import proved
 from rulegen.rules.to_tree import tree_of
 
-_MOST_SPLITS = 20_000
-"""Where there is no old tree to start from."""
+_MOST_LEAVES = 10_000
 
 
 def fits_a_tree(rule: Rule, schema: Schema) -> bool:
@@ -30,23 +29,34 @@ def is_usable(tree: Tree | None, schema: Schema, rows: Dataset) -> bool:
     )
 
 
-def with_tree(policy: RuleSet, old: Tree | None, rows: Dataset) -> tuple[RuleSet, Tree]:
-    """The policy gains its standing."""
+def with_tree(
+    policy: RuleSet, old: Tree | None, fresh: Tree, rows: Dataset
+) -> tuple[RuleSet, Tree]:
+    """The policy gains its standing. If no small tree equals it, it approximates a learned one."""
     schema, learned = policy.schema, policy.learned()
     fitting = [_unwritten(rule) for rule in learned.rules if fits_a_tree(rule, schema)]
-    plain = replace(learned, rules=tuple(fitting))
-    is_exact = False
-    if old is not None:
-        nodes = (replace(node, verdict=schema.default) for node in old.nodes)
-        tree, is_exact = tree_of(plain, Tree(schema, tuple(nodes)))
-    if not is_exact:
-        tree, is_exact = tree_of(plain, Tree(schema, (Node(schema.default, ()),)), _MOST_SPLITS)
+    equal = _equal_tree(replace(learned, rules=tuple(fitting)), old)
+    near = old if old and old.schema.classes == schema.classes else fresh
     labels = on_levels(rows.labels, np.array(schema.classes, dtype=object))
-    tree = counted(tree, OnePart(replace(rows, labels=labels)))
+    tree = counted(equal or replace(near, schema=schema), OnePart(replace(rows, labels=labels)))
     if len(fitting) < len(learned.rules):
         return replace(policy, standing="edited"), tree
-    standing = proved(learned, tree).standing if is_exact else "approximate"
+    standing = proved(learned, tree).standing if equal else "approximate"
     return replace(policy, standing=standing), tree
+
+
+def _equal_tree(rules: RuleSet, old: Tree | None) -> Tree | None:
+    """The old tree's shape is kept where that is possible."""
+    leaf = Node(rules.default, ())
+    starts: list[tuple[tuple[Node, ...], int]] = [((leaf,), _MOST_LEAVES)]
+    if old is not None:
+        nodes = tuple(replace(leaf, branches=node.branches) for node in old.nodes)
+        starts.insert(0, (nodes, _MOST_LEAVES // 10))
+    for nodes, most_splits in starts:
+        tree, is_exact = tree_of(rules, Tree(rules.schema, nodes), most_splits)
+        if is_exact and len(tree.nodes) <= 2 * _MOST_LEAVES:
+            return tree
+    return None
 
 
 def _unwritten(rule: Rule) -> Rule:

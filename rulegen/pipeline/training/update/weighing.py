@@ -56,8 +56,9 @@ def cases_of(
     is_learnable = verdict_numbers(fresh.tree, rows, schema) == labels
     calls = (now != wanted) & ~overridden & (corrected | is_learnable & ~in_captures(rows, seen))
     weights = np.where(twins(rows, corrected), 0, weights)
+    by_user = bool(options.class_weight) or rows.weights is not None
     caution = _CAUTION[bool(fresh.left_out)]
-    return Cases(schema, rows, wanted, weights, calls, calls & corrected, price, caution)
+    return Cases(schema, rows, wanted, weights, calls, calls & corrected, price, caution, by_user)
 
 
 def _weights(rows: Dataset, fresh: Learned, options: LearnOptions) -> tuple[Floats, float]:
