@@ -110,6 +110,18 @@ class Search:
             if not self.losses[inside].any() and self.reach * share < self.price * rule.size:
                 return
 
+    def tightest(self, rule: Rule, rows: Ints, seed: int) -> Cut:
+        """The seed's own values, on as few features as part it from the attacks."""
+        free = (scale for name, scale in self.scales.items() if may_cut(rule, name))
+        left = [scale.around(seed) for scale in free]
+        exception: list[TreeCondition] = []
+        objecting = rows[self.losses[rows] > 0]
+        while left and (len(objecting) or not exception):
+            left.sort(key=lambda own: -self.cases.rows.where(own, objecting).sum())
+            exception.append(left.pop())
+            objecting = objecting[self.cases.rows.where(exception[-1], objecting)]
+        return self._cut(rule, rows, exception[:_MOST_CONDITIONS])
+
     def _cut(self, rule: Rule, rows: Ints, exception: Sequence[TreeCondition]) -> Cut:
         kept: list[tuple[int, float, Rule]] = []
         released, share = np.ones(len(rows), dtype=bool), 0.0

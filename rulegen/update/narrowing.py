@@ -141,6 +141,8 @@ class _Narrowing:
                 done.append(part)
                 continue
             cuts = list(search.cuts(part, rows, seed := _most_typical(seeds, search)))
+            if not own.cheaply:
+                cuts.append(search.tightest(part, rows, seed))
             if fitting := [cut for cut in cuts if is_acceptable(part, cut)]:
                 cut = min(fitting, key=lambda cut: cut.cost)
                 saved += gains[cut.released].sum() * (1 - cut.cost)

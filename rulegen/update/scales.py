@@ -59,6 +59,14 @@ class Scale:
     def totals(self, cells: Ints, amounts: Floats) -> Floats:
         return np.bincount(cells, amounts, self.missing + 1).astype(np.float64)
 
+    def around(self, row: int) -> TreeCondition:
+        """The row's own cell."""
+        (cell,) = cells = self.cells(np.array([row]))
+        if self.feature.type == "category":
+            return self.listing(cells)
+        is_missing = cell == self.missing
+        return Range.only_missing(self.feature.name) if is_missing else self.between(cell, cell)
+
     def listing(self, cells: Ints) -> TreeCondition:
         values = frozenset(self.column.levels[cells[cells < self.missing]])
         missing = self.missing in cells or self.feature.stand_in in values

@@ -51,11 +51,13 @@ def test_other_overrides_replace_the_old_ones_by_name(old, tmp_path):
 
 def test_a_renamed_verdict_stays_and_names_the_new_rules(old):
     edit(old, lambda policy: rules_for(policy, "c2")[0].update(then="beacon"))
+    edit(old, lambda policy: policy.update(verdicts={"c2": {"level": "high"}}))
     result = update([FLOWS, NEW_FLOWS], old, output=old)
     assert "'c2' count as 'beacon'" in warnings(result)["update-renamed"]
     verdicts = [rule.verdict for rule in result.rules]
     assert verdicts.count("beacon") > 1 and "c2" not in verdicts
     assert result.summary["held_out"]["accuracy"] > 0.98
+    assert list(result.rules.verdict_info) == ["beacon"]
     assert update([FLOWS, NEW_FLOWS], old).rules.rules == result.rules.rules
 
 
@@ -150,6 +152,7 @@ def test_where_lasts_unless_it_is_replaced(tmp_path):
     )
     result = update(FLOWS, tmp_path / "old", where="proto!=icmp")
     assert result.rules.schema.where[0].negated and "update-where" in warnings(result)
+    assert "dns_tunnel" in result.rules.predict(FLOWS)
 
 
 def test_columns_are_read_as_the_old_policy_reads_them(tmp_path):

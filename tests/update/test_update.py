@@ -114,17 +114,19 @@ def test_a_few_missed_attacks_get_a_rule(old, tmp_path):
 def test_it_says_when_starting_afresh_is_better(tmp_path):
     rulegen.train(relabelled(flows(), "login", "benign"), output=tmp_path / "old")
     data = saved(flows(seed=1), tmp_path / "later.csv")
-    size = rulegen.load(tmp_path / "old").size
-    options = ["--update", tmp_path / "old", "--max-conditions", size + 1]
-    assert "afresh" not in run("train", data, *options[:2], "-o", tmp_path / "free").stdout
+    options = ["--update", tmp_path / "old"]
+    assert "afresh" not in run("train", data, *options, "-o", tmp_path / "free").stdout
     (tmp_path / "old" / "rules.yaml").write_text(
         (tmp_path / "old" / "rules.yaml").read_text().replace("gt: 80.5", "gt: 95")
     )
-    printed = run("train", data, *options[:2], "-o", tmp_path / "new").stdout
+    printed = run("train", data, *options, "-o", tmp_path / "new").stdout
     assert "Starting afresh would be measurably better" in printed
-    assert (
-        rulegen.train(data, update=tmp_path / "old", max_conditions=size + 1).rules.size <= size + 1
-    )
+
+
+def test_a_limit_on_conditions_holds(old, tmp_path):
+    data, size = [FLOWS, NEW_FLOWS, false_alarms(tmp_path)[0]], rulegen.load(old).learned().size
+    free, limited = (update(data, old, max_conditions=n).rules.learned() for n in (99, size + 2))
+    assert limited.size <= size + 2 < free.size
 
 
 def test_the_terminal_the_summary_and_the_report_say_what_changed(old, tmp_path):

@@ -26,7 +26,11 @@ def carried_over(
     schema = _schema(old, table, learned)
     if old.schema.where and set(schema.where) != set(old.schema.where):
         notices.append(Notice("update-where", "--where replaces the old policy's own."))
-    policy = RuleSet(schema, old.rules, old.form, alerts=old.alerts, verdict_info=old.verdict_info)
+    # What was said of a class goes to its new name, unless that has an entry of its own.
+    renamed = {label: name for label, name in schema.label_aliases if label not in schema.classes}
+    entries = sorted(old.verdict_info.items(), key=lambda entry: entry[0] not in renamed)
+    described = {renamed.get(verdict, verdict): info for verdict, info in entries}
+    policy = RuleSet(schema, old.rules, old.form, alerts=old.alerts, verdict_info=described)
     if overrides is not None:
         policy = with_overrides(policy, overrides, table.extra[: len(overrides.features)])
         ids = {rule.id for rule in policy.overrides}

@@ -39,6 +39,9 @@ from rulegen.progress import step
 from rulegen.table.labelling.given import Labelling
 from rulegen.update import Cases, narrowed, with_additions
 
+_PICKING = ("where", "label", "benign")
+"""The options with which the same files give other rows, or other labels."""
+
 
 class Updated(NamedTuple):
     rules: RuleSet
@@ -80,11 +83,13 @@ class Updating:
 
     def _captures_seen(self, loaded: Loaded, rows: Dataset) -> set[str]:
         labels = {store.file_hash(Path(path)) for path in self._settings.columns.labels}
+        now, earlier = self._settings.chosen(), self._old.record.options
+        is_read_alike = all(now[name] == earlier.get(name) for name in _PICKING if name in now)
         is_same = news.is_as_counted(self._old.policy, rows)
         return {
             capture.name
             for capture in self._captures
-            if is_same or self._old.has_seen(capture, loaded.inputs, labels)
+            if is_same or (is_read_alike and self._old.has_seen(capture, loaded.inputs, labels))
         }
 
     def updated(
@@ -159,7 +164,9 @@ class Updating:
         counts = self._old.policy.training.rules if self._old.policy.training else {}
         known = {key: own.correct for key, own in counts.items()}
         rules = narrowed(list(policy.learned().rules), cases, known)
-        candidates = [_on(policy.schema, r) for r in fresh.rules if r.verdict != policy.default]
+        candidates = [
+            _with_stand_ins(policy.schema, r) for r in fresh.rules if r.verdict != policy.default
+        ]
         return with_additions(rules, candidates, cases, policy.form == "standalone")
 
     def _with_thresholds(self, policy: RuleSet, old: RuleSet, parts: Mapping[str, str]) -> RuleSet:
@@ -198,7 +205,7 @@ class Updating:
             yield Notice("update-budget", message)
 
 
-def _on(schema: Schema, rule: Rule) -> Rule:
+def _with_stand_ins(schema: Schema, rule: Rule) -> Rule:
     """A fresh rule treats a missing value as the old rules do."""
     conditions = (
         own if stand_in is None or own.no_values else replace(own, missing=own.holds(stand_in))
