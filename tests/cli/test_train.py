@@ -38,7 +38,7 @@ def test_the_policy_is_plain_yaml_in_the_documented_shape(trained):
     header = [policy[key] for key in ("format", "label", "form", "default")]
     assert header == ["rulegen/2", "label", "standalone", "benign"]
     assert policy["features"]["service"]["type"] == "category"
-    assert {tuple(rule) for rule in policy["rules"]} == {("id", "if", "then")}
+    assert {tuple(rule) for rule in policy["rules"]} == {("id", "if", "then", "alert")}
 
 
 @pytest.mark.parametrize("form", ["standalone", "ordered", "paths"])
