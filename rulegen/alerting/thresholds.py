@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,14 +20,15 @@ HOUR = 3600
 _OF_TYPICAL_PEAK = 1 / 3
 """The same attack elsewhere may well be slower."""
 _OF_LOWEST_PEAK = 0.75
-"""However much benign traffic hits a rule, its quietest attacker must still alert."""
+"""However much benign traffic hits a rule, every attacked capture must still alert."""
 _ENOUGH_HITS = 50
 """More would only hide smaller attacks, unless benign traffic reaches it."""
 _SIDE_RULE_HITS = 30
 """For a rule whose attackers other rules catch: alone, it must show a burst of its own."""
 _OVER_BENIGN = 1.25
-_LEAST_SHARE = 0.05
-"""Of a rule's attack rows in a capture. A key with less is no attacker to set its threshold by."""
+_LEAST_HITS = 10
+_LEAST_SHARE = 0.2
+"""Of a capture's steady attackers, and of the hits of a rule's busiest one."""
 _LEAST_WINDOWS = 3
 """An attack that comes back so often counts, though its key is louder on another rule."""
 _FEW_HITS = 3
@@ -35,6 +37,15 @@ _ATTACKER = ["capture", "key", "verdict"]
 _WINDOW = ["rule", *_ATTACKER, "start"]
 
 Keys = Callable[[Dataset], Sequence[Column]]
+
+
+class _Peaks(NamedTuple):
+    """An attacker's peak is its hits in its busiest window."""
+
+    typical: float
+    """That of each capture's quietest attacker, as the median over the captures."""
+    lowest: float
+    """The least of that, and of each capture's loudest attacker's."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +81,7 @@ class Thresholds:
     def _of_rules(
         self, windows: pl.DataFrame, rules: Sequence[Rule], by: tuple[str, ...] | None
     ) -> dict[str, Alert]:
-        peaks = dict(_peaks(windows).iter_rows())
+        peaks = _peaks(windows)
         harmless = windows.filter(attacks=0).group_by("rule").agg(pl.col("benign").unique())
         benign = dict(harmless.iter_rows())
         return {
@@ -78,20 +89,19 @@ class Thresholds:
             for rule in rules
         }
 
-    def _at_least(self, peaks: Sequence[int] | None, benign: Sequence[int]) -> int:
-        """From the peak of the rule's quietest attacker in each capture, and its benign counts."""
+    def _at_least(self, peaks: _Peaks | None, benign: Sequence[int]) -> int:
+        """`benign` are the hits of windows with no attack."""
         wanted, most = float(_SIDE_RULE_HITS), math.inf
         if peaks:
-            typical = sorted(peaks)[(len(peaks) - 1) // 2] / self.share
-            wanted = min(typical * _OF_TYPICAL_PEAK, _ENOUGH_HITS)
-            most = min(peaks) * min(_OF_LOWEST_PEAK / self.share, 1)
+            wanted = min(peaks.typical / self.share * _OF_TYPICAL_PEAK, _ENOUGH_HITS)
+            most = peaks.lowest * min(_OF_LOWEST_PEAK / self.share, 1)
         reached = [count / self.share for count in benign if count / self.share + 1 <= most]
         above_benign = max(reached, default=0) * _OVER_BENIGN + 1
         return max(int(min(max(wanted, above_benign), most)), 1)
 
 
-def _peaks(windows: pl.DataFrame) -> pl.DataFrame:
-    """By rule: for each capture that needs it, the busiest window of its quietest attacker."""
+def _peaks(windows: pl.DataFrame) -> dict[str, _Peaks]:
+    """For each rule that some attacker needs, since no other shows that attack better."""
     attacks, peak, total = pl.col("attacks"), pl.col("peak"), pl.col("total")
     attackers = (
         windows.filter(attacks > 0)
@@ -99,11 +109,20 @@ def _peaks(windows: pl.DataFrame) -> pl.DataFrame:
         .group_by("rule", *_ATTACKER)
         .agg(peak=attacks.max(), total=attacks.sum(), leads=pl.sum("leads"))
     )
-    needs_rule = (peak == peak.max().over(_ATTACKER)) | (pl.col("leads") >= _LEAST_WINDOWS)
-    is_large = total >= _LEAST_SHARE * total.sum().over("rule", "capture")
-    is_loudest = peak == peak.max().over("capture", "verdict")
-    chosen = attackers.filter(needs_rule & is_large | is_loudest)
-    return chosen.group_by("rule", "capture").agg(peak.min()).group_by("rule").agg(peak)
+    returns = pl.col("leads") >= _LEAST_WINDOWS
+    needs_rule = returns | (peak == peak.max().over(_ATTACKER))
+    # A few stray rows must not hold a threshold down, nor a few of a hundred passing scanners.
+    is_steady = (total >= _LEAST_HITS) | returns & (total >= total.sum().over("rule") / 2)
+    hosts = pl.col("key").n_unique()
+    is_typical = hosts.over("rule", "capture") >= _LEAST_SHARE * hosts.over("capture", "verdict")
+    steady = attackers.filter(needs_rule & is_steady).filter(
+        is_typical, total >= _LEAST_SHARE * total.max().over("rule", "capture")
+    )
+    loudest = attackers.filter(peak == peak.max().over("capture", "verdict"))
+    by_capture = pl.concat([steady, loudest]).group_by("rule", "capture").agg(peak.min())
+    typical = by_capture.group_by("rule").agg(peak.quantile(0.5, "lower"))
+    lowest = dict(loudest.group_by("rule").agg(peak.min()).iter_rows())
+    return {rule: _Peaks(own, min(own, lowest.get(rule, own))) for rule, own in typical.iter_rows()}
 
 
 def _scattered(windows: pl.DataFrame) -> set[str]:
