@@ -21,6 +21,7 @@ from rulegen.model.condition.overlap import Overlaps
 from rulegen.model.dataset import Rows
 from rulegen.model.schema import Feature, Schema
 from rulegen.model.tally import Tally, WorstCapture
+from rulegen.model.tree import Tree
 from rulegen.model.values import Record, name_key
 
 Form = Literal["standalone", "ordered", "paths"]
@@ -301,3 +302,19 @@ def _meaning(conditions: Iterable[Condition]) -> list[Any]:
 
 def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def check_benign(model: RuleSet | Tree, needing: str) -> None:
+    """Call it before raising alerts. `needing` starts a sentence: `--alerts-only`, `Sigma`.
+
+    A person who writes a policy chooses its default. Training that knows no benign class takes
+    the most frequent one, which may be an attack.
+    """
+    by_hand = isinstance(model, RuleSet) and (model.standing, model.form) == ("unproved", "ordered")
+    if model.schema.benign is None and not by_hand:
+        default = model.schema.default
+        raise InputError(
+            f"{needing} needs to know the benign class, or it would hide every row of {default!r}, "
+            "which is only the most frequent class. Train again with --benign CLASS. If "
+            f"{default!r} is benign, adding it to rules.yaml as `benign:` does as well."
+        )

@@ -11,7 +11,7 @@ from rulegen.alerting import AlertCounts, AlertStream
 from rulegen.cluster import connected
 from rulegen.errors import InputError, bad_option
 from rulegen.model import RuleSet
-from rulegen.model.benign import check_benign
+from rulegen.model.ruleset import check_benign
 from rulegen.phrases import counted
 from rulegen.pipeline.command import FilePaths, Texts, as_texts, picked
 from rulegen.pipeline.output import Output, check_output, deliver

@@ -9,7 +9,7 @@ from rulegen.cluster import connected
 from rulegen.cluster.frames import streamed, write_parquet
 from rulegen.findings.columns import output_names
 from rulegen.model import Model
-from rulegen.model.benign import check_benign
+from rulegen.model.ruleset import check_benign
 from rulegen.pipeline.command import FilePaths, Texts, as_texts, picked
 from rulegen.pipeline.output import Output, check_output, deliver
 from rulegen.pipeline.policy import ModelSource, as_model

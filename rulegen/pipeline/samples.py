@@ -19,7 +19,7 @@ from rulegen.model import (
     Suffixes,
     Value,
 )
-from rulegen.model.addresses import LAST_ADDRESS, address, address_text
+from rulegen.model.condition.addresses import LAST_ADDRESS, address, address_text
 from rulegen.model.documents import json_record
 from rulegen.progress import log
 from rulegen.render.options import ExportOptions

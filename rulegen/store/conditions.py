@@ -15,8 +15,8 @@ from rulegen.model import (
     Subnets,
     Suffixes,
 )
-from rulegen.model.addresses import is_subnet, subnet
 from rulegen.model.condition import Bound, BoundKey
+from rulegen.model.condition.addresses import is_subnet, subnet
 from rulegen.model.times import FINER_UNITS
 from rulegen.model.values import PADDING
 from rulegen.store.entry import Entry

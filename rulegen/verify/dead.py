@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from rulegen.model import Categories, Condition, Rule, RuleSet, Subnets, Suffixes, addresses
+from rulegen.model import Categories, Condition, Rule, RuleSet, Subnets, Suffixes
+from rulegen.model.condition import addresses
 from rulegen.verify.proof import decided_by
 from rulegen.verify.space import OutOfStepsError, Space
 from rulegen.verify.spellings import may_end_address

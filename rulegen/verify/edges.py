@@ -11,7 +11,7 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from rulegen.model import Model, Record, Subnets, Suffixes, Value
-from rulegen.model.addresses import IPV4, LAST_ADDRESS, address_text, subnet
+from rulegen.model.condition.addresses import IPV4, LAST_ADDRESS, address_text, subnet
 from rulegen.model.values import number_text
 from rulegen.verify.bitsets import before, members
 from rulegen.verify.columns import MISSING, Column

@@ -13,7 +13,7 @@ from itertools import count, product
 from typing import Generic, TypeVar
 
 from rulegen.model import Condition, Subnets, Suffixes
-from rulegen.model.addresses import IPV4, Span, address
+from rulegen.model.condition.addresses import IPV4, Span, address
 from rulegen.verify.spellings import find_spelling, may_end_address
 
 Node = TypeVar("Node", Span, str)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import product
 
-from rulegen.model.addresses import Span, address, address_text
+from rulegen.model.condition.addresses import Span, address, address_text
 
 _CHARACTERS = "0123456789.:abcdefABCDEF"
 _LONGEST = len("0000:" * 6 + "255.255.255.255")

@@ -12,8 +12,8 @@ import rulegen
 from rulegen import store
 from rulegen.errors import InputError
 from rulegen.model import Alert, Alerts, Feature, Ranked, Rows, Rule, VerdictInfo, with_ids
-from rulegen.model.benign import check_benign
 from rulegen.model.evidence import carried_over
+from rulegen.model.ruleset import check_benign
 from rulegen.pipeline.policy import as_model, as_rules
 from rulegen.render import render
 from rulegen.scoring import tally

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulegen.model import Rows, Rule, Subnets, Suffixes
-from rulegen.model.addresses import subnet
+from rulegen.model.condition.addresses import subnet
 from rulegen.render.wording import Wording
 from rulegen.verify import conflict, counterexample, dead_rules, edge_records
 from rulegen.verify.regions import differing_regions

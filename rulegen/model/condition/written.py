@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.model import addresses
+from rulegen.model.condition import addresses
 from rulegen.model.condition.learned import Mask
 from rulegen.model.values import Value
 

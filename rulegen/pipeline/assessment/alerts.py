@@ -13,11 +13,11 @@ import polars as pl
 from rulegen.alerting import AlertCounts
 from rulegen.alerting.hits import Cells, as_series
 from rulegen.findings.alerts import MOST_LISTED, AlertFigures, AlertLine, Raised
+from rulegen.findings.columns import ALERT_COLUMNS
 from rulegen.model import Numbers, Ranked, Rows, RuleSet
 from rulegen.scoring.counting import in_class
 
 _KINDS = np.array(["attack", "benign"], dtype=object)
-_OWN_COLUMNS = ("verdict", "rule", "start", "hits")
 _LONGEST_GAP = 24
 """In hours. A longer one lies between two recordings."""
 
@@ -104,7 +104,7 @@ class AlertMeasure:
 
     def _lines(self, alerts: pl.DataFrame) -> Iterator[AlertLine]:
         names = self._policy.alert_keys
-        keys = {f"by{at}": alerts.to_series(len(_OWN_COLUMNS) + at) for at in range(len(names))}
+        keys = {f"by{at}": alerts.to_series(len(ALERT_COLUMNS) + at) for at in range(len(names))}
         lines = alerts.select("rule", "hits", "first", **keys).group_by("rule", *keys)
         totals = lines.agg(pl.len(), pl.sum("hits"), pl.min("first"))
         busiest = totals.sort(-pl.col("hits"), "rule", *keys).head(MOST_LISTED)

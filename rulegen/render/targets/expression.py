@@ -23,7 +23,7 @@ from rulegen.model import (
     Suffixes,
     conjoin,
 )
-from rulegen.model.addresses import IPV4, subnet
+from rulegen.model.condition.addresses import IPV4, subnet
 
 Operator = Literal[">", ">=", "<", "<="]
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegen.model import Categories, RuleSet
-from rulegen.model.addresses import is_subnet
+from rulegen.model.condition.addresses import is_subnet
 from rulegen.model.documents import (
     alert_fields,
     condition_fields,

@@ -7,7 +7,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from rulegen.errors import InputError
 from rulegen.model import Rule, RuleSet, VerdictInfo, conjoin
-from rulegen.model.benign import check_benign
+from rulegen.model.ruleset import check_benign
 from rulegen.phrases import listed
 from rulegen.progress import log
 from rulegen.render.environment import fill

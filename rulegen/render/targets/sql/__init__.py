@@ -6,7 +6,7 @@ from typing import Any
 
 from rulegen.errors import InputError
 from rulegen.model import Categories, RuleSet, Suffixes
-from rulegen.model.benign import check_benign
+from rulegen.model.ruleset import check_benign
 from rulegen.progress import log
 from rulegen.render.environment import fill
 from rulegen.render.options import ExportOptions

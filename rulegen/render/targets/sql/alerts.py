@@ -2,19 +2,17 @@
 
 from typing import Any
 
-from rulegen.findings.columns import output_names
+from rulegen.findings.columns import ALERT_COLUMNS, output_names
 from rulegen.render.targets.sql.conditions import among
 from rulegen.render.targets.sql.dialects import Dialect
 from rulegen.render.targets.sql.writer import Writer
-
-_OWN_COLUMNS = ("verdict", "rule", "start", "hits")
 
 
 def alert_context(writer: Writer, dialect: Dialect) -> dict[str, Any]:
     policy, columns = writer.policy, writer.table_columns
     thresholds = {rule.id: policy.threshold(rule) for rule in policy.alerting}
     counted = dict.fromkeys(each.distinct for each in thresholds.values() if each.distinct)
-    keys = {name: columns.column(name, "key") for name in (*policy.alert_keys, *counted)}
+    keys = {name: columns.column(name, "key") for name in policy.alert_columns}
     time = columns.column(policy.required_alerts().time, "time")
 
     def for_rules(ids: list[str], value: str) -> str:
@@ -30,7 +28,7 @@ def alert_context(writer: Writer, dialect: Dialect) -> dict[str, Any]:
             return value
         return f"CASE {for_rules(ids, value)} END"
 
-    headings = output_names([keys[name].name for name in policy.alert_keys], _OWN_COLUMNS)
+    headings = output_names([keys[name].name for name in policy.alert_keys], ALERT_COLUMNS)
     return {
         "thresholds": [(rule, thresholds[rule.id]) for rule in policy.alerting],
         "columns": list(dict.fromkeys([*writer.columns, time, *keys.values()])),

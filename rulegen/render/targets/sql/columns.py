@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from rulegen.model import Categories, Condition, Feature, NumberSet, Range, RuleSet
-from rulegen.model.addresses import address, address_text
+from rulegen.model.condition.addresses import address, address_text
 from rulegen.model.values import has_own_spellings, number_text, retyped_text
 from rulegen.render.options import ExportOptions
 from rulegen.render.targets.spelling import is_whole_number, slugs

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 
-from rulegen.model.addresses import IPV4_PATTERN
+from rulegen.model.condition.addresses import IPV4_PATTERN
 from rulegen.model.times import FINER_UNITS
 from rulegen.model.values import DECIMAL_PATTERN, PADDING
 from rulegen.render.environment import environment
