@@ -12,7 +12,7 @@ from benchmarks.measure import failures
 SUITES = (
     *("size", "train", "fit", "compare", "predict", "startup"),
     *("simplify", "engines", "parts", "shapes", "scale", "spark"),
-    *("transfer", "alerts", "policies"),
+    *("transfer", "alerts", "tuning", "policies"),
 )
 
 
