@@ -48,6 +48,7 @@ class Learned:
     """The nodes of `tree` as arrays, before any pruning of its rules."""
     pruner: RulePruner | None = None
     """For the tree's rules, if the options want them pruned too."""
+    weighs_captures: bool = False
     left_out: Confusions = field(default_factory=dict)
     """What the same options give on each capture, when they learn without it."""
 

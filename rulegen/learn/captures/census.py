@@ -22,6 +22,8 @@ _BENIGN_WEIGHT = 8
 """Of all the benign rows, against all the attacks: live traffic is nearly all benign."""
 _HALF_WEIGHT_ROWS = 50
 """A class with so few rows in a capture gets half of a capture's weight there."""
+_LEAST_DIFFERENCE = 0.05
+"""From 0, for random parts of one table, to 1, for captures that share no kind of row."""
 _MAGNITUDE_BITS = 16  # which bounds the census, however wide the table
 
 _CELL = ["capture", "label"]
@@ -49,6 +51,25 @@ class Census:
         """Those that more than one capture has."""
         cells = self.kinds.select(_CELL).unique()
         return cells.filter(pl.col("label").is_duplicated())["label"].unique().to_list()
+
+    @cached_property
+    def are_alike(self) -> bool:
+        """Whether the captures are as like each other as random parts of one table would be.
+
+        Then another row of a row's class and kind is no likelier than any to be in its capture.
+        """
+        rows, size = pl.col("rows"), pl.col("size")
+        kinds = self.kinds.with_columns(
+            of_kind=rows.sum().over(_KIND[1:]), size=rows.sum().over("capture")
+        )
+        # The largest says nothing that the others do not, and says it least precisely.
+        largest = kinds.top_k(1, by=["size", "capture"])["capture"].item()
+        together = (rows * (rows - 1) / (pl.col("of_kind") - 1)).sum() / rows.sum()
+        by_chance = (size.first() - 1) / (self.rows - 1)
+        excess = (together - by_chance) / (1 - by_chance)
+        repeated = kinds.filter(pl.col("of_kind") > 1, pl.col("capture") != largest)
+        differs = excess > _LEAST_DIFFERENCE + 2 / rows.sum().sqrt()
+        return not repeated.group_by("capture").agg(differs=differs)["differs"].any()
 
     @property
     def rows(self) -> int:

@@ -31,6 +31,7 @@ _USUAL_PRICE = 1 / 15_000
 """Of a condition, as a share of all the weight: it gives about a hundred items."""
 _PRICES = 2.0 ** np.arange(-5, 4)
 """As multiples of the usual one. Any higher would drop attacks that only one capture has."""
+_USUAL = int(_PRICES.searchsorted(1))
 _STANDARD_ERRORS = 2
 """By which another price must beat it. Captures are few, so their errors differ much by chance."""
 _LEAST_ROWS = 100
@@ -62,7 +63,8 @@ def learn_across_captures(inputs: Inputs, options: LearnOptions) -> tuple[Learne
     step("Weighing the captures")
     rows, census = inputs.training, Census.of(inputs.schema, inputs.training)
     folds = CaptureFolds.of(census, rows, options.seed)
-    if options.max_fpr is None:  # its bound needs rows that are drawn at random
+    are_alike = bool(census.shared_labels) and census.are_alike
+    if options.max_fpr is None and not are_alike:  # a budget's bound needs rows drawn at random
         inputs = replace(inputs, folds=folds.groups)
     if not census.shared_labels:
         return learn(inputs, options), []
@@ -71,26 +73,28 @@ def learn_across_captures(inputs: Inputs, options: LearnOptions) -> tuple[Learne
     tasks = [_Task(census, inputs)]
     for fold in range(folds.count):
         unseen = census.weighed(sample.map(partial(folds.inside, fold)))
-        others = replace(inputs, training=sample.map(partial(folds.outside, fold)))
-        tasks.append(_Task(census.without(folds.captures_in(fold)), others, unseen))
+        seen = replace(inputs, training=sample.map(partial(folds.outside, fold)))
+        tasks.append(_Task(census.without(folds.captures_in(fold)), seen, unseen))
     is_auto = options.pruning == "auto" and options.max_fpr is None and inputs.validation is None
     without: Sequence[Learned | None]
     with one_step(f"Growing the tree, and {folds.count} more that each lack some captures"):
-        if is_auto and census.rows >= _LEAST_ROWS:
+        if is_auto and not are_alike and census.rows >= _LEAST_ROWS:
             learned, *without = _at_best_price(tasks, options)
         else:
-            learned = learn(tasks[0].weighed(), options)
-            without = rows.concurrently(partial(_if_enough_rows, options), tasks[1:])
-    return learned, [
+            # Captures that are alike are one table in several files, and need no weights.
+            every, *some = (task.inputs if are_alike else task.weighed() for task in tasks)
+            learned = learn(every, options)
+            without = rows.concurrently(partial(_if_enough_rows, options), some)
+    return replace(learned, weighs_captures=not are_alike), [
         LeftOut(own, rows.map(partial(folds.captures_inside, fold)))
         for fold, own in enumerate(without)
         if own is not None
     ]
 
 
-def _if_enough_rows(options: LearnOptions, task: _Task) -> Learned | None:
+def _if_enough_rows(options: LearnOptions, inputs: Inputs) -> Learned | None:
     try:
-        return learn(task.weighed(), options)
+        return learn(inputs, options)
     except InputError:  # as when the other captures have too few benign rows for --max-fpr
         return None
 
@@ -145,7 +149,9 @@ def _at_best_price(tasks: Sequence[_Task], options: LearnOptions) -> list[Learne
     rates = (
         np.array([[own.error_rate for own in fold] for fold in folds]) * weights / weights.mean()
     )
-    chosen = _chosen_price(rates + size_costs([own.size for own in path]))
+    # Fewer rules earn nothing: no fold can show the worth of one that a single capture needs.
+    sizes = [max(own.size, path[_USUAL].size) for own in path]
+    chosen = _chosen_price(rates + size_costs(sizes))
     learned, *others = rows.concurrently(lambda tree: tree.learned(_PRICES[chosen]), trees)
     steps = tuple(
         PruningStep(own.penalty.price, own.leaves, 1 - float(rates[:, at].mean()), at == chosen)
@@ -156,8 +162,7 @@ def _at_best_price(tasks: Sequence[_Task], options: LearnOptions) -> list[Learne
 
 def _chosen_price(costs: Floats) -> int:
     """Given each fold's cost at each price: the usual one, unless another is surely cheaper."""
-    usual = int(_PRICES.searchsorted(1))
-    savings = costs[:, [usual]] - costs
+    savings = costs[:, [_USUAL]] - costs
     standard_errors = savings.std(axis=0, ddof=1) / np.sqrt(len(savings))
     sure_savings = savings.mean(axis=0) - _STANDARD_ERRORS * standard_errors
-    return int(sure_savings.argmax()) if sure_savings.max() > 0 else usual
+    return int(sure_savings.argmax()) if sure_savings.max() > 0 else _USUAL

@@ -18,9 +18,9 @@ def compacted(
     exact = proved_rules(learned.tree, "ordered", standalone)
     step("Compacting the rules")
     rows, pruner = inputs.training, learned.pruner
-    if learned.left_out and pruner:
+    if learned.weighs_captures and pruner:
         rows = with_rows(pruner.rows, pruner.variations)
-    elif learned.left_out:
+    elif learned.weighs_captures:
         rows = Census.of(inputs.schema, rows).weighed(rows)
     dataset = class_weighted(OnePart.content(rows), settings.learning.class_weight)
     return compact(exact, dataset, settings.run.max_conditions, settings.learning.seed)

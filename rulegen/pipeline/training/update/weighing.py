@@ -57,7 +57,7 @@ def cases_of(
     calls = (now != wanted) & ~overridden & (corrected | is_learnable & ~in_captures(rows, seen))
     weights = np.where(twins(rows, corrected), 0, weights)
     by_user = bool(options.class_weight) or rows.weights is not None
-    caution = _CAUTION[bool(fresh.left_out)]
+    caution = _CAUTION[bool(fresh.weighs_captures)]
     return Cases(schema, rows, wanted, weights, calls, calls & corrected, price, caution, by_user)
 
 
@@ -68,7 +68,7 @@ def _weights(rows: Dataset, fresh: Learned, options: LearnOptions) -> tuple[Floa
         own = np.ones(len(rows)) if weighed.weights is None else weighed.weights
         totals = np.bincount(labels, own, len(pruner.class_costs))
         return own * (pruner.class_costs / np.where(totals > 0, totals, 1))[labels], pruner.price
-    if fresh.left_out:
+    if fresh.weighs_captures:
         rows = OnePart.content(Census.of(rows.schema, OnePart(rows)).weighed(OnePart(rows)))
     given = class_weighted(rows, options.class_weight).weights
     return np.ones(len(rows)) if given is None else given / given.mean(), _PLAIN_PRICE

@@ -1,0 +1,75 @@
+"""The thresholds that training learns. Every table here is generated."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rulegen
+from tests.support.data import FLOWS, ROOT
+
+START = 1_772_323_200
+
+
+def traffic(label, state, source, an_hour, hours, destination="192.0.2.1"):
+    count = an_hour * hours
+    sources = [f"172.16.{n // 250}.{n % 250}" for n in range(count)] if source is None else source
+    return pl.DataFrame(
+        {
+            "ts": START + np.arange(count) * 3600 / an_hour,
+            "src_ip": sources,
+            "dst_ip": destination,
+            "state": state,
+            "label": label,
+        }
+    )
+
+
+def trained(*parts, **options):
+    office = [traffic("benign", "SF", f"10.0.0.{n}", 6, 24, f"192.0.2.{n}") for n in range(20, 30)]
+    rules = rulegen.train(rows := pl.concat([*office, *parts]), **options).rules
+    return {rule.verdict: rules.threshold(rule) for rule in rules}, rulegen.alerts(rules, rows)
+
+
+@pytest.mark.parametrize("retries", [15, 90])
+def test_a_scans_threshold_is_above_what_benign_hosts_reach(retries):
+    scan = traffic("scan", "S0", "10.0.0.1", 2000, 2)
+    thresholds, alerts = trained(scan, traffic("benign", "S0", "10.0.0.2", retries, 3))
+    assert retries < thresholds["scan"].at_least < 200
+    assert alerts["src_ip"].to_list() == ["10.0.0.1"] * 2
+
+
+def test_benign_traffic_never_lifts_a_threshold_past_the_attack():
+    scans = [traffic("scan", "S0", f"10.0.0.{n}", 40, 6) for n in range(1, 6)]
+    _, alerts = trained(*scans, traffic("benign", "S0", "10.0.0.9", 100, 1))
+    assert set(alerts["src_ip"]) >= {f"10.0.0.{n}" for n in range(1, 6)}
+
+
+@pytest.mark.parametrize("host", ["10.0.0.1", "10.0.0.2"])
+def test_a_quiet_beacon_keeps_a_low_threshold_beside_a_loud_scan(host):
+    thresholds, alerts = trained(
+        traffic("scan", "S0", "10.0.0.1", 2000, 1), traffic("c2", "S1", host, 2, 24)
+    )
+    assert thresholds["c2"].at_least <= 2 < 20 <= thresholds["scan"].at_least
+    assert len(alerts.filter(verdict="c2")) == 24
+
+
+def test_a_spoofed_flood_is_counted_by_its_victim():
+    thresholds, alerts = trained(traffic("flood", "OTH", None, 3000, 1))
+    assert thresholds["flood"].by == ("dst_ip",)
+    assert alerts.select("dst_ip", "hits").rows() == [("192.0.2.1", 3000)]
+
+
+def test_by_names_another_key():
+    thresholds, _ = trained(traffic("scan", "S0", "10.0.0.1", 500, 1), by=["src_ip", "dst_ip"])
+    assert thresholds["scan"].by == ("src_ip", "dst_ip")
+
+
+@pytest.mark.parametrize("lacking", [["timestamp"], ["src_ip", "dst_ip"]])
+def test_without_a_time_or_a_source_there_are_no_alerts(lacking):
+    assert rulegen.train(pl.read_csv(FLOWS).drop(lacking)).rules.alerts is None
+
+
+def test_the_demo_ends_on_a_handful_of_alerts():
+    alerts = rulegen.alerts(rulegen.train(FLOWS).rules, ROOT / "examples" / "tonight.csv")
+    assert len(alerts) <= 8
+    assert set(alerts["src_ip"]) >= {"10.0.0.14", "10.0.0.17", "10.0.0.21"}
