@@ -10,6 +10,7 @@ endif
 
 demo: .venv/has-rulegen
 	$(BIN)/rulegen train examples/flows.csv -o out/demo --force
+	$(BIN)/rulegen alerts out/demo examples/tonight.csv
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto --dist loadgroup

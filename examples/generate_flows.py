@@ -1,7 +1,9 @@
 """Write the example tables. Every flow in them is generated; none was captured.
 
 `flows.csv` is a labelled week on a small office network. `new_flows.csv` is a later week, in which
-the intruder's beacon has moved to port 443 and a backup job has appeared.
+the intruder's beacon has moved to port 443 and a backup job has appeared. Both are thin samples,
+with attacks spread over many hosts. `tonight.csv` has no labels: it is every flow of one hour, in
+which one host scans, one guesses passwords and one beacons.
 """
 
 import csv
@@ -96,18 +98,23 @@ COMMON = [
 ]
 FIRST_WEEK = [*COMMON, (beacon, "c2", 15)]
 LATER_WEEK = [*COMMON, (moved_beacon, "c2", 15), (backup, "benign", 10)]
+TONIGHT = [kind for kind in FIRST_WEEK if kind[1] != "dns_tunnel"]
+INTRUDERS = {"port_scan": 14, "brute_force": 17, "c2": 21}
 
 
-def write_week(path, kinds, start, rows, seed):
+def write_flows(path, kinds, start, rows, seed, span=WEEK, hosts=None):
+    """With `hosts`, each attack has one source, and the rows have no labels."""
     rng = random.Random(seed)
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+        columns = COLUMNS[:-1] if hosts else COLUMNS
+        writer = csv.DictWriter(file, columns, lineterminator="\n", extrasaction="ignore")
         writer.writeheader()
-        for moment in sorted(start + rng.random() * WEEK for _ in range(rows)):
+        for moment in sorted(start + rng.random() * span for _ in range(rows)):
             [(make, label, _)] = rng.choices(kinds, [share for _, _, share in kinds])
+            host = (hosts or {}).get(label) or rng.randint(10, 60 if label == "benign" else 24)
             endpoints = {
                 "timestamp": f"{moment:%Y-%m-%dT%H:%M:%SZ}",
-                "src_ip": f"10.0.0.{rng.randint(10, 60 if label == 'benign' else 24)}",
+                "src_ip": f"10.0.0.{host}",
                 "src_port": rng.randint(32_768, 60_999),
                 "dst_ip": f"198.51.100.{rng.randint(1, 254)}",
             }
@@ -116,8 +123,10 @@ def write_week(path, kinds, start, rows, seed):
 
 def main(folder):
     start = datetime(2026, 3, 2, tzinfo=UTC)
-    write_week(folder / "flows.csv", FIRST_WEEK, start, rows=4_000, seed=1)
-    write_week(folder / "new_flows.csv", LATER_WEEK, start + 4 * WEEK, rows=2_000, seed=2)
+    write_flows(folder / "flows.csv", FIRST_WEEK, start, rows=4_000, seed=1)
+    write_flows(folder / "new_flows.csv", LATER_WEEK, start + 4 * WEEK, rows=2_000, seed=2)
+    night, hour = start + WEEK + timedelta(hours=22), timedelta(hours=1)
+    write_flows(folder / "tonight.csv", TONIGHT, night, 600, seed=3, span=hour, hosts=INTRUDERS)
 
 
 if __name__ == "__main__":
