@@ -24,7 +24,8 @@ from benchmarks.tables import LABEL, PUBLIC_DATA, Pair
 from rulegen.learn import Inputs, LearnOptions, learn
 from rulegen.learn.options import PRUNING_METHODS
 from rulegen.pipeline.evaluate import evaluate
-from rulegen.render import TARGETS, render
+from rulegen.pipeline.export import export
+from rulegen.render import TARGETS
 from rulegen.render.report import render_report
 from rulegen.rules import estimate_size
 from rulegen.table import read_batches, read_training
@@ -178,7 +179,9 @@ def _pruners(files: Pair, rounds: int) -> Iterator[Row]:
 def _outputs(files: Pair, rounds: int) -> Iterator[Row]:
     result = trained(files)
     works = {
-        f"`--format {name}`": call(render, result.rules if target.from_rules else result.tree, name)
+        f"`--format {name}`": call(
+            export, result.rules if target.from_rules or not target.from_tree else result.tree, name
+        )
         for name, target in TARGETS.items()
     }
     works["`report.html`"] = call(render_report, result.review)
