@@ -18,8 +18,8 @@ from rulegen.learn.learner import run
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
-from rulegen.pipeline.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.labelling import labelled
+from rulegen.pipeline.training.grid import METHODS, Grid, candidates, every_method, read_grid
 from rulegen.pipeline.training.learning import with_pruned_rules
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import log, one_step, step

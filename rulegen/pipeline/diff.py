@@ -34,7 +34,7 @@ def diff(
     old, new = as_model(old), as_model(new)
     flips, flipped = None, None
     if data is not None:
-        from rulegen.pipeline.flips import flips_on  # it loads Polars
+        from rulegen.pipeline.assessment.flips import flips_on  # it loads Polars
 
         step("Reading the rows")
         flips, flipped = flips_on(old, new, data, options)

@@ -66,7 +66,7 @@ def export(
     _check_distinct_names(loaded.schema, settings)
     rendered: Rendered
     if format == "tests":
-        from rulegen.pipeline.samples import render_samples
+        from rulegen.pipeline.assessment.samples import render_samples
 
         rendered = render_samples(as_rules(loaded), settings)
     elif template is None:

@@ -11,7 +11,7 @@ import rulegen
 from rulegen.learn import crossvalidation, job
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import ALGORITHMS, CRITERIA, PRUNING_METHODS
-from rulegen.pipeline.grid import read_grid
+from rulegen.pipeline.training.grid import read_grid
 from rulegen.table import read_training
 from tests.support.commands import run
 from tests.support.data import FLOWS, ROOT
