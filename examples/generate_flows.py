@@ -99,7 +99,7 @@ COMMON = [
 FIRST_WEEK = [*COMMON, (beacon, "c2", 15)]
 LATER_WEEK = [*COMMON, (moved_beacon, "c2", 15), (backup, "benign", 10)]
 TONIGHT = [kind for kind in FIRST_WEEK if kind[1] != "dns_tunnel"]
-INTRUDERS = {"port_scan": 14, "brute_force": 17, "c2": 21}
+INTRUDERS = {"port_scan": 10, "brute_force": 17, "c2": 21}
 
 
 def write_flows(path, kinds, start, rows, seed, span=WEEK, hosts=None):

@@ -72,4 +72,4 @@ def test_without_a_time_or_a_source_there_are_no_alerts(lacking):
 def test_the_demo_ends_on_a_handful_of_alerts():
     alerts = rulegen.alerts(rulegen.train(FLOWS).rules, ROOT / "examples" / "tonight.csv")
     assert len(alerts) <= 8
-    assert set(alerts["src_ip"]) >= {"10.0.0.14", "10.0.0.17", "10.0.0.21"}
+    assert set(alerts["src_ip"]) >= {"10.0.0.10", "10.0.0.17", "10.0.0.21"}

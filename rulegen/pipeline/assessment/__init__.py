@@ -1,1 +1,1 @@
-"""What `train` and `evaluate` share in judging a policy."""
+"""Judging a policy on rows: what `train`, `evaluate`, `diff` and test records are made from."""

@@ -1,1 +1,1 @@
-"""The steps of `train`."""
+"""The steps of `train`, and the sets of its options that `compare` tries."""
