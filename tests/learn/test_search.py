@@ -74,7 +74,15 @@ def test_root_cut_among_many_classes_is_the_best_of_all(seed, criterion):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     "options",
-    [{}, {"criterion": "entropy"}, {"min_samples_leaf": 60}, {"min_weight_fraction_leaf": 0.05}],
+    [
+        {},
+        {"criterion": "entropy"},
+        {"min_samples_leaf": 60},
+        {"min_weight_fraction_leaf": 0.05},
+        {"algorithm": "id3"},
+        {"algorithm": "id3", "min_samples_leaf": 5},
+        {"algorithm": "c45", "criterion": "gini"},
+    ],
     ids=str,
 )
 def test_histograms_never_change_the_tree(seed, options, monkeypatch):

@@ -48,11 +48,18 @@ def grow(sample: Sample, options: LearnOptions) -> PartialTree:
     return tree
 
 
+def charges_cuts(options: LearnOptions) -> bool:
+    """Among few rows a column of many values wins by chance, so `auto` has a say in growing."""
+    is_binary = not ALGORITHMS[options.algorithm].multiway
+    return options.pruning == "auto" and options.criterion_name == "entropy" and is_binary
+
+
 class _Grower:
     def __init__(self, sample: Sample, options: LearnOptions) -> None:
         self.sample, self.options = sample, options
         self.algorithm = ALGORITHMS[options.algorithm]
         self.criterion = CRITERIA[options.criterion_name]
+        self.charges_thresholds = self.algorithm.charges_thresholds and self.criterion.entropy
         self.total_weight = int(sample.counts.weights.sum())
         least_weight = math.ceil((options.min_weight_fraction_leaf or 0) * self.total_weight)
         self.constraints = Constraints(
@@ -65,19 +72,14 @@ class _Grower:
         self.feature_count = len(sample.levels)
         self.features_per_split = options.features_per_split(self.feature_count)
         # The bounds keep only the split of most gain, so they serve only where that is the choice.
-        takes_most_gain = not (
-            self.algorithm.multiway
-            or self.criterion.ratio
-            or options.splitter == "random"
-            or self.features_per_split < self.feature_count
-        )
+        searches_all = options.splitter == "best" and self.features_per_split >= self.feature_count
+        takes_most_gain = searches_all and not (self.criterion.ratio or self.charges_thresholds)
         self.bounds = (
             SplitBounds(sample, self.constraints) if takes_most_gain and sample.levels else None
         )
-        # Among few rows, a column of many values wins by chance. A small table is left to the
-        # textbook.
-        charges_cuts = options.pruning == "auto" and takes_most_gain and self.criterion.entropy
-        self.charged_below = _SMALL_NODE_ROWS * (charges_cuts and len(sample) >= _SMALL_NODE_ROWS)
+        # A small table is left to the textbook.
+        is_charged = charges_cuts(options) and searches_all and len(sample) >= _SMALL_NODE_ROWS
+        self.charged_below = _SMALL_NODE_ROWS * is_charged
         self.random = np.random.default_rng(options.seed)
 
     def grow(self) -> PartialTree:
@@ -149,7 +151,7 @@ class _Grower:
             gain -= before / weight * charged / (rows - 1)
         naming_a_cut = np.log2(np.maximum(found.values - 1, 1)) / rows
         gain -= naming_a_cut * (rows < self.charged_below)
-        if self.algorithm.charges_thresholds and self.constraints.entropy:
+        if self.charges_thresholds:
             gain -= naming_a_cut * ~is_category
             gain[gain <= TIE] = -np.inf
         gain[fall < ((self.options.min_gain or 0) - TIE) * self.total_weight] = -np.inf

@@ -25,7 +25,7 @@ _MOST_CELLS = 1 << 24  # in all the histograms of a level
 
 
 class SplitBounds:
-    """Follows one binary tree down, level by level, with the histograms of its large nodes."""
+    """Follows one tree down, level by level, with the histograms of its large nodes."""
 
     def __init__(self, sample: Sample, constraints: Constraints) -> None:
         self._sample = sample
@@ -65,20 +65,20 @@ class SplitBounds:
     def _next_histograms(
         self, rows: Shards, large: list[int], sizes: Ints, parents: Ints
     ) -> dict[int, Ints]:
-        """Count the smaller of two siblings; the other is what is left of their parent."""
+        """Where a node has two children, count the smaller; the other is what is left."""
         if not large:
             return {}
         if len(sizes) == 1:
             return {0: self._sample.histogram.copy()}
-        if not self._histograms:  # these are roots
-            counted = histograms(rows, self._layout, large, sizes[large].sum())
-            return dict(zip(large, counted, strict=True))
-        smaller = sorted({min(node & ~1, node | 1, key=sizes.item) for node in large})
-        counted = histograms(rows, self._layout, smaller, sizes[smaller].sum())
-        found = dict(zip(smaller, counted, strict=True))
-        for node in smaller:
-            found[node ^ 1] = self._histograms[parents[node]]
-            found[node ^ 1] -= found[node]
+        first, stop = (parents.searchsorted(parents[large], side) for side in ("left", "right"))
+        pairs = [(node, node + 1) for node in np.unique(first[stop - first == 2]).tolist()]
+        larger = dict(pair if sizes[pair[0]] <= sizes[pair[1]] else pair[::-1] for pair in pairs)
+        wanted = sorted({*large, *larger}.difference(larger.values()))
+        counted = histograms(rows, self._layout, wanted, sizes[wanted].sum())
+        found = dict(zip(wanted, counted, strict=True))
+        for node, sibling in larger.items():
+            found[sibling] = self._histograms[parents.item(node)]
+            found[sibling] -= found[node]
         return {node: found[node] for node in large}
 
 
