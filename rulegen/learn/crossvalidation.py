@@ -6,9 +6,10 @@ level by level, and no split depends on what will lie below it. So a fold grows 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rulegen.learn.data.folds import Fold
 from rulegen.learn.data.preparing import prepare
 from rulegen.learn.data.sample import Sample
 from rulegen.learn.data.shard import Shard
+from rulegen.learn.grow.grower import charges_cuts
 from rulegen.learn.inputs import Inputs
 from rulegen.learn.job import Job, arrivals, best_first
 from rulegen.learn.learner import PRUNERS, Learned, run
@@ -25,48 +27,45 @@ from rulegen.learn.options import LearnOptions
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Ints
 from rulegen.numerics.threads import in_threads
-from rulegen.progress import one_step, step
+from rulegen.progress import step
 
 HitsOfRules = Callable[[Job, Fold], int]
 
 
 class CrossValidation:
-    """Candidates on one table. They all have the same seed and the same class weights."""
+    """One table and its folds, for candidates that have the seed and class weights of `options`."""
 
-    def __init__(self, candidates: Sequence[LearnOptions], inputs: Inputs) -> None:
+    def __init__(self, options: LearnOptions, inputs: Inputs, folds: Sequence[Fold]) -> None:
         step("Binning the rows")
-        self._candidates, self._inputs = candidates, inputs
-        self._sample, self._validation = prepare(inputs, candidates[0].seed)
+        self._options, self._inputs = options, inputs
+        self._sample, self._validation = prepare(inputs, options.seed)
         self._on_all_rows = self._job(self._sample)
+        self._parts = in_threads(self._part, folds)
+        self.sizes: Ints = np.array([len(scored) for _, scored, _ in self._parts])
+        """The rows that each fold scores."""
 
-    def learn(self, options: LearnOptions) -> Learned:
-        """From all the rows, and without shared trees, so that it takes as long as in training."""
-        return run(replace(self._on_all_rows, options=options), self._inputs)
+    def learn(self, family: Sequence[LearnOptions]) -> Iterator[tuple[Learned, float]]:
+        """From all the rows, with the seconds that each would take if it shared no tree."""
+        sharing = _SharingJob.like(self._on_all_rows)
+        for options in family:
+            own = replace(sharing, options=options, depth=_depth_needed(options), seconds_saved=[])
+            started = perf_counter()
+            learned = run(own, self._inputs)
+            yield learned, perf_counter() - started + sum(own.seconds_saved)
 
-    def cross_validate(
-        self, folds: Sequence[Fold], hits_of_rules: HitsOfRules | None = None
-    ) -> tuple[Ints, Ints]:
-        """The right verdicts by candidate and fold, and the rows that each fold scored.
+    def hits(self, family: Sequence[LearnOptions], of_rules: HitsOfRules | None = None) -> Ints:
+        """The right verdicts by candidate and fold.
 
-        `hits_of_rules` scores the candidates whose rules are pruned after their tree is.
+        `of_rules` scores the candidates whose rules are pruned after their tree is.
         """
-        parts = in_threads(self._part, folds)
-        hits = np.empty((len(self._candidates), len(folds)), dtype=np.int64)
-        done = 0
-        for family in _families(self._candidates):
-            with one_step(f"Cross-validating: {done} of {len(hits)} done"):
-                members = [self._candidates[position] for position in family]
-                score = partial(_hits, members, hits_of_rules)
-                hits[family] = np.transpose(in_threads(score, parts))
-            done += len(family)
-        return hits, np.array([len(scored) for _, scored, _ in parts])
+        return np.transpose(in_threads(partial(_hits, family, of_rules), self._parts))
 
     def _part(self, fold: Fold) -> tuple[Job, Sample, Fold]:
         training, scored = (self._sample.map(partial(_among, rows)) for rows in fold)
         return self._job(training), scored, fold
 
     def _job(self, training: Sample) -> Job:
-        return Job.of(self._candidates[0], training, self._validation, self._inputs.size_of)
+        return Job.of(self._options, training, self._validation, self._inputs.size_of)
 
 
 def _hits(
@@ -75,7 +74,8 @@ def _hits(
     part: tuple[Job, Sample, Fold],
 ) -> list[int]:
     job, scored, fold = part
-    sharing = _SharingJob.for_family(job, family)
+    depths = list(map(_depth_needed, family))
+    sharing = _SharingJob.like(job, None if None in depths else max(depth or 0 for depth in depths))
 
     def hits(options: LearnOptions) -> int:
         own = replace(sharing, options=options)
@@ -100,17 +100,17 @@ def _unlimited(options: LearnOptions) -> LearnOptions:
     """Only the options that shape growing: not pruning, limits on size or the class weights."""
     names = ("ccp_alpha", "max_depth", "max_leaves", "class_weight")
     unset: dict[str, Any] = dict.fromkeys(names)
-    prune = "auto" if options.pruning == "auto" else "none"  # `auto` has a say in growing
+    prune = "auto" if charges_cuts(options) else "none"
     return replace(options, criterion=options.criterion_name, prune=prune, **unset)
 
 
-def _families(candidates: Sequence[LearnOptions]) -> list[list[int]]:
+def families(candidates: Sequence[LearnOptions]) -> list[list[int]]:
     """The positions of the candidates that can share their trees."""
-    families: dict[str, list[int]] = {}
+    found: dict[str, list[int]] = {}
     for position, options in enumerate(candidates):
         # By spelling, since as `max_features` 1 is a count and 1.0 a share.
-        families.setdefault(repr(_unlimited(options)), []).append(position)
-    return list(families.values())
+        found.setdefault(repr(_unlimited(options)), []).append(position)
+    return list(found.values())
 
 
 def _depth_needed(options: LearnOptions) -> int | None:
@@ -123,21 +123,25 @@ class _SharingJob(Job):
     """It and its copies grow each tree once, deep enough for all, and cut it to their limits."""
 
     depth: int | None = None
-    trees: dict[tuple[Sample, LearnOptions], ArrayTree] = field(default_factory=dict)
+    trees: dict[tuple[Sample, LearnOptions], tuple[ArrayTree, float]] = field(default_factory=dict)
+    """Each with the seconds that it took."""
     inner_folds: dict[tuple[Sample, int], list[tuple[Sample, Sample]]] = field(default_factory=dict)
+    seconds_saved: list[float] = field(default_factory=list)
 
     @classmethod
-    def for_family(cls, job: Job, family: Sequence[LearnOptions]) -> _SharingJob:
-        depths = list(map(_depth_needed, family))
-        deepest = None if None in depths else max(depth or 0 for depth in depths)
-        return cls(**{own.name: getattr(job, own.name) for own in fields(job)}, depth=deepest)
+    def like(cls, job: Job, depth: int | None = None) -> _SharingJob:
+        return cls(**{own.name: getattr(job, own.name) for own in fields(job)}, depth=depth)
 
     def grow(self, sample: Sample | None = None) -> ArrayTree:
         sample, options = self.training if sample is None else sample, self.options
         shared = replace(_unlimited(options), max_depth=self.depth)
-        if (sample, shared) not in self.trees:
-            self.trees[sample, shared] = Job.grow(replace(self, options=shared), sample)
-        tree = self.trees[sample, shared]
+        if (sample, shared) in self.trees:
+            tree, seconds = self.trees[sample, shared]
+            self.seconds_saved.append(seconds)
+        else:
+            started = perf_counter()
+            tree = Job.grow(replace(self, options=shared), sample)
+            self.trees[sample, shared] = tree, perf_counter() - started
         if options.max_depth is not None:
             tree = tree.to_depth(options.max_depth)
         if options.max_leaves is not None:

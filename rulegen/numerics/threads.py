@@ -1,10 +1,10 @@
-"""Running kernels side by side. They release the GIL, so threads are enough."""
+"""Running work side by side. Kernels release the GIL, so threads are enough for them."""
 
 from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from rulegen.model.parts import Other, Part, Parts, Question, Result
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 THREADS = max(int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1), 1)
+_MOST_PROCESSES = 8
 _idle_threads = Semaphore(THREADS - 1)
 
 
@@ -38,6 +39,18 @@ def in_threads(work: Callable[[Other], Result], items: Sequence[Other]) -> list[
         if not other.cancel():
             other.result()
     return [results[position] for position in range(len(items))]
+
+
+def in_processes(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """For work that holds the GIL. Each process gets its own copy of what a task refers to."""
+    from joblib import Parallel, delayed, parallel_config
+
+    count = min(THREADS, len(tasks), _MOST_PROCESSES)
+    # Arrays that joblib mapped would be read-only, and every kernel compiled again for them.
+    with parallel_config("loky", inner_max_num_threads=THREADS // count, max_nbytes=None):
+        parallel = Parallel(count, return_as="generator", batch_size=1)
+        results: Iterator[Result] = parallel(delayed(task)() for task in tasks)
+    return results
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 import math
 import sys
+from functools import lru_cache
 
 _TOLERANCE = 0.02
 _LARGEST = sys.float_info.max
 
 
+@lru_cache(maxsize=1 << 14)  # the trees of one table mostly cut at the same places
 def threshold_between(low: float, high: float) -> float:
     """The shortest decimal within 2% of the gap from the midpoint; the nearest, if several.
 

@@ -1,8 +1,9 @@
 """Algorithms, criteria, pruning methods and limits, cross-validated side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -11,12 +12,13 @@ from rulegen import store
 from rulegen.errors import InputError, bad_option
 from rulegen.findings.comparison import Comparison, Entry
 from rulegen.learn import Inputs
-from rulegen.learn.crossvalidation import CrossValidation
+from rulegen.learn.crossvalidation import CrossValidation, families
 from rulegen.learn.data.folds import Fold, make_folds
 from rulegen.learn.job import Job
-from rulegen.learn.learner import run
+from rulegen.learn.learner import Learned, run
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Dataset, Form
+from rulegen.numerics.threads import in_processes
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.training.grid import METHODS, Grid, candidates, every_method, read_grid
@@ -31,6 +33,12 @@ _FOLDS, _FEW_FOLDS = 10, 3
 _ROWS_FOR_FEW_FOLDS = 1000
 """Three folds also score every row, for a quarter of the work; but a small table cannot spare a
 third of its rows."""
+_LEAST_CELLS_APART, _MOST_CELLS_APART = 20_000, 20_000_000
+"""Simplifying rules holds the GIL, so tables of this size are compared in several processes. With
+fewer cells, starting them costs more than it saves; with more, their copies take much memory."""
+
+_Figures = dict[str, Any]
+_Measure = Callable[[CrossValidation, Dataset, list[LearnOptions]], list[_Figures]]
 
 
 def compare(
@@ -93,27 +101,16 @@ def compare(
             "The captures are compared as one table, which says nothing of other networks. "
             "`train` leaves whole captures out, and scores on those."
         )
-    validation = CrossValidation(
-        tried, Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
-    )
+    inputs = Inputs.of(dataset, _validation(dataset, settings), size_of=estimate_size)
     if folds is None:
         folds = _FOLDS if searched or len(dataset) < _ROWS_FOR_FEW_FOLDS else _FEW_FOLDS
     parts = make_folds(dataset, folds, settings.learning.seed, table.groups, table.times)
-    hits, sizes = validation.cross_validate(parts, partial(_hits_of_rules, dataset))
-
-    entries: list[Entry] = []
-    for learning, own_hits in zip(tried, hits, strict=True):
-        with one_step(f"Learning from all the rows: {len(entries)} of {len(tried)} done"):
-            own = replace(settings, learning=learning)
-            entries.append(
-                Entry(
-                    options=_named(learning, axes),
-                    cv_accuracy=float(own_hits.sum() / sizes.sum()),
-                    cv_deviation=float((own_hits[sizes > 0] / sizes[sizes > 0]).std()),
-                    command=command_line("train", [data], {**own.chosen(), "output": "out"}),
-                    **_on_all_rows(validation, dataset, own),
-                )
-            )
+    figures = _figures(CrossValidation(tried[0], inputs, parts), dataset, tried, settings.run.form)
+    entries = []
+    for learning, own in zip(tried, figures, strict=True):
+        chosen = replace(settings, learning=learning).chosen()
+        command = command_line("train", [data], {**chosen, "output": "out"})
+        entries.append(Entry(options=_named(learning, axes), command=command, **own))
     found = Comparison(
         rows=len(dataset),
         folds=len(parts),
@@ -153,6 +150,39 @@ def _named(learning: LearnOptions, grid: Grid) -> dict[str, Any]:
     return {name: getattr(spelt_out, name) for name in (*METHODS, *grid)}
 
 
+def _figures(
+    validation: CrossValidation, dataset: Dataset, tried: list[LearnOptions], form: Form | None
+) -> list[_Figures]:
+    groups = families(tried)
+    measures: tuple[_Measure, ...] = (_cross_validated, partial(_on_all_rows, form or "standalone"))
+    tasks = [
+        partial(measure, validation, dataset, [tried[position] for position in family])
+        for measure, family in product(measures, groups)
+    ]
+    cells = len(dataset) * len(dataset.schema.features)
+    is_apart = len(groups) > 2 and _LEAST_CELLS_APART <= cells <= _MOST_CELLS_APART
+    results = in_processes(tasks) if is_apart else (task() for task in tasks)
+    figures: list[_Figures] = [{} for _ in tried]
+    for done, family in enumerate(groups * len(measures)):
+        with one_step(f"Comparing: {done / len(tasks):.0%} done"):
+            for position, found in zip(family, next(results), strict=True):
+                figures[position] |= found
+    return figures
+
+
+def _cross_validated(
+    validation: CrossValidation, dataset: Dataset, family: list[LearnOptions]
+) -> list[_Figures]:
+    sizes = validation.sizes
+    return [
+        {
+            "cv_accuracy": float(hits.sum() / sizes.sum()),
+            "cv_deviation": float((hits[sizes > 0] / sizes[sizes > 0]).std()),
+        }
+        for hits in validation.hits(family, partial(_hits_of_rules, dataset))
+    ]
+
+
 def _hits_of_rules(dataset: Dataset, job: Job, fold: Fold) -> int:
     learned, scored = run(job, Inputs.of(dataset.take(fold.training))), dataset.take(fold.scored)
     assert learned.pruner is not None
@@ -161,12 +191,15 @@ def _hits_of_rules(dataset: Dataset, job: Job, fold: Fold) -> int:
 
 
 def _on_all_rows(
-    validation: CrossValidation, dataset: Dataset, settings: Settings
-) -> dict[str, Any]:
+    form: Form, validation: CrossValidation, dataset: Dataset, family: list[LearnOptions]
+) -> list[_Figures]:
+    return [_of_tree(form, dataset, *timed) for timed in validation.learn(family)]
+
+
+def _of_tree(form: Form, dataset: Dataset, learned: Learned, seconds: float) -> _Figures:
     started = perf_counter()
-    learned, standalone = with_pruned_rules(validation.learn(settings.learning))
-    tree, seconds = learned.tree, perf_counter() - started
-    form = settings.run.form or "standalone"
+    learned, standalone = with_pruned_rules(learned)
+    tree, seconds = learned.tree, seconds + perf_counter() - started
     rules = standalone if standalone and form == "standalone" else extract(tree, form)
     return {
         "training_accuracy": tree_scores(tree, dataset).accuracy.share,

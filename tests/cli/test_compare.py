@@ -1,5 +1,6 @@
 import json
 import shlex
+from dataclasses import replace
 from itertools import product
 from xml.etree import ElementTree
 
@@ -72,6 +73,19 @@ def test_split_by_exposes_a_feature_that_only_names_the_group():
     table = pl.DataFrame({"site": site, "mtu": site * 10, "label": site % 2})
     assert rulegen.compare(table, ["prune=none"]).best.cv_accuracy == 1
     assert rulegen.compare(table, ["prune=none"], split_by="site").best.cv_accuracy < 0.5
+
+
+def test_several_processes_give_what_one_does(monkeypatch):
+    def figures():
+        entries = rulegen.compare(FLOWS, algorithm="cart").entries
+        return [replace(entry, seconds=0) for entry in entries]
+
+    monkeypatch.setattr("rulegen.numerics.threads.THREADS", 2)
+    with monkeypatch.context() as here:
+        here.setattr(job, "grow", None)  # so that only another process can grow a tree
+        apart = figures()
+    monkeypatch.setattr("rulegen.pipeline.compare._MOST_CELLS_APART", 0)
+    assert apart == figures()
 
 
 def test_a_grid_bins_once_and_grows_once_for_all_depths(monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from rulegen import InputError
 from rulegen.learn import Inputs, LearnOptions, learn
-from rulegen.learn.crossvalidation import CrossValidation
+from rulegen.learn.crossvalidation import CrossValidation, families
 from rulegen.learn.data.folds import make_folds
 from rulegen.learn.options import PRUNING_METHODS
 from rulegen.model import Ranked
@@ -24,14 +24,19 @@ def scored_one_by_one(data, options, fold, validation):
 
 def assert_sharing_changes_nothing(data, candidates, validation=None):
     folds = make_folds(data, 3, seed=0)
-    hits, sizes = CrossValidation(
-        candidates, Inputs.of(data, validation, size_of=estimate_size)
-    ).cross_validate(folds)
+    inputs = Inputs.of(data, validation, size_of=estimate_size)
+    shared = CrossValidation(candidates[0], inputs, folds)
+    hits = np.empty((len(candidates), len(folds)), dtype=int)
+    for positions in families(candidates):
+        family = [candidates[position] for position in positions]
+        hits[positions] = shared.hits(family)
+        trees = [learned.tree for learned, _ in shared.learn(family)]
+        assert trees == [learn(inputs, options).tree for options in family]
     expected = [
         [scored_one_by_one(data, c, fold, validation) for fold in folds] for c in candidates
     ]
     assert hits.tolist() == expected
-    assert sizes.sum() == len(data)
+    assert shared.sizes.sum() == len(data)
     assert len({tuple(row) for row in expected}) > 1
 
 
@@ -58,6 +63,13 @@ def test_pruners_share_a_tree_and_still_prune_as_alone(validation):
         for prune, criterion, depth in product(PRUNING_METHODS, ["gini", "entropy"], [3, None])
     ]
     assert_sharing_changes_nothing(traffic(1, 400), candidates, validation)
+
+
+@pytest.mark.parametrize(("algorithm", "trees"), [("cart", 2), ("id3", 1)])
+def test_auto_grows_its_own_tree_only_where_it_charges_for_cuts(algorithm, trees):
+    candidates = [LearnOptions(algorithm, "entropy", prune) for prune in ("auto", "none")]
+    assert len(families(candidates)) == trees
+    assert_sharing_changes_nothing(traffic(1, 1800, noise=0.2), candidates)
 
 
 def test_one_feature_and_all_features_share_no_tree():
