@@ -291,13 +291,6 @@ def test_one_attack_row_does_not_make_a_column_decide():
     assert read(frame).notices == ()
 
 
-@pytest.mark.parametrize(("whole", "warned"), [("{}", True), ("{}.0", False)])
-def test_a_point_before_one_digit_shows_that_points_mark_no_thousands(tmp_path, whole, warned):
-    cells = [*spelt(whole, range(5, 45)), *spelt("{}.178", range(5, 45))]
-    pl.DataFrame({"app": cells, "label": [0, 1] * 40}).write_csv(tmp_path / "flows.csv")
-    assert [n.kind for n in read(tmp_path / "flows.csv").notices] == ["thousands"] * warned
-
-
 def test_one_message_names_every_column_that_needs_an_option():
     frame = pl.DataFrame({name: ["12kB", *map(str, FEW[1:])] for name in "abc"})
     with pytest.raises(InputError, match=r"(?s)'a'.*\n.*'b'.*\n.*'c'.*--categorical"):

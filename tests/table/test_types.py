@@ -163,13 +163,27 @@ def test_decimal_commas_can_be_declared(tmp_path):
     assert table.dataset.schema.decimal_comma
 
 
-def test_points_that_may_mark_thousands_get_a_warning(tmp_path):
-    def kinds(cells):
-        return [notice.kind for notice in table_of(tmp_path, cells).notices]
+@pytest.mark.parametrize("cells", [["495", "87.317", "60", "1.313"], ["-1", "1.460", "40"]])
+def test_points_that_may_mark_thousands_are_refused(cells, tmp_path):
+    with pytest.raises(InputError, match=f"line 3, column 'x': The point in '{cells[1]}'.*--keep"):
+        table_of(tmp_path, cells)
+    assert column(table_of(tmp_path, cells, keep=["x"]), "x") == list(map(float, cells))
 
-    cells = ["495", "87.317", "60", "1.313", "999", "311.464"]
-    assert "thousands" in kinds(cells)
-    assert "thousands" not in kinds([*cells, "0.092"])
+
+@pytest.mark.parametrize(
+    "others", [["495", "0.092"], ["495", "7.0"], ["495", "1500"], ["495.000", "0"]]
+)
+def test_another_cell_may_show_that_a_point_is_decimal(others, tmp_path):
+    assert column(table_of(tmp_path, ["87.317", *others]), "x")[0] == 87.317
+
+
+def test_so_may_another_column_or_a_typed_format(tmp_path):
+    text = "x,wait,label\n87.317,0.5,a\n495,2,b\n"
+    assert column(read(save(tmp_path, text)), "x") == [87.317, 495]
+    with pytest.raises(InputError, match="may mark thousands"):
+        read(save(tmp_path, text.replace(",", ";").replace("0.5", "0,5")), decimal_comma=True)
+    records = '{"x": 87.317, "label": "a"}\n{"x": 495, "label": "b"}\n'
+    assert column(read(save(tmp_path, records)), "x") == [87.317, 495]
 
 
 def test_categories_are_trimmed_and_keep_their_case(tmp_path):

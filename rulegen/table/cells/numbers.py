@@ -23,11 +23,11 @@ from rulegen.table.chunk import Chunk
 _WITH_POINT = r"[+-]?[0-9]*\.[0-9]+"
 _WITH_COMMA = r"[+-]?[0-9]*,[0-9]+(e[+-]?[0-9]+)?"
 _COMMA_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
-_POINT_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
+POINT_OF_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _UNGROUPED = r"[+-]?[1-9][0-9]{3,}"
 _LIST = r"[0-9]+(,[0-9]+){2,}"
 _UNDER_ONE = r"[+-]?0,([2-9]|[0-9]{2,})"  # but `0,1` may be a flag that is repeated
-_NOT_ZERO = r"[+-]?[1-9][0-9]*"
+NOT_ZERO = r"[+-]?[1-9][0-9]*"
 _SURELY_DECIMAL = r"[+-]?(0\.[0-9]*[1-9][0-9]*|[0-9]+\.[0-9]{4,})"
 _TSHARK_FIELD = r"frame\.(len|number|time)|ip\.(proto|ttl|len)$|(tcp|udp)\.(src|dst)port$"
 _IN_THOUSANDS = (
@@ -104,7 +104,7 @@ class NumberReader:
         text = as_text(chunk.columns[key])
         if not text.str.contains(".", literal=True).any():
             return
-        may_be_thousands = fully_match(text, _POINT_OF_THOUSANDS)
+        may_be_thousands = fully_match(text, POINT_OF_THOUSANDS)
         rows, others = may_be_thousands.arg_true(), map(as_text, chunk.columns.values())
         if (fully_match(text, _WITH_POINT, _UNGROUPED) & ~may_be_thousands).any() or (
             len(rows) and any(fully_match(other, _SURELY_DECIMAL).any() for other in others)
@@ -133,7 +133,7 @@ def _shows_decimal_commas(chunk: Chunk) -> bool:
     if len(with_commas) <= len(with_points) or not with_commas.isdisjoint(with_points):
         return False
     for key, text in with_points.items():
-        if len(rows := fully_match(text, _POINT_OF_THOUSANDS).arg_true()):
+        if len(rows := fully_match(text, POINT_OF_THOUSANDS).arg_true()):
             problem = (
                 f"Beside decimal commas, the point in {text[rows[0]]!r} may mark thousands. Save "
                 "the numbers without such points; if it is a decimal point, pass --decimal-comma."
@@ -152,8 +152,7 @@ def _has_decimal_commas(text: pl.Series) -> bool:
     if (fully_match(text, _LIST) & ~fully_match(text, _IN_THOUSANDS)).any():
         return False
     return (
-        fully_match(text, _UNDER_ONE).any()
-        or with_comma.sum() >= fully_match(text, _NOT_ZERO).sum()
+        fully_match(text, _UNDER_ONE).any() or with_comma.sum() >= fully_match(text, NOT_ZERO).sum()
     )
 
 

@@ -155,16 +155,21 @@ class Profile:
         inside = levels.searchsorted(high, side="right") - levels.searchsorted(low)
         return bool(inside >= share * len(levels))
 
-    def may_be_in_thousands(self) -> bool:
-        """Whole numbers under 1000 beside others with exactly three decimals, none of them 0.x."""
-        levels = self.column.levels
-        if not self.is_number or self.is_whole or not 0 <= levels[0] <= levels[-1] < 1000:
+    @property
+    def has_decimals(self) -> bool:
+        """Some fraction that points of thousands cannot give: 0.5, 1234.5 or 1.2345."""
+        if not self.is_number or self.is_whole:
             return False
-        fractional = levels[levels % 1 > 0]
-        has_wholes = _FEW_LEVELS <= self.distinct - len(fractional) >= self.distinct / 20
-        needs_third_decimal = np.count_nonzero(fractional != fractional.round(2)) >= _FEW_LEVELS
-        fits = fractional[0] > 1 and (fractional == fractional.round(3)).all()
-        return bool(has_wholes and needs_third_decimal and fits)
+        sizes = np.abs(self.column.levels)
+        sizes = sizes[sizes != np.floor(sizes)]
+        return bool(((sizes < 1) | (sizes >= 1000) | (sizes != sizes.round(3))).any())
+
+    @property
+    def may_be_in_thousands(self) -> bool:
+        """Numbers under 1000, some whole and the others with at most three decimals."""
+        if not self.values_between(-1000, 1000, share=1) or self.is_whole or self.has_decimals:
+            return False
+        return bool((self.column.levels % 1 == 0).any())
 
     def against_labels(self, step: int = 1) -> "CrossTable":
         """The column's cross-table with the labels, on every `step`th row."""

@@ -61,6 +61,7 @@ def described(
 class _Roles:
     def __init__(self, scan: Scan, label: Label | None, profiles: Sequence[Profile]) -> None:
         self._scan, options, keys_of = scan, scan.options, scan.header.keys_of
+        self._profiles = profiles
         self._by_place = leaks.leaks_by_place(profiles, label and label.heading)
         self._kept = kept = keys_of([*options.keep, *options.only])
         self._categorical = keys_of(options.categorical) | scan.header.categorical
@@ -91,6 +92,7 @@ class _Roles:
         else:
             risk = None if heading.hidden or reason == _EMPTY else reason
             role, reason, shortcut = "feature", None, risk or leaks.shortcut(profile)
+            self._check_points(profile)
         if role != "left out" and not (role == "time" and column.overflowed):
             column.check(heading.name)
         is_counted = reason != _DROPPED and not column.overflowed
@@ -103,6 +105,15 @@ class _Roles:
             distinct=profile.distinct if is_counted else None,
             shortcut=shortcut,
         )
+
+    def _check_points(self, profile: Profile) -> None:
+        """Another column's decimal points settle it, since one file has one convention."""
+        scan, key = self._scan, profile.heading.key
+        if key in scan.header.keys_of(scan.options.keep) or not profile.may_be_in_thousands:
+            return
+        is_settled = not scan.numbers.decimal_comma and any(p.has_decimals for p in self._profiles)
+        if not is_settled and (error := scan.point_in_doubt(key)):
+            raise error
 
     def _objection(self, profile: Profile, column: TypedColumn) -> str | None:
         heading, scan = profile.heading, self._scan
@@ -148,7 +159,7 @@ def check_options(header: Header, options: ColumnOptions, path: str | None) -> N
                 raise InputError(f"It is named with both {first} and {second}.", column=name)
 
 
-def notices(scan: Scan, column: SurveyedColumn) -> Iterator[Notice]:
+def notices(column: SurveyedColumn) -> Iterator[Notice]:
     description, profile = column.description, column.profile
     name, role, reason = description.name, description.role, description.reason
     if reason == LAST_COLUMN:
@@ -162,12 +173,6 @@ def notices(scan: Scan, column: SurveyedColumn) -> Iterator[Notice]:
     if column.typed.mostly_numbers:
         message = f"Read {name!r} as categories: most of its cells are numbers, but many are not."
         yield Notice("mixed-column", message, name)
-    if profile.may_be_in_thousands() and not scan.shows_decimal_points(profile.heading.key):
-        message = (
-            f"Read the points in {name!r} as decimal points, though they may mark thousands. "
-            "If 1.234 there means 1234, save the numbers without them."
-        )
-        yield Notice("thousands", message, name)
     if profile.labels and len(profile.labels.levels) > 1 and leaks.decides_alone(profile):
         message = (
             f"{name!r} alone decides the label. It is kept; if it would not be known when a flow "

@@ -17,8 +17,8 @@ from rulegen.errors import InputError
 from rulegen.model.values import MISSING_SPELLINGS, key_text
 from rulegen.progress import step
 from rulegen.table import limits
-from rulegen.table.cells.numbers import NumberReader
-from rulegen.table.cells.parsing import as_text
+from rulegen.table.cells.numbers import NOT_ZERO, POINT_OF_THOUSANDS, NumberReader
+from rulegen.table.cells.parsing import as_text, fully_match, quoted_cell
 from rulegen.table.cells.ranking import rank_texts
 from rulegen.table.chunk import TEXT, Chunk
 from rulegen.table.header import Header, Heading, merge_headers, plainness
@@ -106,15 +106,25 @@ class Scan:
         typed = self.columns[heading.key].typed(self.size)
         return Profile(heading, self.header, typed.values, strays=typed.strays)
 
-    def shows_decimal_points(self, key: str) -> bool:
-        """Whether a cell such as `7.0` rules out points of thousands, which only text shows."""
+    def point_in_doubt(self, key: str) -> InputError | None:
+        """For a cell such as `87.317` beside `495`. Only the text shows a `7.0` that settles it."""
         if self._data is None:  # a Spark frame, whose numbers are typed
-            return True
+            return None
+        first, has_whole = None, False
         for _, chunk in read_chunks(self._data, self.reading, lambda _: {key: TEXT}):
             cells = chunk.columns.get(key, pl.Series(dtype=pl.String))
-            if cells.dtype.is_float() or as_text(cells).str.contains(_NOT_OF_THOUSANDS).any():
-                return True
-        return False
+            text = as_text(cells)
+            if cells.dtype.is_numeric() or text.str.contains(_NOT_OF_THOUSANDS).any():
+                return None
+            has_whole |= fully_match(text, NOT_ZERO).any()
+            if first is None and len(rows := fully_match(text, POINT_OF_THOUSANDS).arg_true()):
+                problem = (
+                    f"The point in {quoted_cell(text[rows[0]])} may mark thousands, since the "
+                    "numbers here have three decimals or none. Save them without such points; if "
+                    "it is a decimal point, name the column with --keep."
+                )
+                first = chunk.error(problem, rows[0], key)
+        return first if has_whole else None
 
     def read(self, texts: Keys, skipped: Keys) -> None:
         self.gather(texts, skipped)

@@ -63,7 +63,7 @@ class Survey:
                 which = " that passes --where" if self.scan.reading.where else ""
                 yield Notice("empty-capture", f"{capture.name} has no row{which}.")
         for column in self.columns:
-            yield from notices(self.scan, column)
+            yield from notices(column)
         if self.classes is None or not self.classes.sizes:
             return
         if unlabelled := self.unlabelled:
