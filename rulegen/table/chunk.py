@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import InputError
 from rulegen.model.condition import Mask
+from rulegen.table.cells.parsing import as_text
 from rulegen.table.header import Header, Heading
 
 NUMBERS, TEXT, WHOLE_NUMBERS = range(3)
@@ -77,30 +78,39 @@ class Chunk:
 
 
 def with_columns(
-    read: Callable[[Wanted], Iterator[Chunk]], wanted: Wanted, added: Mapping[str, pl.Expr]
+    read: Callable[[Wanted], Iterator[Chunk]],
+    wanted: Wanted,
+    added: Callable[[Header], Mapping[str, pl.Expr]],
 ) -> Iterator[Chunk]:
     """Add each of these columns that the table lacks. They may use others' text, by key."""
-    if not added:
-        yield from read(wanted)
-        return
 
     @lru_cache(maxsize=1)
-    def widened(header: Header) -> Header:
-        more = Header.of([name for name in added if not header.find(name)])
-        return replace(header, headings=(*header, *(replace(h, added=True) for h in more)))
+    def widened(header: Header) -> tuple[Header, dict[str, pl.Expr]]:
+        columns = {name: column for name, column in added(header).items() if not header.find(name)}
+        if not columns:
+            return header, {}
+        more = [replace(heading, added=True) for heading in Header.of(list(columns))]
+        by_key = {heading.key: columns[heading.spelling] for heading in more}
+        return replace(header, headings=(*header, *more)), by_key
 
-    def asked_for(header: Header) -> dict[str, pl.Expr]:
-        needs = wanted(widened(header))
-        new = widened(header).headings[len(header) :]
-        return {h.key: added[h.spelling] for h in new if h.key in needs}
+    def asked_for(header: Header) -> tuple[dict[str, pl.Expr], set[str]]:
+        """The added columns that are wanted, and the keys of those that they are made from."""
+        wide, columns = widened(header)
+        needs = wanted(wide) if columns else {}
+        new = {key: column for key, column in columns.items() if key in needs}
+        return new, {key for column in new.values() for key in column.meta.root_names()}
 
-    def own_wanted(header: Header) -> dict[str, int]:
-        used = (key for column in asked_for(header).values() for key in column.meta.root_names())
-        needs = {**wanted(widened(header)), **dict.fromkeys(used, TEXT)}
+    def own_wanted(header: Header) -> Mapping[str, int]:
+        wide, columns = widened(header)
+        if not columns:
+            return wanted(header)
+        needs = {**wanted(wide), **dict.fromkeys(asked_for(header)[1], TEXT)}
         return {key: need for key, need in needs.items() if key in header.keys}
 
     for chunk in read(own_wanted):
-        new = asked_for(chunk.header)
-        frame = pl.DataFrame(chunk.columns, height=chunk.size).with_columns(**new)
-        columns = {**chunk.columns, **{key: frame[key] for key in new}}
-        yield replace(chunk, header=widened(chunk.header), columns=columns)
+        wide, (new, used) = widened(chunk.header)[0], asked_for(chunk.header)
+        if new:
+            texts = {key: as_text(chunk.columns[key]) for key in used}
+            frame = pl.DataFrame(height=chunk.size).with_columns(**texts).with_columns(**new)
+            chunk = replace(chunk, columns={**chunk.columns, **{key: frame[key] for key in new}})
+        yield chunk if wide == chunk.header else replace(chunk, header=wide)

@@ -12,6 +12,9 @@ from rulegen.model.values import name_key
 from rulegen.phrases import listed
 from rulegen.table import limits
 
+TIMESTAMP = "timestamp"
+"""The column that is added to a table which has the date and the time apart."""
+
 _LOGS = {
     "zeek/conn": ("id.resp_p", "conn_state"),
     "zeek/dns": ("id.resp_p", "trans_id", "query"),

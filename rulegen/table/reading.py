@@ -1,6 +1,6 @@
 """Any data, as a run of chunks of the rows that `--where` picks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -11,10 +11,11 @@ import polars as pl
 from rulegen.errors import InputError
 from rulegen.findings.inputs import InputFile
 from rulegen.model.condition import Mask
+from rulegen.model.values import MISSING_SPELLINGS, PADDING
 from rulegen.progress import log
 from rulegen.table.chunk import TEXT, Chunk, Wanted, with_columns
 from rulegen.table.formats import frames, read_source
-from rulegen.table.header import Header
+from rulegen.table.header import TIMESTAMP, Header
 from rulegen.table.io.pieces import Piece
 from rulegen.table.io.sources import File, list_files
 from rulegen.table.io.streams import unpacked
@@ -37,7 +38,8 @@ def read_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
     def wanted_too(header: Header) -> Mapping[str, int]:
         return {**wanted(header), **dict.fromkeys(header.keys_of(where.names), TEXT)}
 
-    needed = options.needed and (*options.needed, *where.names)
+    needed = (*options.needed, *where.names) if options.needed else ()
+    needed += ("date", "time") if TIMESTAMP in needed else ()
     paths, warned = set(), False
     for name, chunk in _all_chunks(data, replace(options, needed=needed), wanted_too):
         paths.add(chunk.path)
@@ -64,16 +66,29 @@ def _check_ragged(chunk: Chunk, chosen: Mask, warn: bool) -> None:
 def _all_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tuple[str, Chunk]]:
     files = list_files(data)
     if files is None:
-        yield from ((IN_MEMORY, chunk) for chunk in frames.read(data, options, wanted))
+        chunks = with_columns(partial(frames.read, data, options), wanted, _added)
+        yield from ((IN_MEMORY, chunk) for chunk in chunks)
         return
     sizes = [file.size or 0 for file in files]
     total = sum(sizes)
     for file, size, done in zip(files, sizes, accumulate(sizes, initial=0), strict=False):
         read = partial(_file_chunks, file, options)
-        constants = {name: pl.lit(value, pl.String) for name, value in file.partition}
-        for chunk in with_columns(read, wanted, constants):
+        for chunk in with_columns(read, wanted, partial(_added, partition=file.partition)):
             share = (done + chunk.share_read * size) / total if chunk.share_read and total else None
             yield file.name, chunk if isinstance(file, Piece) else replace(chunk, share_read=share)
+
+
+def _added(header: Header, partition: Iterable[tuple[str, str | None]] = ()) -> dict[str, pl.Expr]:
+    """What a file's folders say, and one time from a pair such as `Start Date` and `Start Time`."""
+    columns = {name: pl.lit(value, pl.String) for name, value in partition}
+    pairs = ((h.key, h.key[: -len("date")] + "time") for h in header if h.key.endswith("date"))
+    if pair := next((pair for pair in pairs if pair[1] in header.keys), None):
+        date, time = (
+            pl.col(key).str.strip_chars(PADDING).replace(MISSING_SPELLINGS, None) for key in pair
+        )
+        # pandas and Excel may hold a day as its midnight.
+        columns[TIMESTAMP] = date.str.replace(r"[T ]00:00:00(\.0+)?$", "") + " " + time
+    return columns
 
 
 def _file_chunks(file: File, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:

@@ -46,7 +46,7 @@ def test_the_time_is_the_flows_start_in_unix_seconds(columns, chosen):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"date": dates("%F"), "time": dates("%T")},
+        {"day": dates("%F"), "time": dates("%T")},
         {"event_time": dates("%Y%m%d%H%M%S").cast(int)},
         {"FIRST_SWITCHED": [1000 * row for row in ROWS]},
         {"Timestamp": dates("03/04/%Y %T")},

@@ -1,7 +1,7 @@
 """Times as logs write them, and the keys that alerts are counted by."""
 
 import math
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 
 import polars as pl
 import pytest
@@ -15,7 +15,7 @@ from rulegen.model.values import key_text
 from rulegen.table import AlertColumns, read_batches
 from rulegen.table.cells.parsing import as_keys
 from rulegen.table.cells.times import TimeReader
-from tests.support.tables import save
+from tests.support.tables import left_out, read, save
 
 MOMENT = datetime(2024, 3, 21, 14, 5, 9, tzinfo=UTC).timestamp()
 NO_MODEL = Schema("label", (), ("a", "b"), "a")
@@ -73,9 +73,9 @@ def test_columns_parse_as_single_cells_do(cells):
 
 @given(st.datetimes(datetime(1900, 1, 1), datetime(2200, 1, 1)), st.sampled_from(["us", "ns"]))
 def test_typed_times_equal_their_text(naive, unit):
-    time = naive.replace(tzinfo=timezone(timedelta(hours=5.5)))
-    typed = TimeReader().parse(pl.Series([time, None]).dt.cast_time_unit(unit)).values
-    assert typed[0] == parse_time(time.isoformat()) == parse_time(time_text(typed[0]))
+    zoned = naive.replace(tzinfo=timezone(timedelta(hours=5.5)))
+    typed = TimeReader().parse(pl.Series([zoned, None]).dt.cast_time_unit(unit)).values
+    assert typed[0] == parse_time(zoned.isoformat()) == parse_time(time_text(typed[0]))
     assert math.isnan(typed[1])
 
 
@@ -96,6 +96,36 @@ def test_a_time_in_doubt_is_an_error_with_its_place(cell, tmp_path):
     with pytest.raises(InputError, match=f"line 3, column 'ts': '{cell}' {problem}"):
         batch_of(path)
     assert batch_of(path, required=False).time is None
+
+
+DAY, CLOCK = date(2024, 3, 21), time(14, 5, 9)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Date,Time,port\n2024-03-21,14:05:09,1\n2024-03-21,-,2\n",
+        "Start Time;Start Date;port\n2:05:09 PM ; 21.03.2024;1\n14:05:09;;2\n",
+        "#Fields: date time port\n2024-03-21 14:05:09 1\n- - 2\n",
+        '{"log_date": "03/21/2024", "log_time": "14:05:09", "port": 1}\n{"port": 2}\n' * 1000,
+        pl.DataFrame({"date": [DAY, None], "time": CLOCK, "port": 1}),
+        pl.DataFrame({"date": DAY, "time": [CLOCK, None], "port": 1}).to_pandas(),
+    ],
+    ids=["csv", "spreadsheet", "w3c", "json", "polars", "pandas"],
+)
+def test_a_date_and_a_time_apart_make_a_timestamp(table, tmp_path):
+    data = save(tmp_path, table) if isinstance(table, str) else table
+    batch, *_ = read_batches(data, NO_MODEL, [], alerts=AlertColumns("timestamp", ["port"]))
+    assert [batch.time.value(0), batch.time.value(1)] == [MOMENT, None]
+
+
+def test_training_takes_that_timestamp_for_its_clock_and_never_for_a_feature(tmp_path):
+    rows = "".join(f"2024-03-21,14:05:{n + 9:02},{n % 2},{'ab'[n % 2]}\n" for n in range(30))
+    table = read(save(tmp_path, "date,time,size,kind\n" + rows))
+    assert (table.schema.label, table.dataset.origins.time.value(0)) == ("kind", MOMENT)
+    assert [feature.name for feature in table.schema.features] == ["size"]
+    table = read(save(tmp_path, "date,time,label\n" + "Monday,5,a\nMonday,7,b\n" * 9))
+    assert (table.time, left_out(table)) == (None, ["timestamp"])
 
 
 def test_alerts_need_their_columns(tmp_path):

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
-import polars as pl
-
-from rulegen.table.chunk import Chunk, Wanted, with_columns
+from rulegen.table.chunk import Chunk, Wanted
 from rulegen.table.formats.delimited.dialect import Dialect
 from rulegen.table.formats.delimited.records import Records, blocks, sections
 from rulegen.table.header import Header
@@ -18,9 +15,6 @@ SIGNATURE = re.compile(rb"(\s*+#(?! ?fields:).*\n)*+\s*# ?fields:", re.IGNORECAS
 _DIRECTIVE = re.compile(
     rb"(\xef\xbb\xbf)?[ \0]*(# ?|(?=\r?\n))(?P<name>[\w -]*):?(?P<value>.*)\n"  # or a blank line
 )
-_TIMESTAMP = {
-    "timestamp": pl.col("date").replace("-", None) + " " + pl.col("time").replace("-", None)
-}
 
 
 def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
@@ -33,13 +27,7 @@ def read(lines: Lines, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
             separator = "\t"
         # IIS never quotes a cell, so a quote in its log is part of a request.
         quote = None if "Internet Information" in directives.get("software", "") else '"'
-        header = Header.of(names, lines.path)
-        rows = partial(_rows, lines, Dialect(separator, quote), header)
-        yield from with_columns(rows, wanted, _TIMESTAMP if header.keys >= {"date", "time"} else {})
-
-
-def _rows(lines: Lines, dialect: Dialect, header: Header, wanted: Wanted) -> Iterator[Chunk]:
-    records = Records(lines, dialect, header, wanted)
-    for block, first_line in blocks(lines, _DIRECTIVE):
-        # Windows fills the room that it has set aside for a log with zeros.
-        yield from records.of_block(block.replace(b"\0", b""), first_line)
+        records = Records(lines, Dialect(separator, quote), Header.of(names, lines.path), wanted)
+        for block, first_line in blocks(lines, _DIRECTIVE):
+            # Windows fills the room that it has set aside for a log with zeros.
+            yield from records.of_block(block.replace(b"\0", b""), first_line)

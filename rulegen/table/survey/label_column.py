@@ -61,7 +61,8 @@ def _check_unlabelled(scan: Scan, header: Header) -> None:
     if scan.options.label:
         header.require(scan.options.label, "for --label", scan.path)
     free = unassigned(header, scan.options)
-    for heading in (*possible_labels(free), *free.headings[-1:]):
+    own = [heading for heading in free if not heading.added]
+    for heading in (*possible_labels(free), *own[-1:], *free.headings[-1:]):
         texts = scan.texts(heading)[: limits.CLASSES] if scan.has(heading.key) else ()
         is_kept = heading.key in header.keys_of(scan.options.keep)
         if not is_kept and any(says_benign(text, BENIGN_WORDS) for text in texts):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rulegen.table.header import TIMESTAMP
 from rulegen.table.survey.profile import Profile
 
 _CLOCK_NAME = (
@@ -12,6 +13,7 @@ _CLOCK_NAME = (
     "(ts|timestamp|datetime|date|epoch|timeepoch|[sl]time|(start|end|last)time"
     "|(first|last)(seen|switched))|frametime|时间戳|日期"
 )
+_ADDED_NAME = f"year|month|week|day|hour|minute|dt|{TIMESTAMP}"
 _FROM_THE_START = "(rel|relative|offset|since(start|boot|capture|reference.*))"
 _UNIT = "(in)?(s|secs?|seconds|ms|millis|milliseconds|us|ns)?"
 _RUNNING_CLOCK_NAME = (
@@ -61,7 +63,7 @@ _ENOUGH_VALUES = 20
 def is_clock_time(profile: Profile) -> bool:
     if profile.values_match(CLOCK_TEXT):
         return not profile.name_has("version")
-    if profile.heading.added and profile.is_named("year|month|week|day|hour|minute|dt"):
+    if profile.heading.added and profile.is_named(_ADDED_NAME):
         return True
     if profile.is_named(f"{_CLOCK_NAME}|{_RUNNING_CLOCK_NAME}"):
         return profile.distinct > 2 or profile.values_between(*_UNIX_TIMES)
