@@ -12,6 +12,8 @@ from rulegen.store.atomic import encoded
 
 UNFINISHED = ".rulegen-train-"
 """How the name of a run's staging folder starts. One that is left shows that the run was killed."""
+EARLIER = "earlier"
+"""The folder in it that has copies of the files which the run replaces."""
 
 
 def content_hash(content: bytes | str) -> str:
@@ -36,8 +38,9 @@ def unfinished_runs(folder: Path) -> list[Path]:
 
 
 def hashes_written(path: Path) -> set[str]:
-    """What we have put at this path. A killed run's summary is still in its staging folder."""
-    records = map(recorded_hashes, (path.parent, *unfinished_runs(path.parent)))
+    """What we have put at this path. A killed run has both summaries in its staging folder."""
+    staged = (own for run in unfinished_runs(path.parent) for own in (run, run / EARLIER))
+    records = map(recorded_hashes, (path.parent, *staged))
     hashes = {recorded[path.name] for recorded in records if path.name in recorded}
     return hashes | {text_of(hash_file(path))} if hash_file(path).is_file() else hashes
 

@@ -10,6 +10,7 @@ from rulegen.model.formats import FILE_NAMES, RULES, SUMMARY
 from rulegen.phrases import listed
 from rulegen.store.atomic import check_folder, encoded, move_into_place, staging_folder
 from rulegen.store.edits import (
+    EARLIER,
     UNFINISHED,
     hashes_written,
     is_untouched,
@@ -50,25 +51,29 @@ def _is_ours(path: Path) -> bool:
 def write_folder(folder: Path, files: Mapping[str, str], force: bool = False) -> None:
     """Write all the files or none. Files of an earlier run that this one lacks are removed.
 
-    The summary moves last, so that a run killed halfway leaves a record of both sets of files.
+    The earlier files go before the policy is replaced, and the new ones come after. So a run that
+    is killed halfway leaves a whole policy, and beside it only files of the same run.
     """
     check_overwrite(folder, force)
     stale = [n for n in FILE_NAMES if n not in files and hashes_written(folder / n)]
-    names = sorted([*files, *stale], key=lambda name: name == SUMMARY)
+    names = sorted([*files, *stale], key=lambda name: (name != RULES, name == SUMMARY))
     killed = unfinished_runs(folder)
     with staging_folder(folder, UNFINISHED) as staging:
-        (earlier := staging / "earlier").mkdir()
+        (earlier := staging / EARLIER).mkdir()
         for name, text in files.items():
             (staging / name).write_bytes(encoded(text))
         for name in names:
             if (folder / name).exists():
                 shutil.copy2(folder / name, earlier / name)
+                if name in files:
+                    shutil.copymode(folder / name, staging / name)
         try:
+            for name in names:
+                if name != RULES or name in stale:
+                    (folder / name).unlink(missing_ok=True)
             for name in names:
                 if name in files:
                     move_into_place(staging / name, folder / name)
-                else:
-                    (folder / name).unlink(missing_ok=True)
         except BaseException:
             for name in names:
                 if (earlier / name).exists():

@@ -171,13 +171,14 @@ store.write_folder(folder, {"summary.json": json.dumps({"files": hashes}), **fil
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 @pytest.mark.parametrize("is_first_run", [False, True])
-def test_a_killed_run_leaves_nothing_that_looks_like_an_edit(is_first_run, trained):
+def test_a_killed_run_leaves_files_of_one_run_and_none_that_looks_edited(is_first_run, trained):
     folder = trained / "new" if is_first_run else trained
     for moves in (1, 3, 0, 2):  # each also starts from what the one before it left
         command = [sys.executable, "-c", KILLED_WRITE, folder, str(moves), str(moves)]
         assert subprocess.run(command, timeout=60).returncode == -signal.SIGKILL
-    assert (folder / "rules.py").read_text() == "rules.py 3"
-    assert (folder / "tree.json").read_text() == "tree.json 2"
+        left = {path.name: path.read_text() for path in folder.iterdir() if path.is_file()}
+        names = ("rules.yaml", "tree.json", "rules.py")[: moves or 1]
+        assert left == {name: f"{name} {moves or 3}" for name in names}
     with_an_edit = shutil.copytree(folder, trained.parent / "copy")
     edit(with_an_edit / "rules.yaml")
     run("train", FLOWS, "-o", with_an_edit, status=2)
