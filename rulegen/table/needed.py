@@ -134,11 +134,11 @@ class NeededColumns:
         if not self.has_tested_keys:
             name = next(name for name in self._tested if name not in self.seen)
             problem = f"No record has any of the policy's keys, such as {name!r}."
+            problem += suggestion(name, [heading.name for heading in header])
             if self._other_log:
                 logs = f"The policy is for {self._schema.logsource}, and this is {self._other_log}"
                 problem = f"{logs}: no record has the key {name!r}."
-            advice = suggestion(name, [heading.name for heading in header])
-            no_row_to_use(InputError(problem + advice, path=self.path))
+            no_row_to_use(InputError(problem, path=self.path))
             return
         for name, purpose, advice in self._unseen(header):
             if name == self._schema.label:
