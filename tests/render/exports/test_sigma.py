@@ -124,25 +124,35 @@ def test_long_titles_and_like_ids_stay_distinct():
     assert sigma.issues(files) == set()
 
 
-def seen(rules, *histories):
-    return replace(rules, training=Tally(0, {}, categories={"history": frozenset(histories)}))
+def seen(rules, *values, name="history"):
+    return replace(rules, training=Tally(0, {}, categories={name: frozenset(values)}))
 
 
 @pytest.mark.parametrize(
     ("listed", "others", "key"),
     [
-        (["D", "S"], ["Dd"], "history|cased"),
-        (["S"], ["Dd"], "history"),
-        (["D", "S"], ["d"], "history|cased"),
-        (["ShADadfF", "ShR"], ["D"], "history|cased"),
-        (["ShR"], ["D"], "history"),
+        (["D", "S"], ["Dd"], "flags"),
+        (["S"], ["Dd"], "flags"),
+        (["D", "S"], ["d"], "flags|cased"),
+        (["ShADadfF", "ShR"], ["D"], "flags|cased"),
+        (["ShR"], ["D"], "flags"),
     ],
 )
 def test_cased_is_used_only_where_there_is_a_sign_that_case_counts(listed, others, key):
-    rules = policy([HISTORY], Rule((one_of("history", *listed),), "attack"))
-    (document,) = documents(seen(rules, *listed, *others))
+    rules = policy([Feature("flags", "category")], Rule((one_of("flags", *listed),), "attack"))
+    (document,) = documents(seen(rules, *listed, *others, name="flags"))
     assert list(document["detection"]["selection"]) == [key]
     assert ("Splunk" in document["description"]) == key.endswith("cased")
+
+
+@for_targets("sigma")
+def test_a_history_that_training_never_saw_in_another_case_does_not_match(target):
+    rules = seen(policy([HISTORY], Rule((one_of("history", "Sr"),), "attack")), "Sr", "D")
+    (document,) = documents(rules)
+    assert set(document["detection"]["selection"]["history|cased"]) == {"Sr"}
+    assert target.verdicts(rules, pa.table({"history": ["Sr", "SR"]})) == ["attack", rules.default]
+    for backend in sigma.BACKENDS:
+        assert "Sr" in sigma.convert(render(rules, "sigma"), backend)[0][1]
 
 
 @for_targets("sigma")

@@ -32,8 +32,8 @@ def caveats(detection: Detection, siem: SiemSchema | None) -> Iterator[str]:
         return
     if any(modifiers.endswith("cased") for _, modifiers, _ in tests):
         yield (
-            "Letter case matters, and pySigma's Splunk, Kusto, Lucene and ES|QL backends refuse or"
-            " ignore the modifier that says so."
+            "Letter case matters, and pySigma's Splunk, Kusto and Elasticsearch backends may refuse"
+            " or ignore the modifier that says so."
         )
     if any(modifiers == "cidr" for _, modifiers, _ in tests):
         yield (

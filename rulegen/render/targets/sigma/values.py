@@ -26,6 +26,8 @@ Maps = list[dict[str, Any]]
 
 _MODIFIERS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_HISTORY = "history"
+"""In Zeek's, letter case tells the two sides apart."""
 _ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\*?"})
 
 
@@ -129,9 +131,11 @@ class Values:
         values = [int(v) if typed and type(v) is str and is_whole_number(v) else v for v in spelt]
         maps: Maps = [{field: value} for value in values if not isinstance(value, str)]
         if texts := [value for value in values if isinstance(value, str)]:
-            maps.append(
-                self._texts(feature, texts, "", not typed and self._confusable(feature, texts))
-            )
+            cased = not typed and self._confusable(feature, texts)
+            if feature.name == _HISTORY and not (cased or typed):
+                # Most backends refuse one cased value, but convert a list of them.
+                texts, cased = texts if texts[1:] else texts * 2, True
+            maps.append(self._texts(feature, texts, "", cased))
         return maps
 
     def _spellings(self, feature: Feature, category: str) -> Iterable[str | bool]:
@@ -149,15 +153,12 @@ class Values:
         others = {*feature.listed, *seen, *self._missing}.difference(texts)
         if not folded.isdisjoint(map(str.casefold, others)):
             return True
-        is_history = feature.name == "history"  # in Zeek's, case tells the two sides apart
-        if self._siem and (is_history or feature.name in self._siem.texts):
-            return is_history
+        if self._siem and (feature.name == _HISTORY or feature.name in self._siem.texts):
+            return feature.name == _HISTORY
         # A spelling like ShADadfF shows that case counts. Most backends refuse one cased value,
         # so that is left alone where training saw nothing that it could be confused with.
         irregular = any(text not in (text.lower(), text.upper(), text.title()) for text in texts)
-        if len(texts) > 1:
-            return irregular or is_history
-        return irregular and (not seen or self._siem is not None)
+        return irregular and (len(texts) > 1 or not seen or self._siem is not None)
 
     def _texts(
         self, feature: Feature, texts: list[str], modifier: str, cased: bool
