@@ -206,8 +206,13 @@ def test_half_a_surrogate_pair_stays_text(tmp_path):
 def test_nested_keys_become_dotted_names(tmp_path):
     records = [{"flow": {"tcp": {"syn": n}}, "a.b": n, "label": n % 2} for n in range(4)]
     lines = save(tmp_path, "\n".join(map(json.dumps, records)))
-    for data in (lines, records, pl.DataFrame(records)):
+    for data in (lines, records, pl.DataFrame(records), pd.DataFrame(records)):
         assert list(read(data).dataset.schema.by_name) == ["flow.tcp.syn", "a.b"]
+    gappy = pd.DataFrame([{"app": "dns", "label": 0}, {"flow": {"state": "new"}, "label": 1}])
+    assert content(read(gappy)) == [
+        {"app": "dns", "flow.state": None, "label": "0"},
+        {"app": None, "flow.state": "new", "label": "1"},
+    ]
 
 
 def test_json_keys_are_one_column_unless_a_record_has_both():

@@ -95,8 +95,17 @@ def _read_pandas(frame: Any, wanted: Wanted) -> Iterator[Chunk]:
         by_name = frame.columns.is_unique  # which is several times faster than by position
         return _series_of_pandas(frame[names[position]] if by_name else frame.iloc[:, position])
 
-    header = _header(tuple(map(str, names)), _declared(frame.dtypes.array))
+    dtypes = frame.dtypes.array
+    if any(_holds_dicts(frame.iloc[:, i]) for i, own in enumerate(dtypes) if own == np.object_):
+        return DictTable(wanted).chunks_of(frame.to_dict("records"))
+    header = _header(tuple(map(str, names)), _declared(dtypes))
     return _one_chunk(header, len(frame), column_at, wanted)
+
+
+def _holds_dicts(column: Any) -> bool:
+    """As `read_json` leaves nested keys. The first cell with a value tells."""
+    cells = (cell for cell in column.values if isinstance(cell, dict | str | int | list))
+    return isinstance(next(cells, None), dict)
 
 
 def _read_array(array: NDArray[Any], names: Sequence[str], wanted: Wanted) -> Iterator[Chunk]:
