@@ -93,9 +93,12 @@ def evidence(found: Evidence) -> str:
 
 
 def production(found: Production) -> str:
+    precision = rate(found.precision)
+    if found.precision == 1:  # no false positive was seen, which few rows can do by chance
+        precision = f"between {rate(found.least_precision)} and {precision}"
     return (
         f"In production, if {share(found.base_rate)} of flows are attacks, precision is "
-        f"{rate(found.precision)}, by the false-positive rate on {evidence(found.evidence)}."
+        f"{precision}, by the false-positive rate on {evidence(found.evidence)}."
     )
 
 

@@ -11,6 +11,7 @@ from rulegen.findings.captures import Evidence
 from rulegen.findings.production import Production
 from rulegen.findings.scores import Rate, Scores
 from rulegen.model import Dataset
+from rulegen.render import sentences
 from rulegen.scoring import tally
 from rulegen.scoring.trees import agreement, tree_scores
 from tests.support.models import SCHEMA, random_rules, random_tree
@@ -84,3 +85,4 @@ def test_no_false_positive_seen_does_not_promise_none():
     production = Production(0.001, 1, Evidence("new", Rate(0, 1000)))
     assert production.false_alerts == 0
     assert production.most_false_alerts == approx(3823, abs=1)
+    assert "precision is between 20.73% and 100%" in sentences.production(production)
