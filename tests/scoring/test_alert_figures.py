@@ -111,3 +111,10 @@ def test_train_says_what_it_lacks_for_alerts():
     lacks = rulegen.train(logged(0).drop("ts")).summary["no_alerts"]
     assert ("--time" in lacks, "--by" in lacks) == (True, False)
     assert "--by" in rulegen.train(flows()).summary["no_alerts"]
+
+
+def test_a_clock_that_cannot_be_read_is_named_with_the_cause():
+    table = logged(0).drop("ts").with_columns(time=pl.lit("09:30:00"), date=pl.lit("02/03/2026"))
+    lacks = rulegen.train(table).summary["no_alerts"]
+    assert "'02/03/2026 09:30:00' may have the day or the month first" in lacks
+    assert "lacks" not in lacks

@@ -124,13 +124,14 @@ def _why_no_alerts(rules: RuleSet, table: TableFacts) -> str:
     if rules.alerts:
         return "Alerts were not counted: training did not read their columns. `evaluate` does."
     lacks = {
-        "a clock time (name one with --time)": table.time is None,
+        "a clock time (name one with --time)": not (table.time or table.time_problem),
         "a source address (name a key with --by)": not (table.source or table.by),
         "a benign class (name it with --benign)": rules.schema.benign is None,
     }
     lacking = " and ".join(filter(lacks.get, lacks))
     why = f": the table lacks {lacking}" if lacking else ""
-    return f"The policy has no `alerts`, so every flagged flow stands alone{why}."
+    said = f"The policy has no `alerts`, so every flagged flow stands alone{why}."
+    return f"{said} {table.time_problem}".rstrip()
 
 
 def _worst_captures(rules: RuleSet, counts: CaptureCounts) -> Iterator[tuple[str, WorstCapture]]:

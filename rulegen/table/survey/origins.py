@@ -29,19 +29,29 @@ def captures(labelling: Labelling, runs: Sequence[tuple[str, int]]) -> Ranked:
     )
 
 
-def time_feature(survey: Survey) -> Feature | None:
-    """One in which every cell is a time, since alerts would stop at any other."""
+def time_feature(survey: Survey) -> tuple[Feature | None, str]:
+    """One in which every cell is a time, since alerts would stop at any other.
+
+    If the table has clocks, but none that will do, the text says why.
+    """
     if name := survey.scan.options.time:
         column = survey.named(name, "for --time")
-        if len(odd := _level_times(column).words):
-            raise InputError(not_a_time(column.profile.column.levels[odd[0]]), column=name)
-        return column.feature
-    readable = _readable(survey.columns)
+        if problem := _time_problem(column):
+            raise InputError(problem, column=name)
+        return column.feature, ""
+    readable, why = _readable(survey.columns), ""
     for clock in by_preference([c.profile for c in readable.values() if is_clock_time(c.profile)]):
         column = readable[clock.heading.key]
-        if column.typed.seconds is not None or not len(_level_times(column).words):
-            return column.feature
-    return None
+        if column.typed.seconds is not None or not (problem := _time_problem(column)):
+            return column.feature, ""
+        if not why or clock.heading.added:
+            why = f"In {clock.heading.name!r}, {problem}"
+    return None, why
+
+
+def _time_problem(column: SurveyedColumn) -> str:
+    odd = _level_times(column).words
+    return not_a_time(column.profile.column.levels[odd[0]]) if len(odd) else ""
 
 
 def host_features(survey: Survey) -> list[Feature | None]:

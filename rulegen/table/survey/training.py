@@ -48,6 +48,8 @@ class TableFacts:
     """The extra features that were asked for, under the table's own names."""
     time: Feature | None
     """The clock time, or what `--time` names."""
+    time_problem: str
+    """Why no clock of the table is that time."""
     source: Feature | None
     destination: Feature | None
     by: tuple[Feature, ...]
@@ -58,7 +60,7 @@ class TableFacts:
 
     @classmethod
     def of(cls, survey: Survey, options: ColumnOptions, extra: Sequence[Feature]) -> "TableFacts":
-        schema, time = _schema(survey), origins.time_feature(survey)
+        schema, (time, time_problem) = _schema(survey), origins.time_feature(survey)
         source, destination = origins.host_features(survey)
         where = dict(_kept_where(survey))
         extra = [_resolved(feature, survey, schema) for feature in (*extra, *where.values())]
@@ -72,6 +74,7 @@ class TableFacts:
             survey.unlabelled,
             tuple(extra),
             time,
+            time_problem,
             source,
             destination,
             by=tuple(survey.named(name, "for --by").feature for name in options.by),
