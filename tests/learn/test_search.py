@@ -104,6 +104,12 @@ def test_counts_are_those_of_the_rows_that_the_tree_sends_there(algorithm):
         assert node.branches or list(node.counts) == arrived
 
 
+@pytest.mark.parametrize("rows", [2**15 - 1, 2**15])
+def test_counts_do_not_overflow_the_type_that_they_are_packed_in(rows):
+    tree = unmerged(dataset("a" * rows + "b" * rows, x=[0] * rows + [1] * rows)).tree
+    assert [node.counts for node in tree.nodes] == [(rows, rows), (rows, 0), (0, rows)]
+
+
 def test_equal_splits_go_to_the_leftmost_column():
     tree = unmerged(dataset("aabb", z=[4, 3, 2, 1], a=[1, 2, 3, 4], m="ppqq")).tree
     assert [feature.name for feature in tree.used_features] == ["z"]

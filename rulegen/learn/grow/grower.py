@@ -84,7 +84,7 @@ class _Grower:
 
     def grow(self) -> PartialTree:
         """A tree for each group of the sample's rows."""
-        rows, counts = self.sample.rows, self.sample.counts
+        rows, counts = self.sample.rows, self.sample.counts.packed()
         everything = np.ones((len(counts.rows), self.feature_count), dtype=bool)
         level = _Level(0, rows, counts, np.arange(len(everything)), everything)
         grown = []
@@ -99,7 +99,7 @@ class _Grower:
             level.varied[intervals.node[constant], intervals.feature[constant]] = False
             parents = np.arange(len(splits.fanout)).repeat(splits.fanout)
             rows = level.rows.map(partial(descend, splits))
-            (counts,) = rows.ask([Count()])
+            counts = rows.ask([Count()])[0].packed()
             level = _Level(level.depth + 1, rows, counts, parents, level.varied[parents])
 
     def _intervals(self, level: _Level) -> Intervals:
@@ -194,7 +194,7 @@ class _Grower:
         listed = found.listed[found.listed[:, 1] == feature[found.listed[:, 0]]]
         node, _, rank, branch = np.ascontiguousarray(listed.T)
         splits = Splits(fanout, feature, cut, missing, unseen, Listed(node, rank, branch))
-        return PartialTree(splits, level.counts.packed(), above)
+        return PartialTree(splits, level.counts, above)
 
 
 def _joined(levels: list[PartialTree]) -> PartialTree:

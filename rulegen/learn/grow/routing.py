@@ -92,8 +92,11 @@ class Counts(NamedTuple):
     weights: Ints
 
     def packed(self) -> "Counts":
-        """In a quarter of the memory if no row is weighted, which matters with many classes."""
-        rows: Any = self.rows.astype(np.int32 if self.rows.max(initial=0) < 2**31 else np.int64)
+        """In as little memory as they allow, which matters with many classes."""
+        most = self.rows.max(initial=0)
+        rows: Any = self.rows.astype(
+            np.int16 if most < 2**15 else np.int32 if most < 2**31 else np.int64
+        )
         return Counts(rows, rows if np.array_equal(*self) else self.weights.copy())
 
     @classmethod

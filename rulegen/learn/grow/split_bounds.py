@@ -52,7 +52,7 @@ class SplitBounds:
         self._histograms = self._next_histograms(rows, large, sizes, parents)
 
         def narrow_node(node: int) -> None:
-            total = counts.weights[node]
+            total = counts.weights[node].astype(np.int64)
             sides = _Sides(total, np.flatnonzero(total), *np.empty((2, len(total)), np.int64))
             floors = np.empty(len(self._layout.first_rank))
             histogram = _Histogram(
