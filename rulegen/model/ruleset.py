@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, Literal
 
@@ -231,11 +231,12 @@ class RuleSet:
 
     def overlapping(self, position: int) -> NDArray[np.intp]:
         """The positions of the earlier rules that may match a record along with this one."""
-        return np.flatnonzero(self._overlaps.meeting(self.rules[position].conditions)[:position])
+        return np.flatnonzero(self._meeting(self.rules[position].conditions)[:position])
 
     @cached_property
-    def _overlaps(self) -> Overlaps:
-        return Overlaps([rule.conditions for rule in self.rules])
+    def _meeting(self) -> Callable[[tuple[Condition, ...]], Mask]:
+        """Each export, and each dialect in the report, asks about the same rules."""
+        return lru_cache(maxsize=256)(Overlaps([rule.conditions for rule in self.rules]).meeting)
 
     @cached_property
     def outcomes(self) -> tuple[tuple[str, str | None], ...]:
@@ -248,17 +249,26 @@ class RuleSet:
         A row that `where` excludes satisfies none.
         """
         every_row = np.packbits(rows.meeting(self.schema.where))
+        for conditions, rules in self._sharing_conditions:
+            satisfying = [np.packbits(rows.where(condition)) for condition in conditions]
+            for positions in rules:
+                bits = every_row
+                for position in positions:
+                    bits = bits & satisfying[position]
+                yield bits
+
+    @cached_property
+    def _sharing_conditions(self) -> list[tuple[list[Condition], list[list[int]]]]:
+        """For each run of rules: their distinct conditions, and each rule's as positions there."""
+        runs = []
         for start in range(0, len(self.rules), _RULES_MATCHED_AT_ONCE):
             rules = self.rules[start : start + _RULES_MATCHED_AT_ONCE]
             distinct = {condition for rule in rules for condition in rule.conditions}
             # One feature after another, so that its column stays in the processor's cache.
             by_feature = sorted(distinct, key=lambda condition: condition.feature)
-            satisfying = {condition: np.packbits(rows.where(condition)) for condition in by_feature}
-            for rule in rules:
-                bits = every_row
-                for condition in rule.conditions:
-                    bits = bits & satisfying[condition]
-                yield bits
+            place = {condition: position for position, condition in enumerate(by_feature)}
+            runs.append((by_feature, [[place[c] for c in rule.conditions] for rule in rules]))
+        return runs
 
     def decide(self, rows: Rows) -> NDArray[np.unsignedinteger[Any]]:
         """The position of each row's first matching rule; `len(rules)` where there is none."""

@@ -52,6 +52,7 @@ class Range:
     missing: bool
     written: tuple[Bound, ...] = field(default=(), compare=False, repr=False)
     """Only for `bounds`: it adds no meaning."""
+    _bounds: tuple[Bound, ...] | None = field(default=None, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         # One spelling for each set, so that equal conditions compare and hash equal.
@@ -80,9 +81,14 @@ class Range:
     @property
     def bounds(self) -> tuple[Bound, ...]:
         """As they were written, the lower first; none for `no_values` or `all_values`."""
-        written = {(bound.is_lower, bound.cut): bound for bound in self.written}
-        plain = [b for b in (Bound("gt", self.gt), Bound("le", self.le)) if math.isfinite(b.value)]
-        return tuple(written.get((b.is_lower, b.value), b) for b in plain)
+        if (bounds := self._bounds) is None:  # every export asks for them several times
+            written = {(bound.is_lower, bound.cut): bound for bound in self.written}
+            plain = (Bound("gt", self.gt), Bound("le", self.le))
+            bounds = tuple(
+                written.get((b.is_lower, b.value), b) for b in plain if math.isfinite(b.value)
+            )
+            object.__setattr__(self, "_bounds", bounds)
+        return bounds
 
     @property
     def tests(self) -> dict[str, Any]:

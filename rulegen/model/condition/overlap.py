@@ -30,7 +30,7 @@ class _Tests:
 
     def __init__(self, rule_count: int) -> None:
         self.missing, self.negated = np.ones((2, rule_count), dtype=bool)
-        self.tested, self.learnable = np.zeros((2, rule_count), dtype=bool)
+        self.tested, self.inexact = np.zeros((2, rule_count), dtype=bool)
         self.gt, self.le = np.full(rule_count, -np.inf), np.full(rule_count, np.inf)
         self.listed = np.zeros(rule_count, dtype=int)
         self.rules_listing: dict[str, list[int]] = defaultdict(list)
@@ -38,7 +38,8 @@ class _Tests:
 
     def put(self, position: int, condition: Condition) -> None:
         self.conditions[position], self.missing[position] = condition, condition.missing
-        self.tested[position], self.learnable[position] = True, isinstance(condition, TreeCondition)
+        self.tested[position] = True
+        self.inexact[position] = not isinstance(condition, TreeCondition)
         self.gt[position], self.le[position] = _extent(condition)
         if isinstance(condition, Categories):
             self.negated[position], self.listed[position] = condition.negated, len(condition.values)
@@ -50,10 +51,10 @@ class _Tests:
         met: Mask = among & (np.maximum(self.gt, gt) < np.minimum(self.le, le))
         if isinstance(condition, Categories):
             met &= self._sharing_a_category(condition)
-        unsure = met & self.tested & ~(self.learnable & isinstance(condition, TreeCondition))
-        for position in np.flatnonzero(unsure)[:_MOST_PAIRS_TRIED].tolist():
+        unsure = met & (self.inexact if isinstance(condition, TreeCondition) else self.tested)
+        for position in unsure.nonzero()[0][:_MOST_PAIRS_TRIED].tolist():
             met[position] = _may_share_a_value(condition, self.conditions[position])
-        return met | (among & self.missing & condition.missing)
+        return met | (among & self.missing) if condition.missing else met
 
     def _sharing_a_category(self, condition: Categories) -> Mask:
         in_both_lists = np.zeros_like(self.listed)

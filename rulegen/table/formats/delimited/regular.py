@@ -101,9 +101,9 @@ def _shape(block: bytes, dialect: Dialect) -> _Shape | None:
     if block.endswith(b"\r\r\n") or (dialect.separator == " " and b"  " in block):
         return None
     data = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(data == _LINE_FEED)
+    ends = np.flatnonzero(mask := data == _LINE_FEED)
     last_lines = np.arange(len(ends))
-    separators = data == ord(dialect.separator)
+    separators = np.equal(data, ord(dialect.separator), out=mask)  # fresh memory is slow
     if dialect.quote and dialect.quote.encode() in block:
         quotes = data == ord(dialect.quote)
         if not _well_quoted(data, np.flatnonzero(quotes), dialect):
