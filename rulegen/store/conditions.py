@@ -115,8 +115,8 @@ def _read_category(entry: Entry, feature: Feature, schema: Schema, subnet_text: 
     if subnet_text != "allowed" and is_subnet(text):
         (entry.fail if subnet_text == "refused" else entry.warn)(
             f"`in` compares text, so {text!r} matches no address. Write `cidr` for `in`, or "
-            "`not_cidr` for `not_in`. If the cells hold this very text, give the feature "
-            "`literal: true`."
+            "`not_cidr` for `not_in`, with subnets as ADDRESS/BITS. If the cells hold this very "
+            "text, give the feature `literal: true`."
         )
     return text
 

@@ -66,8 +66,12 @@ def test_verdicts_fold_as_labels_do(spelt, verdict, file):
     assert rulegen.load(file(edited)).rules[1].verdict == verdict
 
 
-def test_a_subnet_under_in_is_refused_unless_the_cells_hold_such_text(file):
-    text = allowing("feature: src, in: [10.0.0.0/8]")
+@pytest.mark.parametrize(
+    "subnet", ["10.0.0.0/8", "10.0.0.0/255.0.0.0", "10.0.*.*", "10.0.0.1 - 10.0.0.50"]
+)
+def test_a_subnet_under_in_is_refused_unless_the_cells_hold_such_text(subnet, file):
+    as_rules(LEARNED, file(allowing("feature: src, in: [a-b, '*.org', 1.2.*, 10.0.0.1-gw]")))
+    text = allowing(f"feature: src, in: [{subnet}]")
     with pytest.raises(InputError, match=r"line 1: .*Write `cidr`"):
         as_rules(LEARNED, file(text))
     literal = as_rules(LEARNED, file(text + "\nfeatures: {src: {type: category, literal: true}}"))

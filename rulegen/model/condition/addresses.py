@@ -72,9 +72,12 @@ def subnet_text(first: int, free_bits: int) -> str:
 
 
 def is_subnet(text: str) -> bool:
-    """Whether it is an address with a prefix length, such as 10.0.0.0/8."""
-    start, _, prefix = text.partition("/")
-    return prefix in _PREFIXES and bool(_packed(start))
+    """Whether it stands for many addresses: 10.0.0.0/8, 10.0.0.1-10.0.0.9 or 10.0.0.*."""
+    if "*" in text:
+        return bool(_is_ipv4(text.replace("*", "0")))
+    start, mark, rest = text.partition("/" if "/" in text else "-")
+    is_prefix = mark == "/" and rest in _PREFIXES
+    return bool((is_prefix or (rest and _packed(rest.strip()))) and _packed(start.strip()))
 
 
 def spans(subnets: list[Span]) -> list[Span]:
