@@ -39,7 +39,7 @@ def read_chunks(data: Data, options: ReadOptions, wanted: Wanted) -> Iterator[tu
         return {**wanted(header), **dict.fromkeys(header.keys_of(where.names), TEXT)}
 
     needed = (*options.needed, *where.names) if options.needed else ()
-    needed += ("date", "time") if TIMESTAMP in needed else ()
+    needed += ("date", "time", "tz") if TIMESTAMP in needed else ()
     paths, warned = set(), False
     for name, chunk in _all_chunks(data, replace(options, needed=needed), wanted_too):
         paths.add(chunk.path)
@@ -86,6 +86,8 @@ def _added(header: Header, partition: Iterable[tuple[str, str | None]] = ()) -> 
         date, time = (
             pl.col(key).str.strip_chars(PADDING).replace(MISSING_SPELLINGS, None) for key in pair
         )
+        if "tz" in header.keys:  # FortiGate's offset
+            time += pl.col("tz").str.strip_chars(PADDING).str.extract(r"^([+-].+)").fill_null("")
         # pandas and Excel may hold a day as its midnight.
         columns[TIMESTAMP] = date.str.replace(r"[T ]00:00:00(\.0+)?$", "") + " " + time
     return columns

@@ -58,6 +58,22 @@ def test_a_target_raises_the_defined_alerts(target, tmp_path):
     assert_as_defined(target(tmp_path))
 
 
+def test_a_date_and_a_time_apart_give_the_command_and_rules_py_one_window(tmp_path):
+    (rules := tmp_path / "rules.yaml").write_text(
+        "{format: rulegen/2, default: benign, features: {n: {type: number}},"
+        " alerts: {time: timestamp, by: [], every: 60},"
+        " rules: [{if: [{feature: n, gt: 0}], then: scan}]}"
+    )
+    (log := tmp_path / "log.csv").write_text(
+        "Log Date,Log Time,tz,n\n1970-01-02,01:00:59,+0100,1\n1970-01-02,00:00:00,-,1\n"
+        "1970-01-02,,,1\n"
+    )
+    records = csv.DictReader(io.StringIO(log.read_text()))
+    by_script = exported(rulegen.load(rules)).alerts(records)
+    for alerts in (rulegen.alerts(rules, log).to_dicts(), by_script):
+        assert {alert["start"]: alert["hits"] for alert in alerts} == {86400: 2, None: 1}
+
+
 @for_targets(*QUERIES)
 def test_so_does_each_sql_engine(target):
     assert_as_defined(target.alerts(POLICY, RECORDS))
