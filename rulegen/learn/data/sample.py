@@ -45,6 +45,10 @@ class Sample:
         return self._once("counts", lambda: self.rows.ask([Count()])[0])
 
     @property
+    def is_unweighted(self) -> bool:
+        return np.array_equal(*self.counts)
+
+    @property
     def histogram(self) -> Ints:
         return self._once(
             "histogram", lambda: histograms(self.rows, self.layout, [0], len(self))[0]

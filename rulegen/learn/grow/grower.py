@@ -71,12 +71,11 @@ class _Grower:
         )
         self.feature_count = len(sample.levels)
         self.features_per_split = options.features_per_split(self.feature_count)
-        # The bounds keep only the split of most gain, so they serve only where that is the choice.
         searches_all = options.splitter == "best" and self.features_per_split >= self.feature_count
-        takes_most_gain = searches_all and not (self.criterion.ratio or self.charges_thresholds)
-        self.bounds = (
-            SplitBounds(sample, self.constraints) if takes_most_gain and sample.levels else None
-        )
+        # The bounds keep only the split of most gain, so they serve only where that is the choice.
+        self.narrows = searches_all and not (self.criterion.ratio or self.charges_thresholds)
+        has_use = self.narrows or sample.is_unweighted
+        self.bounds = SplitBounds(sample, self.constraints) if has_use and sample.levels else None
         # A small table is left to the textbook.
         is_charged = charges_cuts(options) and searches_all and len(sample) >= _SMALL_NODE_ROWS
         self.charged_below = _SMALL_NODE_ROWS * is_charged
@@ -114,7 +113,9 @@ class _Grower:
         high += self.sample.layout.missing_rank - 1
         if self.bounds:
             uncharged = growing & (self.sample.independent_rows(level.counts) >= self.charged_below)
-            self.bounds.narrow(level.rows, level.counts, level.parents, uncharged, ranges)
+            self.bounds.descend(level.rows, level.counts, level.parents, uncharged)
+            if self.narrows:
+                self.bounds.narrow(level.counts, ranges)
         cells = np.flatnonzero(level.varied & growing[:, None] & (low <= high))
         node, feature = np.divmod(cells, self.feature_count)
         return Intervals(node, feature, *ranges.reshape(-1, 4).take(cells, axis=0).T.copy())
@@ -123,16 +124,23 @@ class _Grower:
         draws = (
             self.random.random(level.varied.shape) if self.options.splitter == "random" else None
         )
-        questions = [
-            Search(
-                batch,
-                self.sample.layout,
-                self.constraints,
-                None if draws is None else draws[batch.node, batch.feature],
-            )
-            for batch in intervals.batches(level.counts.rows.sum(axis=1))
-        ]
-        return Candidates._make(map(np.concatenate, zip(*level.rows.ask(questions), strict=True)))
+
+        def search(some: Intervals) -> Search:
+            own = None if draws is None else draws[some.node, some.feature]
+            return Search(some, self.sample.layout, self.constraints, own)
+
+        def counted(some: Intervals) -> list[Candidates]:
+            return level.rows.ask(list(map(search, some.batches(level.counts.rows.sum(axis=1)))))
+
+        if not (exact := self.bounds and self.bounds.exact_counts(intervals)):
+            return Candidates._make(map(np.concatenate, zip(*counted(intervals), strict=True)))
+        known, counts = exact
+        parts = [*counted(intervals.take(~known)), search(intervals.take(known)).conclude(counts)]
+        *by_interval, listed = map(np.concatenate, zip(*parts, strict=True))
+        # Back into the order of `intervals`.
+        places = known.argsort(kind="stable").argsort()
+        listed = listed[listed[:, 0].argsort(kind="stable")]
+        return Candidates._make([*(field[places] for field in by_interval), listed])
 
     def _gains(self, level: _Level, intervals: Intervals, found: Candidates) -> Floats:
         """Each interval's fall in impurity per unit of weight; -inf where it must not be split."""

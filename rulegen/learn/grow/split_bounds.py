@@ -3,6 +3,8 @@
 Each bin gets a floor, under which no cut inside it can bring the impurity: that of the two sides
 without the bin's rows, plus the least that those rows must add. A bin whose floor loses to some cut
 between bins need not be opened. What remains holds the best split and all that tie with it.
+
+Where a bin is one value and every row weighs 1, a histogram also holds the exact counts.
 """
 
 from typing import NamedTuple
@@ -14,7 +16,9 @@ from rulegen.learn.data.shard import Layout, Shards
 from rulegen.learn.grow.histograms import histograms
 from rulegen.learn.grow.impurity import TIE, impurity
 from rulegen.learn.grow.routing import Counts
+from rulegen.learn.grow.routing import ranges as runs
 from rulegen.learn.grow.search import Constraints
+from rulegen.learn.grow.value_counts import Intervals, ValueCounts
 from rulegen.model.condition import Mask
 from rulegen.numerics.kernel import Floats, Ints, helper, kernel
 from rulegen.numerics.threads import in_threads
@@ -40,16 +44,17 @@ class SplitBounds:
         )
         self._histograms: dict[int, Ints] = {}
 
-    def narrow(
-        self, rows: Shards, counts: Counts, parents: Ints, growing: Mask, ranges: Ints
-    ) -> None:
-        """Shrink the intervals of the next level's large growing nodes.
-
-        `ranges` holds, by node and feature, an interval's `low`, `high`, `gap` and `gap_size`.
-        """
+    def descend(self, rows: Shards, counts: Counts, parents: Ints, growing: Mask) -> None:
+        """Get the histograms of the next level's large growing nodes."""
         sizes = counts.rows.sum(axis=1)
         large = np.flatnonzero(growing & (sizes >= self._least_rows)).tolist()
         self._histograms = self._next_histograms(rows, large, sizes, parents)
+
+    def narrow(self, counts: Counts, ranges: Ints) -> None:
+        """Shrink those nodes' intervals.
+
+        `ranges` holds, by node and feature, an interval's `low`, `high`, `gap` and `gap_size`.
+        """
 
         def narrow_node(node: int) -> None:
             total = counts.weights[node].astype(np.int64)
@@ -60,7 +65,27 @@ class SplitBounds:
             )
             _narrow(histogram, self._layout, sides, ranges[node])
 
-        in_threads(narrow_node, large)
+        in_threads(narrow_node, list(self._histograms))
+
+    def exact_counts(self, intervals: Intervals) -> tuple[Mask, ValueCounts] | None:
+        """Which intervals need no pass over the rows, and the counts of all their values."""
+        layout = self._layout
+        known = np.isin(intervals.node, list(self._histograms))
+        known &= layout.wide_column[intervals.feature] < 0
+        if not (self._sample.is_unweighted and known.any()):
+            return None
+        node, feature = intervals.node[known], intervals.feature[known]
+        first, stop = layout.first_bin[feature], layout.first_bin[feature + 1]
+        bins, starts = runs(first, stop), np.append(0, (stop - first).cumsum())
+        by_node = np.split(bins, starts[np.flatnonzero(np.diff(node)) + 1])
+        own = zip(dict.fromkeys(node.tolist()), by_node, strict=True)
+        cells = np.concatenate([self._histograms[each].T[wanted] for each, wanted in own]).ravel()
+        used = np.flatnonzero(cells)
+        at, label = np.divmod(used, layout.class_count)
+        rows = cells[used]
+        return known, ValueCounts(
+            at.searchsorted(starts), layout.first_rank[bins[at]], label, rows, rows
+        )
 
     def _next_histograms(
         self, rows: Shards, large: list[int], sizes: Ints, parents: Ints

@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegen.learn.data.shard import Layout, Shard, gather_ranks, span_of
 from rulegen.learn.grow.sorting import Pairs, sort_pairs
+from rulegen.model.condition import Mask
 from rulegen.model.parts import Question, Result
 from rulegen.numerics.kernel import Ints, helper, kernel
 from rulegen.numerics.threads import THREADS
@@ -41,6 +42,9 @@ class Intervals(NamedTuple):
         zeros = np.zeros_like(layout.missing_rank)
         return cls.unbroken(zeros, np.arange(len(zeros)), zeros, layout.missing_rank - 1)
 
+    def take(self, chosen: Mask | slice) -> "Intervals":
+        return Intervals(*(field[chosen] for field in self))
+
     def batches(self, node_rows: Ints) -> list["Intervals"]:
         """In runs that keep the threads busy and each answer small."""
         work = node_rows[self.node].cumsum()
@@ -48,10 +52,7 @@ class Intervals(NamedTuple):
         count = max(min(THREADS, total // _LEAST_BATCH_ROWS), total // _MOST_BATCH_ROWS, 1)
         ends = work.searchsorted([total * k // count for k in range(1, count)], side="right")
         edges = sorted({0, *ends.tolist(), len(work)})
-        return [
-            Intervals(*(field[start:stop] for field in self))
-            for start, stop in zip(edges, edges[1:] or [0], strict=False)
-        ]
+        return [self.take(slice(*run)) for run in zip(edges, edges[1:] or [0], strict=False)]
 
 
 class ValueCounts(NamedTuple):
