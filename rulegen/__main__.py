@@ -33,6 +33,8 @@ def run() -> None:
     atexit.register(gc.freeze)
     # Nothing here multiplies matrices, and the idle threads would spin as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Worker processes must not import a stray `random.py` from the folder that holds the data.
+    os.environ["PYTHONSAFEPATH"] = "1"
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BufferedReader(_Closed("stdin")))
     sys.stdout = sys.stdout or io.TextIOWrapper(_Closed("stdout"), write_through=True)
     sys.stderr = sys.stderr or io.StringIO()

@@ -1,5 +1,8 @@
 import json
+import os
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import product
 from xml.etree import ElementTree
@@ -86,6 +89,14 @@ def test_several_processes_give_what_one_does(monkeypatch):
         apart = figures()
     monkeypatch.setattr("rulegen.pipeline.compare._MOST_CELLS_APART", 0)
     assert apart == figures()
+
+
+def test_the_processes_import_nothing_from_the_working_folder(tmp_path):
+    (tmp_path / "random.py").write_text("raise SystemExit(1)")
+    command = [sys.executable, "-P", "-m", "rulegen", "compare", FLOWS, "--prune", "none"]
+    environment = os.environ | {"NUMBA_NUM_THREADS": "2", "PYTHONPATH": str(ROOT)}
+    ended = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
 
 
 def test_a_grid_bins_once_and_grows_once_for_all_depths(monkeypatch):
