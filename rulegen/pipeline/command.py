@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from rulegen.errors import InputError
 from rulegen.model.values import cell_text
 from rulegen.phrases import option_name
 
@@ -86,3 +87,11 @@ def _words(value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{key}={item}" for key, item in value.items()]
     return list(map(str, value if isinstance(value, list) else [value]))
+
+
+def check_base_rate(base_rate: float | None) -> None:
+    if base_rate is not None and not 0 < base_rate < 1:
+        raise InputError(
+            "--base-rate is the share of flows that are attacks, above 0 and below 1, not "
+            f"{base_rate:g}. For one flow in a thousand, give 0.001."
+        )

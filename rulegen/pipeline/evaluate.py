@@ -19,7 +19,15 @@ from rulegen.model.formats import REPORT
 from rulegen.pipeline.assessment import notices
 from rulegen.pipeline.assessment.conclusion import Commands, conclude
 from rulegen.pipeline.assessment.observing import Observed
-from rulegen.pipeline.command import FilePath, FilePaths, Texts, chosen, command_line, picked
+from rulegen.pipeline.command import (
+    FilePath,
+    FilePaths,
+    Texts,
+    check_base_rate,
+    chosen,
+    command_line,
+    picked,
+)
 from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.policy import ModelSource, as_rules
 from rulegen.progress import step
@@ -60,14 +68,6 @@ class EvaluateOptions:
                 )
         if self.fail_on_drift and self.reference is None and not _recorded(rules):
             raise InputError(f"--fail-on-drift has nothing to compare with. {notices.NO_COUNTS}")
-
-
-def check_base_rate(base_rate: float | None) -> None:
-    if base_rate is not None and not 0 < base_rate < 1:
-        raise InputError(
-            "--base-rate is the share of flows that are attacks, above 0 and below 1, not "
-            f"{base_rate:g}. For one flow in a thousand, give 0.001."
-        )
 
 
 def evaluate(

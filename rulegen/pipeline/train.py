@@ -24,8 +24,6 @@ from rulegen.pipeline.training.result import Result
 from rulegen.pipeline.training.review import TrainingRun, on_background, review
 from rulegen.pipeline.training.settings import Settings
 from rulegen.pipeline.training.thresholds import with_thresholds
-from rulegen.pipeline.training.update.old import Old
-from rulegen.pipeline.training.update.run import Updating
 from rulegen.progress import step
 from rulegen.table import Data
 from rulegen.version import __version__
@@ -101,6 +99,9 @@ def _train(data: Data, settings: Settings) -> Result:
     baseline = None if run.baseline is None else as_rules(run.baseline)
     old, for_reading = None, settings
     if run.update is not None:
+        from rulegen.pipeline.training.update.old import Old
+        from rulegen.pipeline.training.update.run import Updating
+
         old = Old.open(run.update)
         baseline = old.policy if baseline is None else baseline
         labelling = labelled(data, settings.reading, settings.columns.labels)[1].labelling

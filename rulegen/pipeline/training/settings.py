@@ -9,8 +9,7 @@ from typing import Any, get_args
 from rulegen.errors import InputError, bad_option, check_choice
 from rulegen.learn.options import LearnOptions
 from rulegen.model import Form
-from rulegen.pipeline.command import chosen, picked
-from rulegen.pipeline.evaluate import check_base_rate
+from rulegen.pipeline.command import check_base_rate, chosen, picked
 from rulegen.pipeline.policy import ModelSource
 from rulegen.table import ColumnOptions, Data, ReadOptions
 
