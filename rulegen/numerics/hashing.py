@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.model import Dataset, Origins, Ranked
+from rulegen.model.values import name_key
 
 Hashes = NDArray[np.uint64]
 
@@ -29,7 +30,7 @@ def cell_hashes(column: Ranked, salt: str) -> Hashes:
     else:
         levels = _of_numbers(column.levels)
     with_missing = np.append(levels, np.uint64(2**64 - 1))
-    return _mixed(with_missing ^ np.uint64(_of_text(salt))).take(column.ranks)
+    return _mixed(with_missing ^ np.uint64(_of_text(name_key(salt)))).take(column.ranks)
 
 
 def draws(dataset: Dataset, seed: int) -> Hashes:

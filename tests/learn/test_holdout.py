@@ -2,13 +2,16 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
+import rulegen
 from rulegen.errors import InputError
 from rulegen.learn import Split, hold_out
 from rulegen.model import Numbers, Origins, Ranked
 from rulegen.numerics.hashing import row_hashes
 from rulegen.numerics.threads import OnePart
+from tests.support.data import FLOWS
 from tests.support.learning import dataset, traffic
 
 
@@ -65,3 +68,11 @@ def test_the_latest_rows_are_held_and_an_instant_stays_whole():
 def test_one_group_or_instant_cannot_be_split(key, option):
     with pytest.raises(InputError, match=option):
         held_out(traffic(0, 5), 0.25, 0, **{key: Ranked.of_numbers(np.ones(5))})
+
+
+def test_the_letter_case_of_the_header_changes_no_held_out_row():
+    rows = pl.read_csv(FLOWS, n_rows=600)
+    plain, upper = (rulegen.train(own) for own in (rows, rows.rename(str.upper)))
+    assert upper.summary["held_out"]["confusion"] == plain.summary["held_out"]["confusion"]
+    assert upper.tree.nodes[1].counts == plain.tree.nodes[1].counts
+    assert upper.rules.predict(rows).tolist() == plain.rules.predict(rows).tolist()
