@@ -23,6 +23,8 @@ _OF_LOWEST_PEAK = 0.75
 """However much benign traffic hits a rule, every attacked capture must still alert."""
 _ENOUGH_HITS = 50
 """More would only hide smaller attacks, unless benign traffic reaches it."""
+_QUIET_HITS = 15
+"""Harmless hosts often reach fewer, so up to here a threshold is the attackers' usual hour."""
 _SIDE_RULE_HITS = 30
 """For a rule whose attackers other rules catch: alone, it must show a burst of its own."""
 _OVER_BENIGN = 1.25
@@ -46,6 +48,8 @@ class _Peaks(NamedTuple):
     """That of each capture's quietest attacker, as the median over the captures."""
     lowest: float
     """The least of that, and of each capture's loudest attacker's."""
+    usual: float
+    """As `typical`, with each attacker's median window in place of its busiest."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class Thresholds:
         wanted, most = float(_SIDE_RULE_HITS), math.inf
         if peaks:
             wanted = min(peaks.typical / self.share * _OF_TYPICAL_PEAK, _ENOUGH_HITS)
+            wanted = max(wanted, min(peaks.usual, _QUIET_HITS))
             most = peaks.lowest * min(_OF_LOWEST_PEAK / self.share, 1)
         reached = [count / self.share for count in benign if count / self.share + 1 <= most]
         above_benign = max(reached, default=0) * _OVER_BENIGN + 1
@@ -107,10 +112,12 @@ def _peaks(windows: pl.DataFrame) -> dict[str, _Peaks]:
         windows.filter(attacks > 0)
         .with_columns(leads=attacks == attacks.max().over(*_ATTACKER, "start"))
         .group_by("rule", *_ATTACKER)
-        .agg(peak=attacks.max(), total=attacks.sum(), leads=pl.sum("leads"))
+        .agg(pl.sum("leads"), peak=attacks.max(), usual=attacks.median(), total=attacks.sum())
     )
     returns = pl.col("leads") >= _LEAST_WINDOWS
-    needs_rule = returns | (peak == peak.max().over(_ATTACKER))
+    # A rule that several captures hit is general: a caught host's trickle must not make it noisy.
+    is_local = pl.col("capture").n_unique().over("rule") == 1
+    needs_rule = returns & is_local | (peak == peak.max().over(_ATTACKER))
     # A few stray rows must not hold a threshold down, nor a few of a hundred passing scanners.
     is_steady = (total >= _LEAST_HITS) | returns & (total >= total.sum().over("rule") / 2)
     hosts = pl.col("key").n_unique()
@@ -119,10 +126,14 @@ def _peaks(windows: pl.DataFrame) -> dict[str, _Peaks]:
         is_typical, total >= _LEAST_SHARE * total.max().over("rule", "capture")
     )
     loudest = attackers.filter(peak == peak.max().over("capture", "verdict"))
-    by_capture = pl.concat([steady, loudest]).group_by("rule", "capture").agg(peak.min())
-    typical = by_capture.group_by("rule").agg(peak.quantile(0.5, "lower"))
+    both = pl.col("peak", "usual")
+    by_capture = pl.concat([steady, loudest]).group_by("rule", "capture").agg(both.min())
+    typical = by_capture.group_by("rule").agg(both.quantile(0.5, "lower"))
     lowest = dict(loudest.group_by("rule").agg(peak.min()).iter_rows())
-    return {rule: _Peaks(own, min(own, lowest.get(rule, own))) for rule, own in typical.iter_rows()}
+    return {
+        rule: _Peaks(own, min(own, lowest.get(rule, own)), usual)
+        for rule, own, usual in typical.iter_rows()
+    }
 
 
 def _scattered(windows: pl.DataFrame) -> set[str]:

@@ -53,6 +53,25 @@ def test_a_quiet_beacon_keeps_a_low_threshold_beside_a_loud_scan(host):
     assert len(alerts.filter(verdict="c2")) == 24
 
 
+def test_a_caught_hosts_trickle_does_not_lower_a_rule_that_other_captures_hit():
+    office = [traffic("benign", "SF", f"10.0.0.{n}", 6, 24) for n in range(20, 30)]
+    flood, trickle = (
+        traffic("attack", state, "10.0.0.1", an_hour, hours)
+        for state, an_hour, hours in (("OTH", 2000, 1), ("S0", 2, 24))
+    )
+    scan = traffic("attack", "S0", "10.0.0.2", 2000, 1)
+    rows = [pl.concat([*office, *own]) for own in ([flood, trickle], [scan])]
+    rows = [own.with_columns(is_flood=(pl.col("state") == "OTH") * 1) for own in rows]
+    rules = rulegen.train(rows).rules
+    assert min(rules.threshold(rule).at_least for rule in rules) >= 30
+
+
+def test_a_steady_beacons_threshold_nears_its_usual_hour():
+    thresholds, alerts = trained(traffic("c2", "S1", "10.0.0.1", 12, 24))
+    assert 6 < thresholds["c2"].at_least < 12
+    assert len(alerts) == 24
+
+
 def test_a_spoofed_flood_is_counted_by_its_victim():
     thresholds, alerts = trained(traffic("flood", "OTH", None, 3000, 1))
     assert thresholds["flood"].by == ("dst_ip",)
