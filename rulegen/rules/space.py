@@ -98,11 +98,11 @@ class Space:
             part, others = stack.pop()
             if not part & ~known:
                 continue
-            others = self._meeting(part, others)
+            others = self.meeting(part, others)
             if others and cuts < _MOST_CUTS:
                 cuts += 1
                 closest = min(others, key=partial(self.overhang, part))
-                stack += [(rest, others) for rest in self._minus(part, closest)]
+                stack += [(rest, others) for rest in self.minus(part, closest)]
             else:
                 yield part & ~known
                 known |= part
@@ -114,7 +114,7 @@ class Space:
         axes = self._limited_axes(box)
         return [test for axis in axes for test in self._axis_tests(axis, self.mask(box, axis))]
 
-    def _meeting(self, box: Box, others: Iterable[Box]) -> list[Box]:
+    def meeting(self, box: Box, others: Iterable[Box]) -> list[Box]:
         """Those of the others that share a record with the box."""
         everything, spare = self.everything, self._spare
         return [other for other in others if (box & other) + everything & spare == spare]
@@ -123,7 +123,7 @@ class Space:
         """On how many features the box reaches outside the other."""
         return ((box & ~other) + self.everything & self._spare).bit_count()
 
-    def _minus(self, box: Box, other: Box) -> Iterator[Box]:
+    def minus(self, box: Box, other: Box) -> Iterator[Box]:
         """Disjoint boxes that make up what lies outside the other, which the box must meet."""
         for test in self.tests(other):
             if (inside := box & test.passed) != box:

@@ -2,7 +2,7 @@
 
 A tree gives every category to one branch or the other, so its rules list values that they never
 met, or alert on all values but some. Here each list becomes the values that pay for their place,
-and a rule that does not pay for its conditions goes. Verdicts change only to the default.
+and a rule that does not pay for its conditions goes. That changes verdicts only to the default.
 """
 
 from __future__ import annotations
@@ -10,14 +10,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
 from rulegen.model import Categories, Dataset, Rule, RuleSet, Value, with_ids
 from rulegen.model.condition import never_holds
 from rulegen.model.parts import Parts
-from rulegen.numerics.kernel import Floats
+from rulegen.numerics.kernel import Floats, Ints
 
 _DIGITS = 6  # sums of weights differ in their last digits with the order of the rows
 
@@ -54,11 +55,7 @@ class RulePruner:
 
     def pruned(self, rules: RuleSet) -> RuleSet:
         """The rules must be standalone, and those that hold the most rows first."""
-        weights = self.rows.total(_class_weights)
-        if self.variations is not None:
-            weights += _class_weights(self.variations)
-        unit_costs = self.class_costs / np.where(weights > 0, weights, 1)
-        kept = replace(rules, schema=replace(rules.schema, where=()))  # every row here passed it
+        kept, unit_costs = _without_where(rules), self._unit_costs
         while True:
             found = self.rows.total(partial(_evidence, kept, unit_costs))
             if self.variations is not None:
@@ -67,6 +64,28 @@ class RulePruner:
             if fewer == kept.rules:
                 return replace(rules, rules=with_ids(replace(rule, id="") for rule in fewer))
             kept = replace(kept, rules=fewer)
+
+    def most_rows_first(self, rules: RuleSet) -> RuleSet:
+        rows = self.rows.total(partial(_matches, _without_where(rules)))
+        order = np.argsort(-rows, kind="stable").tolist()
+        return replace(rules, rules=tuple(rules.rules[position] for position in order))
+
+    def savings(self, rules: RuleSet) -> list[list[float]]:
+        """For each condition of each rule: what dropping it would save, in prices."""
+        measure = partial(_gains_if_dropped, _without_where(rules), self._unit_costs)
+        gains = self.rows.total(measure)
+        if self.variations is not None:
+            gains += measure(self.variations)
+        charges = [1 + self.value_share * (own.items - 1) for own in rules.conditions]
+        saved = iter((gains / self.price + charges).round(_DIGITS).tolist())
+        return [list(islice(saved, len(rule.conditions))) for rule in rules.rules]
+
+    @cached_property
+    def _unit_costs(self) -> Floats:
+        weights = self.rows.total(_class_weights)
+        if self.variations is not None:
+            weights += _class_weights(self.variations)
+        return self.class_costs / np.where(weights > 0, weights, 1)
 
     def _paying(self, rules: RuleSet, found: _Evidence) -> Iterator[Rule]:
         def pays(key: _Key, price: float) -> bool:
@@ -96,22 +115,52 @@ class RulePruner:
                 yield replace(rule, conditions=conditions)
 
 
+def _without_where(rules: RuleSet) -> RuleSet:
+    """Every training row has passed it."""
+    return replace(rules, schema=replace(rules.schema, where=()))
+
+
 def _class_weights(dataset: Dataset) -> Floats:
     classes = len(dataset.schema.classes)
     return np.bincount(dataset.labels.ranks, dataset.weights, classes).astype(np.float64)
 
 
+def _matches(rules: RuleSet, dataset: Dataset) -> Ints:
+    return np.array([np.bitwise_count(bits).sum() for bits in rules.matched(dataset.rows)], int)
+
+
+def _gains(rules: RuleSet, rule: Rule, unit_costs: Floats, dataset: Dataset, rows: Ints) -> Floats:
+    """On each of these rows, if it gets the rule's verdict in place of the default one."""
+    classes = np.array(rules.schema.classes)
+    by_class = unit_costs * (classes == rule.verdict) - unit_costs * (classes == rules.default)
+    gains: Floats = by_class[dataset.labels.ranks[rows]]
+    return gains if dataset.weights is None else gains * dataset.weights[rows]
+
+
+def _gains_if_dropped(rules: RuleSet, unit_costs: Floats, dataset: Dataset) -> Floats:
+    """By condition: on the rows that no rule matches, and that only it shuts out of its own."""
+    failing = {own: np.packbits(~dataset.rows.where(own)) for own in set(rules.conditions)}
+    unmatched = np.packbits(rules.decide(dataset.rows) == len(rules.rules))
+    gains = []
+    for rule in rules.rules:
+        once, twice = np.zeros((2, len(unmatched)), dtype=np.uint8)
+        for condition in rule.conditions:
+            once, twice = once | failing[condition], twice | once & failing[condition]
+        near = np.flatnonzero(np.unpackbits(unmatched & ~twice).view(bool))
+        own = _gains(rules, rule, unit_costs, dataset, near)
+        gains += [own[~dataset.rows.where(each, near)].sum() for each in rule.conditions]
+    return np.array(gains, dtype=np.float64)
+
+
 def _evidence(rules: RuleSet, unit_costs: Floats, dataset: Dataset) -> _Evidence:
-    found, classes = _Evidence(Counter(), Counter()), rules.schema.classes
+    found = _Evidence(Counter(), Counter())
     first = rules.decide(dataset.rows)
     order = first.argsort(kind="stable")
     starts = first[order].searchsorted(np.arange(len(rules.rules) + 1))
     for position, rule in enumerate(rules.rules):
         own = order[starts[position] : starts[position + 1]]
-        labels = dataset.labels.ranks[own]
-        costs = unit_costs[labels] * (1 if dataset.weights is None else dataset.weights[own])
-        is_attack = (labels == classes.index(rule.verdict)) & (costs > 0)
-        savings = costs * is_attack - costs * (labels == classes.index(rules.default))
+        savings = _gains(rules, rule, unit_costs, dataset, own)
+        is_attack = savings > 0
         found.attacks[position, None, None] = int(is_attack.sum())
         found.savings[position, None, None] = savings.sum()
         for name in (each.feature for each in rule.conditions if isinstance(each, Categories)):

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from rulegen.learn import Inputs, Learned, LearnOptions, learn
 from rulegen.learn.learner import Confusions
+from rulegen.learn.prune.rule_pruning import RulePruner
 from rulegen.model import Dataset, Model, RuleSet, Tree
 from rulegen.model.parts import Parts
 from rulegen.pipeline.training.proving import proved_rules
 from rulegen.rules import extract
+from rulegen.rules.generalise import generalised
 from rulegen.rules.to_tree import tree_of
 
 
@@ -25,7 +27,7 @@ def learn_tree(inputs: Inputs, options: LearnOptions) -> tuple[Learned, RuleSet 
     from rulegen.learn.captures.learning import learn_across_captures
 
     learned, folds = learn_across_captures(inputs, options)
-    counts = [rows.total(partial(_outcomes, _model(own))) for own, rows in folds]
+    counts = [rows.total(partial(_outcomes, model_of(own))) for own, rows in folds]
     return with_pruned_rules(replace(learned, left_out=_confusions(counts)))
 
 
@@ -34,8 +36,28 @@ def with_pruned_rules(learned: Learned) -> tuple[Learned, RuleSet | None]:
         return learned, None
     # The tree is about to follow the rules, so a fault in them would not show afterwards.
     rules = learned.pruner.pruned(proved_rules(learned.tree, "standalone"))
-    tree, is_exact = tree_of(rules, learned.tree)
+    shorter = _generalised(rules, learned.tree, learned.pruner)
+    tree, is_exact = tree_of(shorter, learned.tree)
+    if is_exact:
+        rules = shorter
+    elif shorter is not rules:
+        tree, is_exact = tree_of(rules, learned.tree)
     return replace(learned, tree=counted(tree, learned.pruner.rows)), rules if is_exact else None
+
+
+def model_of(learned: Learned) -> Model:
+    """What gives the verdicts of `with_pruned_rules`, without a tree to follow it or a proof."""
+    if learned.pruner is None:
+        return learned.tree
+    rules = learned.pruner.pruned(extract(learned.tree, "standalone"))
+    return _generalised(rules, learned.tree, learned.pruner)
+
+
+def _generalised(rules: RuleSet, tree: Tree, pruner: RulePruner) -> RuleSet:
+    if pruner.price <= 0:
+        return rules
+    wider = generalised(rules, tree, pruner.savings)
+    return rules if wider.size == rules.size else pruner.pruned(pruner.most_rows_first(wider))
 
 
 def counted(tree: Tree, rows: Parts[Dataset]) -> Tree:
@@ -62,12 +84,6 @@ def _captures(dataset: Dataset) -> set[str]:
         return set()
     capture = dataset.origins.capture
     return set(capture.levels[capture.level_counts() > 0])
-
-
-def _model(learned: Learned) -> Model:
-    if learned.pruner is None:
-        return learned.tree
-    return learned.pruner.pruned(extract(learned.tree, "standalone"))
 
 
 def _outcomes(model: Model, dataset: Dataset) -> Counter[tuple[str, str, str]]:
