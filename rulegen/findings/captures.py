@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from rulegen.findings.scores import ENOUGH_EVIDENCE, NOISY_RATE, Rate, Scores, Summary
+from rulegen.phrases import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,8 @@ class LeftOut:
     trained_on: int
     """The number of captures in training, of which not all can be left out."""
     is_update: bool = False
+    unscored: tuple[str, ...] = ()
+    """The classes that no capture was scored on."""
 
     def __bool__(self) -> bool:
         return bool(self.captures)
@@ -72,13 +75,20 @@ class LeftOut:
         why = "an update is not scored on captures left out" if self.is_update else why
         return f"Nothing is known of other networks: {why}."
 
+    @property
+    def omission(self) -> str | None:
+        if not (self and self.unscored):
+            return None
+        names = listed(self.unscored)
+        return f"These figures lack {names}: a class that only one capture has cannot be left out."
+
     def summary(self) -> Summary:
         figures = ("recall", "false_positive_rate", "accuracy")
         return {
             **{figure: self.mean(figure) for figure in figures},
             "worst": {figure: self.worst(figure) for figure in figures},
             "captures": {name: _capture(scores) for name, scores in self.captures.items()},
-            "note": self.unknown,
+            "note": self.unknown or self.omission,
         }
 
 

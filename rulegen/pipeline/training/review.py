@@ -117,7 +117,9 @@ def _left_out(run: TrainingRun) -> LeftOut:
         for name, seen in run.learned.left_out.items()
     }
     record = TrainingRecord.of_provenance(asdict(run.provenance))
-    return LeftOut(scores, len(record.data), is_update="update" in record.options)
+    scored = {label for seen in run.learned.left_out.values() for label in seen}
+    unscored = tuple(name for name in run.rules.schema.classes if name not in scored)
+    return LeftOut(scores, len(record.data), "update" in record.options, unscored)
 
 
 def _why_no_alerts(rules: RuleSet, table: TableFacts) -> str:
