@@ -69,6 +69,27 @@ def test_a_shared_attack_loses_only_a_narrow_exception():
     assert (rules.predict(rows(1000, "attack", "S0", (1, 9000), 60)) == "attack").mean() > 0.95
 
 
+def test_an_exception_does_not_span_a_gap_in_the_attacks_numbers():
+    """The scans have few low ports, and benign retries lie between them."""
+    scans = [rows(1500, "attack", "S0", (1000, 9000), 40, seed) for seed in (1, 2)]
+    low = [rows(50, "attack", "S0", port, 40) for port in (21, 139)]
+    scans = [pl.concat([own, *low]) for own in scans]
+    retries = pl.concat([rows(60, "benign", "S0", port, 40) for port in (37, 443)])
+    rules = rulegen.train([*scans, pl.concat([office(1), retries]), office(2)]).rules
+    assert set(rules.predict(retries)) == {"benign"}
+    assert (rules.predict(rows(500, "attack", "S0", (50, 400), 40)) == "attack").mean() > 0.9
+
+
+def test_figures_on_captures_left_out_name_the_classes_that_they_lack(tmp_path):
+    scans = [rows(500, "scan", "S0", (1, 9000), 40, seed) for seed in (1, 2)]
+    logins = rows(500, "guessing", "RSTR", 22, 900)
+    captures = [pl.concat([office(n), own]) for n, own in enumerate([*scans, logins])]
+    note = rulegen.train(captures, output=tmp_path).summary["captures_left_out"]["note"]
+    assert note.startswith("These figures lack 'guessing':")
+    assert "These figures lack" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert rulegen.train(captures[:2]).summary["captures_left_out"]["note"] is None
+
+
 def test_figures_on_captures_left_out_come_from_rules_that_never_saw_them():
     scans = [rows(500, "attack", "S0", (1, 9000), 40, seed) for seed in (1, 2)]
     logins = rows(500, "attack", "RSTR", 22, (200, 90_000))

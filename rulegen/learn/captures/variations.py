@@ -3,8 +3,8 @@
 A tree shuts a few benign look-alikes out of such an attack by any number that parts them here,
 such as a packet size, and then misses the same attack in the next capture. So for categories that
 mean an attack in several captures, learning also gets rows with those categories and with numbers
-drawn at random from all that were seen beside them. Every exception then costs what it takes away,
-and the narrowest wins.
+drawn at random from the range that was seen beside them. Every exception then costs what it takes
+away, and the narrowest wins.
 """
 
 from dataclasses import replace
@@ -46,19 +46,34 @@ def variations(census: Census, parts: Parts[Dataset], seed: int) -> Dataset | No
         return None
     sizes = shared["rows"].to_numpy()
     columns: dict[str, Column] = {}
-    for name in schema.by_name:
+    for name, feature in schema.by_name.items():
         pools = [seen[categories, name] for categories in shared["categories"]]
-        drawn = (
-            pool.take(random.integers(len(pool.ranks), size=n))
-            for pool, n in zip(pools, sizes, strict=True)
-        )
-        columns[name] = _stacked(*drawn)
+        draw = _seen_values if feature.type == "category" else _numbers
+        columns[name] = _stacked(*map(partial(draw, random), pools, sizes))
     classes = np.array(schema.classes, dtype=object)
     labels = Ranked(classes, shared["label"].to_numpy().astype(np.uint16).repeat(sizes))
     # The rows may have had weights of their own. Rounding hides the order in which they were added.
     scale = _WEIGHT * float(f"{parts.total(_weight):.3g}")
     weights = (scale * shared["weight"].to_numpy() / sizes).repeat(sizes)
     return Dataset(schema, Rows(int(sizes.sum()), columns), labels, weights)
+
+
+def _seen_values(random: np.random.Generator, pool: Ranked, count: int) -> Ranked:
+    return pool.take(random.integers(len(pool.ranks), size=count))
+
+
+def _numbers(random: np.random.Generator, pool: Ranked, count: int) -> Ranked:
+    """Half lie between those seen, evenly on a log scale, or an exception could span any gap."""
+    seen, finite = _seen_values(random, pool, count), pool.levels[np.isfinite(pool.levels)]
+    if len(finite) < 2:
+        return seen
+    low, high = np.arcsinh(finite[[0, -1]])
+    between = np.sinh(random.uniform(low, high, count))
+    between = between.round() if (finite == finite.round()).all() else between
+    values = np.append(seen.levels, np.nan)[seen.ranks]
+    values = np.where(np.isfinite(values) & (random.random(count) < 0.5), between, values)
+    levels = np.unique(values[~np.isnan(values)])
+    return Ranked(levels, levels.searchsorted(values).astype(np.uint32))
 
 
 def _weight(dataset: Dataset) -> float:
