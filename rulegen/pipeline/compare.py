@@ -22,7 +22,7 @@ from rulegen.numerics.threads import in_processes
 from rulegen.pipeline.command import FilePath, FilePaths, Texts, command_line
 from rulegen.pipeline.labelling import labelled
 from rulegen.pipeline.training.grid import METHODS, Grid, candidates, every_method, read_grid
-from rulegen.pipeline.training.learning import with_pruned_rules
+from rulegen.pipeline.training.learning import model_of, with_pruned_rules
 from rulegen.pipeline.training.settings import Settings
 from rulegen.progress import log, one_step, step
 from rulegen.rules import estimate_size, extract
@@ -185,9 +185,8 @@ def _cross_validated(
 
 def _hits_of_rules(dataset: Dataset, job: Job, fold: Fold) -> int:
     learned, scored = run(job, Inputs.of(dataset.take(fold.training))), dataset.take(fold.scored)
-    assert learned.pruner is not None
-    rules = learned.pruner.pruned(extract(learned.tree, "standalone"))
-    return int((rules.verdicts(scored.rows) == scored.labels.levels[scored.labels.ranks]).sum())
+    verdicts = model_of(learned).verdicts(scored.rows)
+    return int((verdicts == scored.labels.levels[scored.labels.ranks]).sum())
 
 
 def _on_all_rows(
