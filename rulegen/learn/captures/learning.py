@@ -27,7 +27,7 @@ from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats
 from rulegen.progress import one_step, step
 
-_USUAL_PRICE = 1 / 15_000
+_USUAL_PRICE = 1 / 24_000
 """Of a condition, as a share of all the weight: it gives about a hundred items."""
 _PRICES = 2.0 ** np.arange(-5, 4)
 """As multiples of the usual one. Any higher would drop attacks that only one capture has."""

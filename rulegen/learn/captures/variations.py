@@ -23,7 +23,7 @@ from rulegen.numerics.threads import OnePart
 _ROWS = 4000
 """If all the attacks were shared."""
 _LEAST_ROWS = 5
-_WEIGHT = 4
+_WEIGHT = 2
 """As a multiple of the attacks that they vary."""
 _LEAST_ODDS = 3
 """How much commoner the categories must be among attacks than among benign rows."""
