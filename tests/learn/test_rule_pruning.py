@@ -98,7 +98,7 @@ def test_the_saving_of_a_condition_is_the_fall_in_errors_without_it(seed):
     rules, labels = pruner.pruned(extract(learned.tree, "standalone")), dataset.labels.cells()
     right = (rules.verdicts(dataset.rows) == labels).sum()
     assert rules.rules
-    for rule, savings in zip(rules.rules, pruner.savings(rules), strict=True):
+    for rule, savings in zip(rules.rules, pruner.savings(rules, rules.rules), strict=True):
         for dropped, saving in zip(rule.conditions, savings, strict=True):
             wider = replace(rule, conditions=tuple(c for c in rule.conditions if c != dropped))
             verdicts = replace(rules, rules=(*rules.rules, wider)).verdicts(dataset.rows)

@@ -8,9 +8,9 @@ and a rule that does not pay for its conditions goes. That changes verdicts only
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -70,15 +70,16 @@ class RulePruner:
         order = np.argsort(-rows, kind="stable").tolist()
         return replace(rules, rules=tuple(rules.rules[position] for position in order))
 
-    def savings(self, rules: RuleSet) -> list[list[float]]:
-        """For each condition of each rule: what dropping it would save, in prices."""
-        measure = partial(_gains_if_dropped, _without_where(rules), self._unit_costs)
+    def savings(self, policy: RuleSet, rules: Sequence[Rule]) -> list[list[float]]:
+        """For each condition of these of its rules: what dropping it would save, in prices."""
+        measure = partial(_gains_if_dropped, _without_where(policy), rules, self._unit_costs)
         gains = self.rows.total(measure)
         if self.variations is not None:
             gains += measure(self.variations)
-        charges = [1 + self.value_share * (own.items - 1) for own in rules.conditions]
+        items = np.array([own.items for rule in rules for own in rule.conditions])
+        charges = 1 + self.value_share * (items - 1)
         saved = iter((gains / self.price + charges).round(_DIGITS).tolist())
-        return [list(islice(saved, len(rule.conditions))) for rule in rules.rules]
+        return [list(islice(saved, len(rule.conditions))) for rule in rules]
 
     @cached_property
     def _unit_costs(self) -> Floats:
@@ -137,17 +138,19 @@ def _gains(rules: RuleSet, rule: Rule, unit_costs: Floats, dataset: Dataset, row
     return gains if dataset.weights is None else gains * dataset.weights[rows]
 
 
-def _gains_if_dropped(rules: RuleSet, unit_costs: Floats, dataset: Dataset) -> Floats:
+def _gains_if_dropped(
+    policy: RuleSet, rules: Sequence[Rule], unit_costs: Floats, dataset: Dataset
+) -> Floats:
     """By condition: on the rows that no rule matches, and that only it shuts out of its own."""
-    failing = {own: np.packbits(~dataset.rows.where(own)) for own in set(rules.conditions)}
-    unmatched = np.packbits(rules.decide(dataset.rows) == len(rules.rules))
+    failing = cache(lambda condition: np.packbits(~dataset.rows.where(condition)))
+    unmatched = np.packbits(policy.decide(dataset.rows) == len(policy.rules))
     gains = []
-    for rule in rules.rules:
+    for rule in rules:
         once, twice = np.zeros((2, len(unmatched)), dtype=np.uint8)
         for condition in rule.conditions:
-            once, twice = once | failing[condition], twice | once & failing[condition]
+            once, twice = once | failing(condition), twice | once & failing(condition)
         near = np.flatnonzero(np.unpackbits(unmatched & ~twice).view(bool))
-        own = _gains(rules, rule, unit_costs, dataset, near)
+        own = _gains(policy, rule, unit_costs, dataset, near)
         gains += [own[~dataset.rows.where(each, near)].sum() for each in rule.conditions]
     return np.array(gains, dtype=np.float64)
 
