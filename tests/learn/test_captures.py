@@ -80,6 +80,18 @@ def test_an_exception_does_not_span_a_gap_in_the_attacks_numbers():
     assert (rules.predict(rows(500, "attack", "S0", (50, 400), 40)) == "attack").mean() > 0.9
 
 
+@pytest.mark.parametrize(("look_alikes", "is_found"), [(5, True), (400, False)])
+def test_a_main_rule_spares_no_condition_for_a_few_benign_rows(look_alikes, is_found):
+    """Only size parts them from the attack, which is larger on the next network."""
+    logins = rows(2000, "attack", "RSTR", 22, (500, 900))
+    admins = rows(look_alikes, "benign", "RSTR", 22, 5000)
+    busy = rows(60_000, "benign", "SF", (1000, 60_000), (1, 10**7), hosts=30)
+    busy = busy.with_columns(state=pl.format("S{}", pl.int_range(pl.len()) % 150))
+    rules = rulegen.train([pl.concat([office(1), logins]), pl.concat([busy, admins])]).rules
+    verdicts = rules.predict(rows(100, "attack", "RSTR", 22, 8000))
+    assert set(verdicts) == {"attack" if is_found else "benign"}
+
+
 def test_figures_on_captures_left_out_name_the_classes_that_they_lack(tmp_path):
     scans = [rows(500, "scan", "S0", (1, 9000), 40, seed) for seed in (1, 2)]
     logins = rows(500, "guessing", "RSTR", 22, 900)

@@ -34,6 +34,8 @@ _PRICES = 2.0 ** np.arange(-5, 4)
 _USUAL = int(_PRICES.searchsorted(1))
 _STANDARD_ERRORS = 2
 """By which another price must beat it. Captures are few, so their errors differ much by chance."""
+_MISS_CHANCE = 0.15
+"""An attack's details change between networks, so a rule for much of it pays more a condition."""
 _LEAST_ROWS = 100
 _FOLD_ROWS = 30_000
 """Folds learn from a sample of about this size, in which a flood has few of its rows."""
@@ -134,7 +136,7 @@ class _Unpruned:
         learned = concluded(job, pruned, self._inputs)
         # Weights favour rare kinds of row here, so a listed value must pay more.
         pruner = learned.pruner and replace(
-            learned.pruner, variations=self._made_up, value_share=0.5
+            learned.pruner, variations=self._made_up, value_share=0.5, miss_chance=_MISS_CHANCE
         )
         return replace(learned, pruner=pruner)
 

@@ -3,6 +3,7 @@
 A tree gives every category to one branch or the other, so its rules list values that they never
 met, or alert on all values but some. Here each list becomes the values that pay for their place,
 and a rule that does not pay for its conditions goes. That changes verdicts only to the default.
+The same costs say what a rule would save without each of its conditions.
 """
 
 from __future__ import annotations
@@ -21,6 +22,8 @@ from rulegen.model.parts import Parts
 from rulegen.numerics.kernel import Floats, Ints
 
 _DIGITS = 6  # sums of weights differ in their last digits with the order of the rows
+_MOST_RISKED = 0.001
+"""Of all the weight: the false positives that dropping one condition may bring, for that chance."""
 
 _Key = tuple[int, str | None, Value]
 """A rule's position; then a feature and one of its values, or None twice for the whole rule."""
@@ -52,6 +55,8 @@ class RulePruner:
     """The price of a listed value, as a share of that."""
     variations: Dataset | None = None
     """Made-up attack rows. They count towards savings, but support nothing."""
+    miss_chance: float = 0
+    """That a condition shuts out its rule's attack when that turns up on another network."""
 
     def pruned(self, rules: RuleSet) -> RuleSet:
         """The rules must be standalone, and those that hold the most rows first."""
@@ -65,17 +70,20 @@ class RulePruner:
                 return replace(rules, rules=with_ids(replace(rule, id="") for rule in fewer))
             kept = replace(kept, rules=fewer)
 
-    def most_rows_first(self, rules: RuleSet) -> RuleSet:
+    def irredundant(self, rules: RuleSet) -> RuleSet:
+        """Less the rules and values whose attacks larger rules find. False alerts do not count."""
         rows = self.rows.total(partial(_matches, _without_where(rules)))
-        order = np.argsort(-rows, kind="stable").tolist()
-        return replace(rules, rules=tuple(rules.rules[position] for position in order))
+        largest_first = tuple(rules.rules[at] for at in np.argsort(-rows, kind="stable").tolist())
+        costs = self.class_costs * (np.array(rules.schema.classes) != rules.default)
+        return replace(self, class_costs=costs).pruned(replace(rules, rules=largest_first))
 
     def savings(self, policy: RuleSet, rules: Sequence[Rule]) -> list[list[float]]:
         """For each condition of these of its rules: what dropping it would save, in prices."""
         measure = partial(_gains_if_dropped, _without_where(policy), rules, self._unit_costs)
-        gains = self.rows.total(measure)
+        gains, attacks = self.rows.total(measure)
         if self.variations is not None:
-            gains += measure(self.variations)
+            gains += measure(self.variations)[0]
+        gains += np.minimum(self.miss_chance * attacks, _MOST_RISKED * self.class_costs.sum())
         items = np.array([own.items for rule in rules for own in rule.conditions])
         charges = 1 + self.value_share * (items - 1)
         saved = iter((gains / self.price + charges).round(_DIGITS).tolist())
@@ -141,7 +149,7 @@ def _gains(rules: RuleSet, rule: Rule, unit_costs: Floats, dataset: Dataset, row
 def _gains_if_dropped(
     policy: RuleSet, rules: Sequence[Rule], unit_costs: Floats, dataset: Dataset
 ) -> Floats:
-    """By condition: on the rows that no rule matches, and that only it shuts out of its own."""
+    """By condition: the gain on unmatched rows that only it shuts out; and its rule's attacks."""
     failing = cache(lambda condition: np.packbits(~dataset.rows.where(condition)))
     unmatched = np.packbits(policy.decide(dataset.rows) == len(policy.rules))
     gains = []
@@ -150,9 +158,11 @@ def _gains_if_dropped(
         for condition in rule.conditions:
             once, twice = once | failing(condition), twice | once & failing(condition)
         near = np.flatnonzero(np.unpackbits(unmatched & ~twice).view(bool))
+        matched = np.flatnonzero(np.unpackbits(~once, count=len(dataset)).view(bool))
         own = _gains(policy, rule, unit_costs, dataset, near)
-        gains += [own[~dataset.rows.where(each, near)].sum() for each in rule.conditions]
-    return np.array(gains, dtype=np.float64)
+        attacks = _gains(policy, rule, unit_costs, dataset, matched).clip(min=0).sum()
+        gains += [(own[~dataset.rows.where(c, near)].sum(), attacks) for c in rule.conditions]
+    return np.array(gains, dtype=np.float64).T
 
 
 def _evidence(rules: RuleSet, unit_costs: Floats, dataset: Dataset) -> _Evidence:

@@ -57,7 +57,7 @@ def _generalised(rules: RuleSet, tree: Tree, pruner: RulePruner) -> RuleSet:
     if pruner.price <= 0:
         return rules
     wider = generalised(rules, tree, pruner.savings)
-    return rules if wider.size == rules.size else pruner.pruned(pruner.most_rows_first(wider))
+    return rules if wider.size == rules.size else pruner.irredundant(wider)
 
 
 def counted(tree: Tree, rows: Parts[Dataset]) -> Tree:
