@@ -30,7 +30,7 @@ _SIDE_RULE_HITS = 30
 _OVER_BENIGN = 1.25
 _LEAST_HITS = 10
 _LEAST_SHARE = 0.2
-"""Of a capture's steady attackers, and of the hits of a rule's busiest one."""
+"""Of a rule's attackers in a capture, and of the hits of its busiest one."""
 _LEAST_WINDOWS = 3
 """An attack that comes back so often counts, though its key is louder on another rule."""
 _FEW_HITS = 3
@@ -65,21 +65,24 @@ class Thresholds:
     """The name of the origins' destination, if a rule may count by that instead."""
 
     def learned(self, policy: RuleSet) -> RuleSet:
-        windows = self._windows(policy, policy.alerting, self.keys)
+        windows = self._windows(policy, self.keys)
         found = self._of_rules(windows, policy.alerting, by=None)
-        scattered = [rule for rule in policy.alerting if rule.id in _scattered(windows)]
-        if scattered and self.destination is not None:
+        if (scattered := _scattered(windows)) and self.destination is not None:
             # As in a spoofed flood: no source repeats, but the victim does.
-            windows = self._windows(policy, scattered, _destination)
+            windows = self._windows(policy, _destination)
             crowded = windows.filter(pl.col("attacks") >= _SIDE_RULE_HITS * self.share)["rule"]
-            gathered = set(crowded) - _scattered(windows)
-            others = [rule for rule in scattered if rule.id in gathered]
-            found |= self._of_rules(windows, others, by=(self.destination,))
+            gathered = (scattered & set(crowded)) - _scattered(windows)
+            by_victim = self._of_rules(windows, policy.alerting, by=(self.destination,))
+            found |= {
+                rule: alert
+                for rule, alert in by_victim.items()
+                if rule in gathered and (alert.at_least or 1) >= _LEAST_HITS
+            }
         rules = tuple(replace(rule, alert=found.get(rule.id)) for rule in policy.rules)
         return replace(policy, alerts=self.alerts, rules=rules)
 
-    def _windows(self, policy: RuleSet, rules: Sequence[Rule], keys: Keys) -> pl.DataFrame:
-        count = partial(_count, policy, {rule.id for rule in rules}, self.alerts.every, keys)
+    def _windows(self, policy: RuleSet, keys: Keys) -> pl.DataFrame:
+        count = partial(_count, policy, self.alerts.every, keys)
         return _summed(self.rows.total(count, _stacked))
 
     def _of_rules(
@@ -115,15 +118,15 @@ def _peaks(windows: pl.DataFrame) -> dict[str, _Peaks]:
         .agg(pl.sum("leads"), peak=attacks.max(), usual=attacks.median(), total=attacks.sum())
     )
     returns = pl.col("leads") >= _LEAST_WINDOWS
-    # A rule that several captures hit is general: a caught host's trickle must not make it noisy.
-    is_local = pl.col("capture").n_unique().over("rule") == 1
-    needs_rule = returns & is_local | (peak == peak.max().over(_ATTACKER))
+    needs_rule = returns | (peak == peak.max().over(_ATTACKER))
     # A few stray rows must not hold a threshold down, nor a few of a hundred passing scanners.
     is_steady = (total >= _LEAST_HITS) | returns & (total >= total.sum().over("rule") / 2)
-    hosts = pl.col("key").n_unique()
-    is_typical = hosts.over("rule", "capture") >= _LEAST_SHARE * hosts.over("capture", "verdict")
-    steady = attackers.filter(needs_rule & is_steady).filter(
-        is_typical, total >= _LEAST_SHARE * total.max().over("rule", "capture")
+    is_typical = (is_steady.mean() >= _LEAST_SHARE).over("rule", "capture")
+    # Nor a trickle, if the rule is general: several captures hit it, and some attack is louder.
+    is_general = (pl.col("capture").n_unique() > 1) & (peak.max() >= _LEAST_HITS)
+    is_trickle = is_general.over("rule") & (peak < _LEAST_HITS)
+    steady = attackers.filter(needs_rule, is_steady, is_typical, ~is_trickle).filter(
+        total >= _LEAST_SHARE * total.max().over("rule", "capture")
     )
     loudest = attackers.filter(peak == peak.max().over("capture", "verdict"))
     both = pl.col("peak", "usual")
@@ -149,9 +152,7 @@ def _destination(dataset: Dataset) -> Sequence[Column]:
     return [dataset.origins.destination]
 
 
-def _count(
-    policy: RuleSet, wanted: set[str], every: int, keys: Keys, dataset: Dataset
-) -> pl.DataFrame:
+def _count(policy: RuleSet, every: int, keys: Keys, dataset: Dataset) -> pl.DataFrame:
     origins, labels = dataset.origins, dataset.labels
     assert origins and origins.time
     is_benign = (labels.levels == policy.default)[labels.ranks]
@@ -169,7 +170,6 @@ def _count(
     hits = [
         _summed(rows.filter(hit & has_time).with_columns(**_names(rule)))
         for rule, hit in policy.hits(dataset.rows)
-        if rule.id in wanted
     ]
     return pl.concat(hits)
 

@@ -66,6 +66,22 @@ def test_a_caught_hosts_trickle_does_not_lower_a_rule_that_other_captures_hit():
     assert min(rules.threshold(rule).at_least for rule in rules) >= 30
 
 
+def test_a_beacon_that_several_captures_share_keeps_a_low_threshold():
+    office = [traffic("benign", "SF", f"10.0.0.{n}", 6, 24) for n in range(20, 30)]
+    beacon = traffic("attack", "SF", "10.0.0.2", 2, 24).with_columns(port=4444)
+    rows = pl.concat([*office, traffic("attack", "S0", "10.0.0.1", 2000, 1)])
+    rows = pl.concat([rows.with_columns(port=80), beacon])
+    rules = rulegen.train([rows, rows.with_columns(pl.col("ts") + 86_400)]).rules
+    assert len(rulegen.alerts(rules, rows).filter(src_ip="10.0.0.2")) == 24
+
+
+def test_a_few_steady_hosts_among_passing_scanners_do_not_make_each_an_alert():
+    passing = traffic("scan", "S0", None, 40, 24).with_columns(dst_ip=pl.col("src_ip") + "0")
+    slow = [traffic("scan", "S0", f"10.0.1.{n}", 1, 24, f"192.0.2.{n}") for n in range(5)]
+    _, alerts = trained(passing, *slow, traffic("scan", "S0", "10.0.0.1", 60, 1))
+    assert alerts["src_ip"].to_list() == ["10.0.0.1"]
+
+
 def test_a_steady_beacons_threshold_nears_its_usual_hour():
     thresholds, alerts = trained(traffic("c2", "S1", "10.0.0.1", 12, 24))
     assert 6 < thresholds["c2"].at_least < 12
