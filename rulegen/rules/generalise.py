@@ -23,7 +23,7 @@ Savings = Callable[[RuleSet, Sequence[Rule]], Sequence[Sequence[float]]]
 def generalised(rules: RuleSet, tree: Tree, savings: Savings) -> RuleSet:
     """The rules must be standalone, and stay so. Savings are in prices of a condition."""
     policy = _Policy(rules, tree)
-    waiting = list(range(len(rules.rules)))
+    waiting = [position for position, rule in enumerate(rules.rules) if rule.conditions]
     while waiting:  # a rule loses one condition a round, since that changes what the others save
         saved = savings(policy.rules, list(map(policy.by_test, waiting)))
         waiting = [at for at, own in zip(waiting, saved, strict=True) if policy.widen(at, own)]

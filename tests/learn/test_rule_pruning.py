@@ -112,3 +112,9 @@ def test_rules_keep_their_conditions_if_no_small_tree_can_follow_the_shorter_one
     after, rules = learning.with_pruned_rules(learned)
     assert rules.size == learned.pruner.pruned(extract(learned.tree, "standalone")).size
     assert counterexample(rules, after.tree) is None
+
+
+def test_a_rule_with_no_condition_has_none_to_drop():
+    labels = ["attack"] * 9 + ["benign"]
+    rows = pl.DataFrame({"size": np.arange(3000) // 1000, "label": labels * 300})
+    assert [(rule.size, rule.verdict) for rule in rulegen.train(rows).rules] == [(0, "attack")]
