@@ -71,9 +71,8 @@ def _numbers(random: np.random.Generator, pool: Ranked, count: int) -> Ranked:
     between = np.sinh(random.uniform(low, high, count))
     between = between.round() if (finite == finite.round()).all() else between
     values = np.append(seen.levels, np.nan)[seen.ranks]
-    values = np.where(np.isfinite(values) & (random.random(count) < 0.5), between, values)
-    levels = np.unique(values[~np.isnan(values)])
-    return Ranked(levels, levels.searchsorted(values).astype(np.uint32))
+    is_between = np.isfinite(values) & (random.random(count) < 0.5)
+    return Ranked.of_numbers(np.where(is_between, between, values))
 
 
 def _weight(dataset: Dataset) -> float:
